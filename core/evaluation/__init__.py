@@ -1,0 +1,1 @@
+"""Held-out predictions, their errors, ranges and statistics."""

@@ -1,0 +1,1 @@
+"""Mathematics of curves and surfaces in the patient frame."""

@@ -1,0 +1,1 @@
+"""Users' files: reading them as they come, and writing results."""

@@ -1,0 +1,1 @@
+"""The things that the product talks about: curves, surfaces, cases and cohorts."""

@@ -1,0 +1,29 @@
+"""Errors whose message is meant for the user."""
+
+from pathlib import Path
+
+
+class BackvalleyError(Exception):
+    """A failure with a known cause: its text names the file, the cause and the cure."""
+
+    def __init__(self, cause: str, cure: str = "", file: Path | str | None = None) -> None:
+        super().__init__(cause, cure, file)
+        self.cause = cause
+        self.cure = cure
+        self.file = file
+
+    def __str__(self) -> str:
+        place = f"{self.file}: " if self.file else ""
+        return f"{place}{self.cause} {self.cure}".strip()
+
+
+class InputError(BackvalleyError, ValueError):
+    """A file, an array or a setting cannot be used as it is."""
+
+
+class FitError(BackvalleyError, RuntimeError):
+    """A method found no usable answer on these cases."""
+
+
+class Cancelled(Exception):
+    """Raised by a progress callback to stop the job that called it."""

@@ -1,0 +1,62 @@
+"""A file's units and axes, and the way from them into the patient frame (LPS, mm)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Floats
+from .errors import InputError
+
+MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
+
+_DIRECTIONS = {
+    "L": (1, 0, 0),
+    "R": (-1, 0, 0),
+    "P": (0, 1, 0),
+    "A": (0, -1, 0),
+    "S": (0, 0, 1),
+    "I": (0, 0, -1),
+}
+
+
+def axes_matrix(axes: str) -> Floats:
+    """The 3 x 3 matrix that turns column vectors in `axes` into LPS."""
+    if len(axes) == 3 and set(axes) <= _DIRECTIONS.keys():
+        matrix = np.array([_DIRECTIONS[letter] for letter in axes], dtype=float).T
+        if np.abs(matrix).any(axis=1).all():
+            return matrix
+    raise InputError(
+        f"'{axes}' does not name three axes.",
+        "Give one letter each of L/R, P/A and S/I, for where +x, +y and +z point, as in LPS.",
+    )
+
+
+def axes_name(matrix: Floats) -> str:
+    """The letters for a matrix that `axes_matrix` could have made."""
+    letters = list(_DIRECTIONS)
+    nearest = (np.array(list(_DIRECTIONS.values())) @ matrix).argmax(axis=0)
+    return "".join(letters[index] for index in nearest)
+
+
+@dataclass(frozen=True)
+class Frame:
+    axes: str = "LPS"
+    units: str = "mm"
+
+    def __post_init__(self) -> None:
+        axes_matrix(self.axes)
+        if self.units not in MM_PER_UNIT:
+            raise InputError(
+                f"'{self.units}' is not a unit of length.", f"Use {', '.join(MM_PER_UNIT)}."
+            )
+
+    @property
+    def matrix(self) -> Floats:
+        """Takes column vectors from this frame to LPS mm."""
+        return axes_matrix(self.axes) * MM_PER_UNIT[self.units]
+
+    def to_patient(self, points: Floats) -> Floats:
+        return points @ self.matrix.T
+
+    def from_patient(self, points: Floats) -> Floats:
+        return points @ axes_matrix(self.axes) / MM_PER_UNIT[self.units]

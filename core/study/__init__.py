@@ -1,0 +1,1 @@
+"""A cohort with its settings and results: running it, and its file."""

@@ -1,0 +1,6 @@
+"""Starts the application: `uv run main.py`."""
+
+from backvalley.cli.app import main
+
+if __name__ == "__main__":
+    main()
