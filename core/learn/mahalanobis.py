@@ -1,0 +1,77 @@
+"""What every learned metric shares: checked inputs, principal components and `transform`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..model.arrays import Floats
+from ..model.errors import InputError
+
+
+def validated(estimator: BaseEstimator, *arrays: Any, **checks: Any) -> Any:
+    """scikit-learn's `validate_data` for 64-bit inputs, with its refusals as InputError."""
+    try:
+        return validate_data(estimator, *arrays, dtype=np.float64, **checks)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+@dataclass(frozen=True)
+class Whitening:
+    """The leading principal components of some inputs, each scaled to unit variance."""
+
+    mean: Floats
+    axes: Floats  # orthonormal rows, the widest first
+    spreads: Floats  # the standard deviation along each axis
+
+    @classmethod
+    def of(cls, inputs: Floats, n_components: int | None) -> "Whitening":
+        """At most `n_components` axes, and only those along which the inputs vary."""
+        mean = inputs.mean(axis=0)
+        _, singular, axes = np.linalg.svd(inputs - mean, full_matrices=False)
+        rounding = np.finfo(float).eps * max(inputs.shape) * np.linalg.norm(inputs)
+        rank = int((singular > rounding).sum())
+        if rank == 0:
+            raise InputError("Every case has the same inputs.", "A metric needs cases that differ.")
+        count = min(rank, n_components or rank)
+        return cls(mean, axes[:count], singular[:count] / np.sqrt(len(inputs)))
+
+    @property
+    def matrix(self) -> Floats:
+        """Takes centred inputs to whitened ones: (components, features)."""
+        return self.axes / self.spreads[:, None]
+
+    def apply(self, inputs: Floats) -> Floats:
+        return (inputs - self.mean) @ self.matrix.T
+
+
+class MahalanobisLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A linear map after which Euclidean distance is the learned distance.
+
+    A subclass's `fit` checks its arrays with `validated`, finds a map on whitened inputs and
+    hands it to `_keep`.
+
+    Attributes:
+        mean_: the training inputs' mean.
+        components_: L, (dimensions, features), applied to centred inputs. The metric is L'L.
+    """
+
+    mean_: Floats
+    components_: Floats
+
+    def _keep(self, whitening: Whitening, factor: Floats) -> None:
+        """Store `factor`, whose rows act on whitened inputs, as a map of the raw ones."""
+        self.mean_ = whitening.mean
+        self.components_ = factor @ whitening.matrix
+
+    def transform(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return np.asarray((validated(self, X, reset=False) - self.mean_) @ self.components_.T)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)

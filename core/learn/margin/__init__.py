@@ -1,0 +1,1 @@
+"""The large-margin problem that both LMNNs state, and its two solvers."""
