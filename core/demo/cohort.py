@@ -1,0 +1,36 @@
+"""The synthetic cohort that the product opens with."""
+
+from ..model.cohort import Case, Cohort, Visit
+from ..model.curve import Curve
+from ..model.errors import InputError
+from ..model.limits import MAX_CASES
+from .patients import Stage, draw_patients
+from .trunk import DemoSurface
+
+
+def demo_cohort(cases: int = 141, seed: int = 0, surfaces: bool = True) -> Cohort:
+    """A smaller cohort is the start of a larger one with the same seed."""
+    if not 1 <= cases <= MAX_CASES:
+        raise InputError(f"The demo cannot have {cases:,} cases.", f"Ask for 1 to {MAX_CASES:,}.")
+    if seed < 0:
+        raise InputError(f"The seed {seed} is negative.", "Use a whole number from 0 up.")
+    patients = draw_patients(seed, range(cases))
+
+    def visit(index: int, stage: Stage) -> Visit:
+        surface = DemoSurface(seed, index, stage) if surfaces else None
+        return Visit(Curve(patients.backs[stage].curves[index]), surface)
+
+    def case(index: int) -> Case:
+        return Case(
+            f"demo-{index + 1:03d}",
+            visit(index, "before"),
+            visit(index, "after"),
+            {
+                "age": float(patients.age[index]),
+                "sex": "female" if patients.female[index] else "male",
+                "curve_type": f"Lenke {patients.lenke[index]}",
+                "levels_fused": float(patients.levels_fused[index]),
+            },
+        )
+
+    return Cohort(tuple(map(case, range(cases))), name="Synthetic demo", synthetic=True)

@@ -1,0 +1,194 @@
+"""What a clinician reads from a back-valley curve, against the true vertical."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..model.arrays import Floats
+from ..model.levels import level_at, position_of
+
+MISSING = "–"
+
+_STATIONS = np.linspace(0.0, 1.0, 101)
+# The width of the local fit that gives tangents, as a share of the arc: about one vertebra.
+_TANGENT_WIDTH = 0.05
+_STRAIGHT_MM = 1e-6
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: str
+    label: str
+    # "mm", "°", or "level" for a share of the arc from L5.
+    unit: str
+    definition: str
+    bounds: tuple[float, float] = (0.0, math.inf)
+    # The words for negative and for positive values, where the measure has a direction.
+    directions: tuple[str, str] | None = None
+
+    def describe(self, value: float) -> str:
+        """In words and units, never with a sign."""
+        if not math.isfinite(value):
+            return MISSING
+        if self.unit == "level":
+            return level_at(value)
+        whole = self._whole(value)
+        amount = f"{abs(whole)}°" if self.unit == "°" else f"{abs(whole)} {self.unit}"
+        return f"{amount} {self.directions[whole > 0]}" if self.directions and whole else amount
+
+    def describe_range(self, low: float, high: float) -> str:
+        first, last = self.describe(low), self.describe(high)
+        if MISSING in (first, last):
+            return MISSING
+        if first == last:
+            return first
+        if self.unit == "level" or self._whole(low) * self._whole(high) < 0:
+            return f"{first} to {last}"
+        near, far = sorted((self._whole(low), self._whole(high)), key=abs)
+        return f"{abs(near)} to {self.describe(far)}"
+
+    def _whole(self, value: float) -> int:
+        return round(float(min(max(value, self.bounds[0]), self.bounds[1])))
+
+
+MEASURES = (
+    Measure("trunk_length", "Trunk length", "mm", "How far C7 is from L5, in a straight line."),
+    Measure(
+        "coronal_imbalance",
+        "Coronal imbalance",
+        "mm",
+        "How far C7 stands to one side of a vertical line through L5.",
+        (-math.inf, math.inf),
+        ("left", "right"),
+    ),
+    Measure(
+        "sagittal_inclination",
+        "Sagittal inclination",
+        "°",
+        "How far the straight line from L5 to C7 leans from the vertical, seen from the side.",
+        (-180.0, 180.0),
+        ("back", "forward"),
+    ),
+    Measure(
+        "deviation_right",
+        "Deviation to the right",
+        "mm",
+        "The farthest the curve strays to the patient's right of the straight line from L5 to C7.",
+    ),
+    Measure(
+        "deviation_left",
+        "Deviation to the left",
+        "mm",
+        "The farthest the curve strays to the patient's left of the straight line from L5 to C7.",
+    ),
+    Measure(
+        "deviation_rms",
+        "Deviation, RMS",
+        "mm",
+        "The root mean square of the curve's sideways distance from the line from L5 to C7.",
+    ),
+    Measure(
+        "apex",
+        "Apex",
+        "level",
+        "The approximate level at which the curve strays farthest to either side.",
+        (0.0, 1.0),
+    ),
+    Measure(
+        "kyphosis",
+        "Surface kyphosis",
+        "°",
+        "How far the skin line turns over the rounded upper back, seen from the side, from one "
+        "inflection (or end) to the next. It is not a radiographic angle.",
+        (0.0, 180.0),
+    ),
+    Measure(
+        "lordosis",
+        "Surface lordosis",
+        "°",
+        "How far the skin line turns through the lumbar hollow, seen from the side. The curve "
+        "stops at L5, so this is only part of the whole lordosis.",
+        (0.0, 180.0),
+    ),
+    Measure(
+        "lumbar_depth",
+        "Lumbar depth",
+        "mm",
+        "How far the lumbar hollow lies in front of a plumb line resting on the thoracic curve.",
+    ),
+)
+
+RIB_HUMP = Measure(
+    "rib_hump",
+    "Rib hump",
+    "°",
+    "The largest tilt, at any level, of a ruler laid across both sides of the back, and the side "
+    "that stands out.",
+    (-90.0, 90.0),
+    ("left", "right"),
+)
+
+
+def measure_curves(curves: Floats) -> dict[str, Floats]:
+    """Each of MEASURES for (cases, points, 3) evenly spaced points, L5 first.
+
+    Right and forward are positive. A curve with no lateral deviation has no apex: NaN.
+    """
+    left, back, up = np.moveaxis(curves - curves[:, :1], -1, 0)
+    positions = np.linspace(0.0, 1.0, curves.shape[1])
+    frontal_chord = np.hypot(left[:, -1:], up[:, -1:])
+    deviation = (up * left[:, -1:] - left * up[:, -1:]) / frontal_chord
+    kyphosis, lordosis = _sagittal_angles(back, up)
+    return {
+        "trunk_length": np.hypot(frontal_chord[:, 0], back[:, -1]),
+        "coronal_imbalance": -left[:, -1],
+        "sagittal_inclination": np.degrees(np.arctan2(-back[:, -1], up[:, -1])),
+        "deviation_right": np.abs(deviation.max(axis=1)),
+        "deviation_left": np.abs(deviation.min(axis=1)),
+        "deviation_rms": np.sqrt(np.trapezoid(deviation**2, positions, axis=1)),
+        "apex": _peak_position(np.abs(deviation)),
+        "kyphosis": kyphosis,
+        "lordosis": lordosis,
+        "lumbar_depth": _lumbar_depth(back, positions),
+    }
+
+
+def _peak_position(distance: Floats) -> Floats:
+    """Between the points, at the top of the parabola through the highest and its neighbours."""
+    last = distance.shape[1] - 1
+    peak = distance.argmax(axis=1)
+    around = np.clip(peak[:, None] + (-1, 0, 1), 0, last)
+    below, top, above = np.take_along_axis(distance, around, axis=1).T
+    shift = (above - below) / np.maximum(2 * (2 * top - below - above), _STRAIGHT_MM)
+    return np.where(top > _STRAIGHT_MM, (peak + shift) / last, np.nan)
+
+
+def _lumbar_depth(back: Floats, positions: Floats) -> Floats:
+    thoracic = positions >= position_of("T12")
+    depth = back[:, thoracic].max(axis=1) - back[:, ~thoracic].min(axis=1)
+    return np.asarray(np.maximum(depth, 0.0))
+
+
+def _sagittal_angles(back: Floats, up: Floats) -> tuple[Floats, Floats]:
+    """Going up, the tangent tips back through the lordosis, then forward through the kyphosis.
+
+    Inflections are the extremes of its angle. Taking the widest swing passes over small wiggles.
+    """
+    slopes = _slope_filter(back.shape[1])
+    lean = np.degrees(np.arctan2(back @ slopes, up @ slopes))
+    lordosis = lean - np.minimum.accumulate(lean, axis=1)
+    kyphosis = lean - np.minimum.accumulate(lean[:, ::-1], axis=1)[:, ::-1]
+    inflection = np.arange(len(lean)), (lordosis + kyphosis).argmax(axis=1)
+    return kyphosis[inflection], lordosis[inflection]
+
+
+@lru_cache(maxsize=8)
+def _slope_filter(points: int) -> Floats:
+    """The (points, stations) matrix that gives the slope of a local parabola at each station."""
+    width = max(_TANGENT_WIDTH, 0.7 / (points - 1))
+    offsets = (np.linspace(0.0, 1.0, points) - _STATIONS[:, None]) / width
+    root_weights = np.exp(-(offsets**2) / 4)
+    design = root_weights[..., None] * offsets[..., None] ** np.arange(min(3, points))
+    return np.asarray((np.linalg.pinv(design)[:, 1] * root_weights).T)
