@@ -1,0 +1,1 @@
+"""Surface files: reading them safely, writing them, and referring to them."""

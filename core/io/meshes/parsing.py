@@ -1,0 +1,61 @@
+"""What the readers of every surface format share."""
+
+import warnings
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...model.arrays import Floats, Ints
+from ...model.errors import InputError
+from ...model.limits import MAX_TRIANGLES
+
+EXPORT_AGAIN = "Copy or export it again."
+
+
+@dataclass(frozen=True, eq=False)
+class RawMesh:
+    """A file's content, not yet checked."""
+
+    vertices: Floats
+    faces: Ints = field(default_factory=lambda: np.empty((0, 3), dtype=np.int32))
+    comments: str = ""
+    lines: tuple[Ints, ...] = ()
+
+
+def cut_short() -> InputError:
+    return InputError("The file is cut short: it holds less than it should.", EXPORT_AGAIN)
+
+
+def damaged(detail: str) -> InputError:
+    return InputError(f"The file is damaged: {detail}.", EXPORT_AGAIN)
+
+
+def refuse_too_many(count: int, things: str = "triangles") -> None:
+    if count > MAX_TRIANGLES:
+        raise InputError(
+            f"The surface has {count:,} {things}; the limit is {MAX_TRIANGLES:,}.",
+            "Crop or decimate it in the scanner's software or MeshLab.",
+        )
+
+
+def numbers(text: bytes) -> Floats:
+    """The numbers between white space, with decimal points or commas."""
+    if not text or text.isspace():
+        return np.empty(0)
+    try:
+        # Before NumPy 2.3, text that is no number only draws a warning.
+        with warnings.catch_warnings(action="error", category=DeprecationWarning):
+            return np.fromstring(text.replace(b",", b"."), sep=" ")
+    except (ValueError, DeprecationWarning):
+        raise damaged("it has text where a number should be") from None
+
+
+def triangles(corners: Ints, counts: Ints) -> Ints:
+    """Fans of triangles for polygons whose corners follow one another, `counts` to each."""
+    if (counts == 3).all():
+        return corners.reshape(-1, 3)
+    each = np.maximum(counts - 2, 0)
+    refuse_too_many(int(each.sum()))
+    first = np.repeat(counts.cumsum() - counts, each)
+    second = first + 1 + np.arange(len(first)) - np.repeat(each.cumsum() - each, each)
+    return corners[np.stack([first, second, second + 1], axis=1)]

@@ -1,0 +1,102 @@
+"""Reading any surface file, whole and checked, or not at all."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...model.arrays import Floats, Ints
+from ...model.errors import InputError
+from ...model.surface import Surface
+from .obj import read_obj
+from .parsing import EXPORT_AGAIN, RawMesh, damaged, refuse_too_many
+from .ply import read_ply
+from .stl import read_stl
+from .vtk_files import read_vtk
+
+_READERS: dict[str, Callable[[Path], RawMesh]] = {
+    ".ply": read_ply,
+    ".stl": read_stl,
+    ".obj": read_obj,
+    ".vtp": read_vtk,
+    ".vtk": read_vtk,
+}
+MESH_SUFFIXES = tuple(_READERS)
+# More than any of these formats takes for the most triangles allowed.
+_MAX_BYTES = 6 * 1024**3
+
+
+@dataclass(frozen=True, eq=False)
+class MeshFile:
+    """A file's content, in its own coordinates, and what it declares about them."""
+
+    surface: Surface
+    polylines: list[Floats]
+    axes: str | None
+    units: str | None
+    synthetic: bool
+
+
+def read_mesh(path: Path) -> MeshFile:
+    path = Path(path)
+    try:
+        reader = _READERS.get(path.suffix.lower())
+        if reader is None:
+            raise InputError("This is not a surface file.", f"Use {', '.join(MESH_SUFFIXES)}.")
+        size = path.stat().st_size
+        if not size:
+            raise InputError("The file is empty.", EXPORT_AGAIN)
+        if size > _MAX_BYTES:
+            raise InputError("The file is larger than 6 GB.", "Crop or decimate the surface.")
+        return _checked(reader(path))
+    except OSError as error:
+        raise unreadable(path, error) from error
+    except InputError as error:
+        raise InputError(error.cause, error.cure, path) from None
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"Could not be read: {error.strerror or error}.", "Check its name and place.", path
+    )
+
+
+def _checked(raw: RawMesh) -> MeshFile:
+    refuse_too_many(len(raw.faces))
+    with np.errstate(invalid="ignore"):
+        vertices = np.asarray(raw.vertices, dtype=np.float64)
+    for indices in (raw.faces, *raw.lines):
+        if indices.size and not 0 <= indices.min() <= indices.max() < len(vertices):
+            raise damaged("a face or line names a point that is not there")
+    faces = raw.faces.astype(np.int32)
+    polylines = [vertices[line] for line in _joined(raw.lines)]
+    if not np.isfinite(vertices).all():
+        # Depth cameras write NaN where they saw nothing. That is harmless where nothing uses it.
+        is_known = np.isfinite(vertices).all(axis=1)
+        if polylines or not is_known[faces].all():
+            raise damaged("a coordinate is not a number")
+        vertices, faces = vertices[is_known], (is_known.cumsum(dtype=np.int32) - 1)[faces]
+    if not len(vertices):
+        raise InputError("The file holds no points.", EXPORT_AGAIN)
+    axes = re.search(r"\bSPACE=([LRPASI]{3})\b", raw.comments)
+    units = re.search(r"\bUNITS=(mm|cm|m|in)\b", raw.comments)
+    return MeshFile(
+        Surface(vertices, faces),
+        polylines,
+        axes[1] if axes else None,
+        units[1] if units else None,
+        re.search(r"(?i)\bsynthetic\b", raw.comments) is not None,
+    )
+
+
+def _joined(lines: Sequence[Ints]) -> list[list[int]]:
+    """Many programs store one curve as a run of two-point lines."""
+    joined: list[list[int]] = []
+    for line in lines:
+        if joined and len(line) and joined[-1][-1] == line[0]:
+            joined[-1] += line[1:].tolist()
+        elif len(line):
+            joined.append(line.tolist())
+    return joined

@@ -1,0 +1,51 @@
+"""STL, text or binary."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from ...model.arrays import Floats
+from .parsing import RawMesh, cut_short, damaged, numbers, refuse_too_many
+
+STL_HEADER_BYTES = 80
+STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+
+
+def read_stl(path: Path) -> RawMesh:
+    with path.open("rb") as file:
+        header, count = file.read(STL_HEADER_BYTES), file.read(4)
+        # Binary files may start with "solid" too, but text holds no control characters.
+        is_text = b"solid" in header.lower() and min(count, default=9) >= 9
+        if not is_text:
+            facets = int.from_bytes(count, "little")
+            refuse_too_many(facets)
+            if path.stat().st_size < STL_HEADER_BYTES + 4 + facets * STL_FACET.itemsize:
+                raise cut_short()
+            corners = np.fromfile(file, STL_FACET, facets)["corners"].reshape(-1, 3)
+            return _welded(corners, header)
+    text = path.read_bytes()
+    title, text = text[: text.find(b"\n")], text.lower()
+    if text.rfind(b"endsolid") <= text.rfind(b"vertex"):
+        raise cut_short()
+    rows = re.findall(rb"vertex[ \t]([^\r\n]*)", text[len(title) :])
+    values = numbers(b" ".join(rows))
+    if len(rows) % 3 or len(values) != 3 * len(rows):
+        raise damaged("a facet does not have three corners with x, y and z")
+    return _welded(values.reshape(-1, 3), title)
+
+
+def _welded(corners: Floats, header: bytes) -> RawMesh:
+    """STL repeats a point for each triangle that has it; smooth shading needs it once."""
+    # Adding zero gives -0.0 the bits of 0.0. Sorting one hash is far quicker than sorting rows.
+    bits = (corners + 0.0).view(f"u{corners.itemsize}")
+    keys = np.zeros(len(bits), np.uint64)
+    for column in bits.T:
+        keys = (keys ^ (keys >> np.uint64(29)) ^ column) * np.uint64(0x9E3779B97F4A7C15)
+    order = keys.argsort()
+    ordered = bits.take(order, axis=0)
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in ordered.T])
+    faces = np.empty(len(order), np.int32)
+    faces[order] = is_new.cumsum() - 1
+    return RawMesh(corners[order[is_new]], faces.reshape(-1, 3), header.decode(errors="replace"))

@@ -1,0 +1,101 @@
+"""VTP and legacy VTK, read by VTK in a child process, where a crash ends nothing else."""
+
+import os
+import re
+import threading
+from concurrent.futures import BrokenExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...model.errors import InputError
+from .parsing import RawMesh, damaged, refuse_too_many, triangles
+
+_IDLE_SECONDS = 10
+# One file at a time, so that a crash is blamed on the file that caused it.
+_turn = threading.Lock()
+
+
+def read_vtk(path: Path) -> RawMesh:
+    with path.open("rb") as file:
+        head = file.read(4096)
+    for count in re.findall(rb'NumberOfPolys="\s*(\d+)', head):
+        refuse_too_many(int(count))
+    for count in re.findall(rb'(?:NumberOfPoints="|\nPOINTS)\s*(\d+)', head):
+        refuse_too_many(int(count), "points")
+    with _turn:
+        try:
+            mesh: RawMesh = _child().submit(_read, path.resolve()).result()
+        except BrokenExecutor:
+            _child.cache_clear()
+            raise damaged("VTK cannot read it") from None
+    return mesh
+
+
+@cache
+def _child() -> Any:
+    """Kept between files, as starting it costs more than reading one."""
+    from loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_silence)
+
+
+def _silence() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
+def _read(path: Path) -> RawMesh:
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+    from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
+    from vtkmodules.vtkIOLegacy import vtkDataSetReader
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+
+    # The readers raise nothing: they report here, and return what they have.
+    complaints = vtkStringOutputWindow()
+    vtkOutputWindow.SetInstance(complaints)
+    is_xml = path.suffix.lower() == ".vtp"
+    reader = vtkXMLPolyDataReader() if is_xml else vtkDataSetReader()
+    reader.SetFileName(str(path))
+    reader.Update()
+    data = reader.GetOutput()
+    if complaints.GetOutput() or data is None:
+        raise damaged("it is cut short, or is not a VTK surface")
+    if data.IsA("vtkUnstructuredGrid"):
+        from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
+
+        data = vtkGeometryFilter().execute(data)
+    if not data.IsA("vtkPolyData"):
+        raise InputError("This is a volume, not a surface.", "Export the skin as a surface.")
+    if not data.GetNumberOfPoints():
+        return RawMesh(np.empty((0, 3)))
+
+    def cells(array: Any) -> tuple[Any, Any]:
+        return vtk_to_numpy(array.GetConnectivityArray()), vtk_to_numpy(array.GetOffsetsArray())
+
+    corners, offsets = cells(data.GetPolys())
+    faces = [triangles(corners, np.diff(offsets))]
+    corners, offsets = cells(data.GetStrips())
+    for strip in np.split(corners, offsets[1:-1]):
+        faces.append(np.stack([strip[:-2], strip[1:-1], strip[2:]], axis=1))
+        faces[-1][1::2] = faces[-1][1::2, ::-1]
+    corners, offsets = cells(data.GetLines())
+    return RawMesh(
+        vtk_to_numpy(data.GetPoints().GetData()),
+        np.concatenate(faces),
+        "\n".join([*_text_fields(data), "" if is_xml else reader.GetHeader() or ""]),
+        tuple(np.split(corners, offsets[1:-1])) if len(corners) else (),
+    )
+
+
+def _text_fields(data: Any) -> list[str]:
+    """3D Slicer declares a VTP's axes in a text array named SPACE."""
+    fields = data.GetFieldData()
+    arrays = [fields.GetAbstractArray(index) for index in range(fields.GetNumberOfArrays())]
+    return [
+        f"{array.GetName()}={array.GetValue(index)}"
+        for array in arrays
+        if array.IsA("vtkStringArray")
+        for index in range(array.GetNumberOfValues())
+    ]

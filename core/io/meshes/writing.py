@@ -1,0 +1,93 @@
+"""Writing a surface in the patient frame, with that frame declared."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from ...model.errors import InputError
+from ...model.files import replacing
+from ...model.surface import Surface
+from .stl import STL_FACET, STL_HEADER_BYTES
+
+# 3D Slicer reads the first of these.
+_DECLARATION = "SPACE=LPS UNITS=mm"
+
+
+def write_mesh(path: Path, surface: Surface, notes: Sequence[str] = ()) -> None:
+    """The ending picks the format. STL has room for only the first 60 characters of notes."""
+    path = Path(path)
+    writer = _WRITERS.get(path.suffix.lower())
+    if writer is None:
+        raise InputError("A surface cannot have this ending.", f"Use {', '.join(_WRITERS)}.", path)
+    if writer is _write_stl and surface.is_cloud:
+        raise InputError("STL cannot hold a point cloud.", "Use .ply.", path)
+    # That data is synthetic is the note that must never be cut off.
+    lines = sorted((" ".join(note.split()) for note in notes), key=lambda n: n != "synthetic")
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        writer(file, surface, lines)
+
+
+def _write_ply(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        *(f"comment {line}" for line in (_DECLARATION, *notes)),
+        f"element vertex {len(surface.vertices)}",
+        *(f"property float {axis}" for axis in "xyz"),
+        f"element face {len(surface.faces)}",
+        "property list uchar int vertex_indices",
+        "end_header\n",
+    ]
+    faces = np.empty(len(surface.faces), [("count", "u1"), ("corners", "<i4", 3)])
+    faces["count"], faces["corners"] = 3, surface.faces
+    file.write("\n".join(header).encode())
+    file.write(surface.vertices.astype("<f4").tobytes())
+    file.write(faces.tobytes())
+
+
+def _write_stl(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
+    corners = surface.vertices[surface.faces]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    facets = np.zeros(len(corners), STL_FACET)
+    facets["corners"] = corners
+    facets["normal"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+    file.write(" ".join([_DECLARATION, *notes]).encode().ljust(STL_HEADER_BYTES)[:STL_HEADER_BYTES])
+    file.write(len(facets).to_bytes(4, "little"))
+    file.write(facets.tobytes())
+
+
+def _write_obj(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
+    # The count, worded as MeshLab does, lets a reader see that a copy was cut short.
+    for line in (_DECLARATION, *notes, f"Faces: {len(surface.faces)}"):
+        file.write(f"# {line}\n".encode())
+    np.savetxt(file, surface.vertices, "v %.4f %.4f %.4f")
+    np.savetxt(file, surface.faces + 1, "f %d %d %d")
+
+
+def _write_vtp(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
+    import pyvista
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+
+    mesh = (
+        pyvista.PolyData(surface.vertices)
+        if surface.is_cloud
+        else pyvista.PolyData.from_regular_faces(surface.vertices, surface.faces)
+    )
+    mesh.field_data["SPACE"], mesh.field_data["UNITS"] = ["LPS"], ["mm"]
+    if notes:
+        mesh.field_data["notes"] = [note.encode("ascii", "replace").decode() for note in notes]
+    writer = vtkXMLPolyDataWriter()
+    writer.SetInputData(mesh)
+    writer.WriteToOutputStringOn()
+    writer.Write()
+    file.write(writer.GetOutputString().encode())
+
+
+_WRITERS: dict[str, Callable[[BinaryIO, Surface, list[str]], None]] = {
+    ".ply": _write_ply,
+    ".stl": _write_stl,
+    ".obj": _write_obj,
+    ".vtp": _write_vtp,
+}
