@@ -1,0 +1,119 @@
+"""What the estimators share: checked arrays, and scikit-learn's conventions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..model.arrays import Floats, Ints
+from ..model.errors import InputError
+
+
+@contextmanager
+def input_errors() -> Iterator[None]:
+    """Report scikit-learn's refusal of an array as this package's own error."""
+    try:
+        yield
+    except ValueError as error:
+        # What follows the first line on NaN recommends other estimators.
+        text = str(error)
+        raise InputError(text.splitlines()[0] if "contains NaN" in text else text) from None
+
+
+def require_count(name: str, value: object) -> None:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} cannot be {value!r}.", "Give a whole number, 1 or more.")
+
+
+def require_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        listed = ", ".join(map(str, choices))
+        raise InputError(f"{name} cannot be {value!r}.", f"Give one of {listed}.")
+
+
+def _is_clean(array: object) -> bool:
+    """Whether scikit-learn's checks, which cost more than a small fit, would change nothing."""
+    return (
+        type(array) is np.ndarray
+        and array.dtype == np.float64
+        and array.ndim == 2
+        and array.size > 0
+        and bool(np.isfinite(array).all())
+    )
+
+
+def checked_cases(estimator: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
+    """Training inputs and outcomes as floats. The estimator notes the inputs' width."""
+    named = hasattr(estimator, "feature_names_in_")
+    if not named and _is_clean(X) and _is_clean(y) and len(X) == len(y):
+        estimator.n_features_in_ = X.shape[1]
+        return X, y
+    with input_errors():
+        X, y = validate_data(estimator, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
+        y = np.asarray(y, dtype=np.float64)
+    if not np.isfinite(y).all():
+        raise InputError("Input y contains NaN or infinity.")
+    return X, y
+
+
+def checked_queries(estimator: Any, X: Any) -> Floats:
+    """Inputs as floats, as wide as those that the estimator was fitted to."""
+    named = hasattr(estimator, "feature_names_in_")
+    if not named and _is_clean(X) and X.shape[1] == getattr(estimator, "n_features_in_", None):
+        return np.asarray(X)
+    check_is_fitted(estimator)
+    with input_errors():
+        return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
+
+
+class Regressor(RegressorMixin, BaseEstimator):
+    """Subclasses see checked arrays, and outcomes with one column or more."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        inputs, outcomes = checked_cases(self, X, y)
+        self._fit(inputs, outcomes.reshape(len(inputs), -1))
+        self.outcome_shape_ = outcomes.shape[1:]
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        inputs = checked_queries(self, X)
+        return self._predict(inputs).reshape(len(inputs), *self.outcome_shape_)
+
+    def _fit(self, X: Floats, Y: Floats) -> None:
+        raise NotImplementedError
+
+    def _predict(self, X: Floats) -> Floats:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Subclasses see checked inputs, and each label as its place in `classes_`."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        with input_errors():
+            inputs, labels = validate_data(self, X, y, dtype=np.float64)
+            check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        self._fit(inputs, codes)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        codes = self._predict(checked_queries(self, X))
+        return np.asarray(self.classes_[codes])
+
+    def _fit(self, X: Floats, codes: Ints) -> None:
+        raise NotImplementedError
+
+    def _predict(self, X: Floats) -> Ints:
+        raise NotImplementedError

@@ -1,0 +1,135 @@
+"""Prediction from the k nearest training cases, under any metric or kernel."""
+
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from ..model.arrays import Floats, Ints
+from ..model.errors import InputError
+from .estimator import Classifier, Regressor, checked_queries, require_choice, require_count
+from .search import Space, row_blocks
+from .settings import Average, Kernel, Vote
+
+
+class DistanceMixin:
+    """Keeps the training cases as `points_`, in the space where `metric_` puts them."""
+
+    metric: Any
+    metric_: Any
+    points_: Floats
+
+    def distances(self, X: ArrayLike) -> Floats:
+        """The distance from each row of X to every training case, in training order."""
+        queries = self._embed(checked_queries(self, X))
+        return self._space().distances(queries)
+
+    def new_metric(self) -> Any:
+        """The transformer that a fit starts from, or None for Euclidean distance."""
+        return None if self.metric is None else clone(self.metric)
+
+    def _fit_metric(self, metric: Any, X: Floats, y: Floats | Ints) -> None:
+        self.metric_ = None if metric is None else metric.fit(X, y)
+        self.points_ = np.array(self._embed(X))
+
+    def _embed(self, X: Floats) -> Floats:
+        return X if self.metric_ is None else np.asarray(self.metric_.transform(X), np.float64)
+
+    def _space(self) -> Space:
+        return Space(self.points_)
+
+
+def require_neighbors(k: int, kernel: Kernel | None, degree: int, cases: int) -> None:
+    require_count("k", k)
+    require_count("degree", degree)
+    require_choice("kernel", kernel, (None, *get_args(Kernel)))
+    if k > cases:
+        raise InputError(
+            f"k is {k}, but there are only {cases} cases to take neighbours from "
+            f"(n_samples={cases}).",
+            "Lower k, or add cases.",
+        )
+
+
+class _Neighbors(DistanceMixin):
+    def __init__(
+        self,
+        k: int = 1,
+        average: Average = "mean",
+        metric: Any = None,
+        kernel: Kernel | None = None,
+        degree: int = 3,
+    ) -> None:
+        self.k = k
+        self.average = average
+        self.metric = metric
+        self.kernel = kernel
+        self.degree = degree
+
+    def _space(self) -> Space:
+        return Space(self.points_, self.kernel, self.degree)
+
+    def _weighted_neighbors(self, X: Floats) -> tuple[Ints, Floats]:
+        """Each row's neighbours, nearest first, and their weights, which sum to 1."""
+        indices, distances = self._space().nearest(self._embed(X), self.k)
+        weights = np.ones_like(distances)
+        if self.average == "weighted":
+            # Relative to the nearest, so that exact matches share all the weight.
+            np.divide(distances[:, :1], distances, out=weights, where=distances > 0)
+        return indices, weights / weights.sum(axis=1, keepdims=True)
+
+
+class NeighborsRegressor(_Neighbors, Regressor):
+    """Predicts the average outcome of the `k` nearest training cases.
+
+    `average` is "mean", "weighted" (by 1 / distance) or "median". `metric` is any transformer,
+    such as `RegressionLMNN()`; a copy is fitted as `metric_`. `kernel` ("polynomial" of `degree`,
+    "rbf" or "linear") measures the distance in that kernel's feature space.
+    """
+
+    def _fit(self, X: Floats, Y: Floats) -> None:
+        require_neighbors(self.k, self.kernel, self.degree, len(X))
+        require_choice("average", self.average, get_args(Average))
+        self._fit_metric(self.new_metric(), X, Y)
+        self.outcomes_ = Y.copy()
+
+    def _predict(self, X: Floats) -> Floats:
+        indices, weights = self._weighted_neighbors(X)
+        predicted = np.empty((len(X), self.outcomes_.shape[1]))
+        for rows in row_blocks(len(X), self.k * predicted.shape[1]):
+            outcomes = self.outcomes_[indices[rows]]
+            if self.average == "median":
+                predicted[rows] = np.median(outcomes, axis=1)
+            else:
+                predicted[rows] = np.einsum("ik,ikj->ij", weights[rows], outcomes)
+        return predicted
+
+
+class NeighborsClassifier(_Neighbors, Classifier):
+    """The `k` nearest training cases vote, and a tied vote goes to the nearest of the tied.
+
+    `average` is "mean" (equal votes) or "weighted". The rest is as in `NeighborsRegressor`.
+    """
+
+    def _fit(self, X: Floats, codes: Ints) -> None:
+        require_neighbors(self.k, self.kernel, self.degree, len(X))
+        require_choice("average", self.average, get_args(Vote))
+        self._fit_metric(self.new_metric(), X, codes)
+        self.codes_ = codes
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each class's share of the vote, in the order of `classes_`."""
+        return self._votes(checked_queries(self, X))[1]
+
+    def _predict(self, X: Floats) -> Ints:
+        voters, shares = self._votes(X)
+        winners = np.take_along_axis(shares, voters, axis=1).argmax(axis=1)
+        return np.asarray(voters[np.arange(len(X)), winners])
+
+    def _votes(self, X: Floats) -> tuple[Ints, Floats]:
+        indices, weights = self._weighted_neighbors(X)
+        voters = self.codes_[indices]
+        shares = np.zeros((len(X), len(self.classes_)))
+        np.add.at(shares, (np.arange(len(X))[:, None], voters), weights)
+        return voters, shares
