@@ -34,10 +34,10 @@ _WIDTHS = np.array([0.125, 0.155, 0.09])
 _USUAL_SIDES = np.array([-1.0, 1.0, -1.0])
 
 # Set so that the cohort's means are the published ones.
-_SKIN_MM_PER_COBB = np.array([0.36, 0.44, 0.17])
-_ROTATION_PER_COBB = np.array([0.29, 0.32, 0.17])
+_SKIN_MM_PER_COBB = np.array([0.33, 0.38, 0.15])
+_ROTATION_PER_COBB = np.array([0.265, 0.295, 0.16])
 _ROTATION_CORRECTED = 0.42
-_BULGE_MM_PER_DEGREE = 0.95
+_BULGE_MM_PER_DEGREE = 1.35
 
 _NORMALS, _UNIFORMS = 64, 4
 
@@ -116,18 +116,21 @@ def draw_patients(seed: int, indices: Iterable[int]) -> Patients:
 
     roundness = draws.normal()
     bulge = np.maximum(30 + 17.5 * roundness + 1.5 * roundness**2, 2.0)
-    kyphosis_change = np.interp(roundness, (-1.6, 0.0, 1.7), (9.5, -1.4, -17.0))
-    bulge_after = bulge + _BULGE_MM_PER_DEGREE * (kyphosis_change + 3 * draws.normal())
-    hollow = np.maximum(10 + 8 * draws.normal(), 0.0)
+    kyphosis_change = np.interp(roundness, (-1.5, -0.6, 0.7, 1.7), (10.5, 0.0, -2.0, -17.0))
+    rounding = _BULGE_MM_PER_DEGREE * (kyphosis_change + 3 * draws.normal())
+    hollow = np.maximum(9 + 8.5 * draws.normal(), -2.0)
+    sagittal = _sagittal_profile(bulge, hollow)
+    # The hollow gives way as the bulge grows, which keeps the lordosis.
+    sagittal_after = _sagittal_profile(bulge + rounding, hollow - 0.45 * rounding)
     habit = (0.0, -12.0) + (6.0, 8.0) * draws.normals(2)
     shoulder_habit = draws.normal()
 
-    def visit(cobb: Floats, rotation: Floats, bulge: Floats, length: Floats) -> Backs:
+    def visit(cobb: Floats, rotation: Floats, sagittal: Floats, length: Floats) -> Backs:
         top = habit + (5.0, 11.0) * draws.normals(2)
         top[:, 0] -= (cobb * (0.3, 0.22, 0.0)).sum(axis=1)
         left = -_pinned(((cobb * skin)[..., None] * bends).sum(axis=1))
         left += top[:, :1] * HEIGHTS + _smooth_noise(draws)
-        back = _sagittal_profile(bulge, hollow) + top[:, 1:] * HEIGHTS + _smooth_noise(draws)
+        back = sagittal + top[:, 1:] * HEIGHTS + _smooth_noise(draws)
         up = np.sqrt(length**2 - (top**2).sum(axis=1))[:, None] * HEIGHTS
         return Backs(
             np.stack([left, back, up], axis=-1),
@@ -147,8 +150,8 @@ def draw_patients(seed: int, indices: Iterable[int]) -> Patients:
         build=1 + girth[:, None] + of_sex + 0.025 * draws.normals(4),
         relief=np.exp(0.15 * draws.normals(2)),
         backs={
-            "before": visit(cobb, rotation, bulge, length_after - gain),
-            "after": visit(cobb_after, rotation * (1 - derotation), bulge_after, length_after),
+            "before": visit(cobb, rotation, sagittal, length_after - gain),
+            "after": visit(cobb_after, rotation * (1 - derotation), sagittal_after, length_after),
         },
     )
 
@@ -167,6 +170,6 @@ def _smooth_noise(draws: _Draws) -> Floats:
 def _sagittal_profile(bulge: Floats, hollow: Floats) -> Floats:
     """Distance behind the chord: `bulge` 35% of the way down, and minus `hollow` at 85%."""
     heights = np.r_[0.65, 0.15, HEIGHTS]
-    shapes = np.stack([np.sin(np.pi * heights**1.5), heights * (1 - heights) ** 4])
+    shapes = np.stack([np.sin(np.pi * heights**1.35), heights * (1 - heights) ** 3])
     thoracic, lumbar = np.linalg.solve(shapes[:, :2], shapes[:, 2:])
     return np.asarray(bulge[:, None] * thoracic - hollow[:, None] * lumbar)

@@ -1,0 +1,128 @@
+"""How far one surface lies from another."""
+
+import numpy as np
+
+from ..model.arrays import Bools, Floats, Ints
+from ..model.curve import Curve
+from ..model.errors import InputError
+from ..model.surface import Surface
+
+# Faces are found by their centres, so longer ones than this are entered in pieces.
+_PIECE_MM = 12.0
+_MAX_EXTRA_PIECES = 500_000
+_CANDIDATES = 4
+_BLOCK = 16_384
+_BACK_REACH_MM = 120.0
+_BACK_DEPTH_MM = 70.0
+_TINY = 1e-12
+
+
+def signed_distance(surface: Surface, reference: Surface) -> Floats:
+    """Mm from each vertex to the reference: positive outside it, NaN beyond its open edges."""
+    return _distances(surface.vertices, reference)
+
+
+def back_distance(surface: Surface, reference: Surface, curve: Curve) -> float:
+    """RMS mm over the back of `surface` from L5 to C7 of its `curve`; NaN if none is opposite."""
+    x, y, z = surface.vertices.T
+    left, behind, up = curve.points.T
+    up = np.maximum.accumulate(up)
+    back = np.flatnonzero(
+        (z >= up[0])
+        & (z <= up[-1])
+        & (np.abs(x - np.interp(z, up, left)) <= _BACK_REACH_MM)
+        & (y - np.interp(z, up, behind) >= -_BACK_DEPTH_MM)
+    )
+    distances = _distances(surface.vertices[back], reference)
+    # By area as seen from behind, so that the density of the mesh does not count.
+    areas = np.ones(len(back)) if surface.is_cloud else np.abs(_area_normals(surface)[1, back])
+    known = np.isfinite(distances) & (areas > 0)
+    if not known.any():
+        return float("nan")
+    return float(np.sqrt(np.average(distances[known] ** 2, weights=areas[known])))
+
+
+def _distances(points: Floats, reference: Surface) -> Floats:
+    """Vectors in this module have their coordinates on the first axis, where numpy is fastest."""
+    from scipy.spatial import cKDTree
+
+    if reference.is_cloud:
+        raise InputError("A point cloud has no inside or outside.", "Compare with a mesh.")
+    vertices = np.ascontiguousarray(reference.vertices.T)
+    centres, owners = _face_pieces(vertices.take(reference.faces.T, axis=1))
+    tree = cKDTree(centres.T, leafsize=32, balanced_tree=False, compact_nodes=False)
+    ranks = range(1, min(_CANDIDATES, len(owners)) + 1)
+    normals = _area_normals(reference)
+    normals /= np.sqrt(_dot(normals, normals)) + _TINY
+    on_rim = _rim(reference)
+
+    distances = np.empty(len(points))
+    for first in range(0, len(points), _BLOCK):
+        block = points[first : first + _BLOCK]
+        faces = reference.faces[owners[tree.query(block, ranks)[1]]].T
+        corners = vertices.take(faces, axis=1) - block.T[:, None, None]
+        weights = _nearest_weights(corners)
+        offsets = -(corners * weights).sum(axis=1)
+        best = ..., _dot(offsets, offsets).argmin(axis=0), np.arange(len(block))
+        offset, weights, face = offsets[best], weights[best], faces[best]
+
+        length = np.sqrt(_dot(offset, offset))
+        outwards = _dot(offset, (normals[:, face] * weights).sum(axis=1))
+        at_rim = _dot(weights, on_rim[face]) > 0.999
+        beyond = at_rim & (np.abs(outwards) < 0.98 * length - 0.01)
+        distances[first : first + _BLOCK] = np.where(beyond, np.nan, np.copysign(length, outwards))
+    return distances
+
+
+def _dot(first: Floats, second: Floats | Bools) -> Floats:
+    return np.asarray(first[0] * second[0] + first[1] * second[1] + first[2] * second[2])
+
+
+def _nearest_weights(corners: Floats) -> Floats:
+    """Barycentric weights of the point nearest the origin, for (xyz, corner, ...) triangles."""
+    following = np.roll(corners, -1, axis=1)
+    edges = following - corners
+    along = np.clip(-_dot(corners, edges) / (_dot(edges, edges) + _TINY), 0, 1)
+    feet = corners + along * edges
+    nearest = np.equal.outer(np.arange(3), _dot(feet, feet).argmin(axis=0))
+    on_edge = nearest * (1 - along) + np.roll(nearest * along, 1, axis=0)
+
+    normal = np.cross(edges[:, 0], edges[:, 1], axis=0)
+    areas = np.roll(_dot(np.cross(corners, edges, axis=0), normal), -1, axis=0)
+    inside = (areas > 0).all(axis=0)
+    return np.where(inside, areas / np.where(inside, areas.sum(axis=0), 1), on_edge)
+
+
+def _face_pieces(corners: Floats) -> tuple[Floats, Ints]:
+    """The centres of the faces, long ones halved until they are short, and the face of each."""
+    faces = np.arange(corners.shape[-1])
+    centres, owners = [], []
+    allowance = _MAX_EXTRA_PIECES
+    while len(faces):
+        edges = np.roll(corners, -1, axis=1) - corners
+        squares = _dot(edges, edges)
+        long = squares.max(axis=0) > _PIECE_MM**2
+        allowance -= int(long.sum())
+        long &= allowance >= 0
+        centres.append(corners.mean(axis=1)[:, ~long])
+        owners.append(faces[~long])
+        turned = (squares[:, long].argmax(axis=0) + np.arange(3)[:, None]) % 3
+        a, b, c = np.take_along_axis(corners[..., long], turned[None], axis=1).swapaxes(0, 1)
+        corners = np.concatenate([np.stack([end, (a + b) / 2, c], 1) for end in (a, b)], axis=-1)
+        faces = np.tile(faces[long], 2)
+    return np.concatenate(centres, axis=1), np.concatenate(owners)
+
+
+def _area_normals(surface: Surface) -> Floats:
+    """At each vertex, the sum of its faces' normals, each as long as twice the face's area."""
+    a, b, c = (surface.vertices.T.take(corner, axis=1) for corner in surface.faces.T)
+    corners, count = surface.faces.T.ravel(), len(surface.vertices)
+    normals = np.cross(b - a, c - a, axis=0)
+    return np.array([np.bincount(corners, np.tile(axis, 3), count) for axis in normals], float)
+
+
+def _rim(surface: Surface) -> Bools:
+    """The vertices on open edges. Around any other, each neighbour leads once and trails once."""
+    faces = surface.faces
+    leads = np.roll(faces, -1, axis=1).astype(float) - np.roll(faces, 1, axis=1)
+    return np.asarray(np.bincount(faces.ravel(), leads.ravel(), len(surface.vertices)) != 0)
