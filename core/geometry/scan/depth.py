@@ -67,6 +67,16 @@ def depth_map(surface: Surface, cell: float, window: Floats | None = None) -> De
     return DepthMap(image, window[0], cell)
 
 
+def depth_gaps(surface: Surface, points: Floats) -> Floats:
+    """How far each point is before or behind the back, mm; infinite where there is none."""
+    flat, cell = points[:, [0, 2]], 5.0
+    window = np.array([flat.min(axis=0) - 3 * cell, flat.max(axis=0) + 3 * cell])
+    depth = depth_map(surface, cell, window.clip(flat[0] - _REACH, flat[0] + _REACH))
+    skin = np.where(depth.known, depth.y, blurred(depth.y, 1.0))
+    gaps = np.abs(depth.sample(skin, flat[:, 0], flat[:, 1]) - points[:, 1])
+    return np.where(np.isnan(gaps), np.inf, gaps)
+
+
 def no_back() -> InputError:
     return InputError(
         "No back was found on this surface.",

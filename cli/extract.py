@@ -1,0 +1,95 @@
+"""`backvalley extract`: the back-valley curve of each scan."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from backvalley.core.model.errors import BackvalleyError, InputError
+from backvalley.core.model.files import refuse_collisions
+
+from .console import out as console
+from .console import progress_bar
+from .options import Axes, Units
+
+End = Annotated[
+    str | None,
+    typer.Option(metavar="X,Y,Z", help="In the scan's own frame and units. By default, proposed."),
+]
+
+
+def run(
+    scans: Annotated[
+        list[Path], typer.Argument(metavar="SCAN...", help="Surface files, or folders of them.")
+    ],
+    out: Annotated[
+        Path, typer.Option(help="A .csv file for one scan, or a folder for NAME_curve.csv files.")
+    ],
+    c7: End = None,
+    l5: End = None,
+    units: Units = None,
+    axes: Axes = None,
+) -> None:
+    """Find the back-valley curve on scans, and write it in each scan's own frame."""
+    from backvalley.core.io.curve_writer import write_curve
+    from backvalley.core.io.scans import read_scan
+
+    files = [file for path in scans for file in _scan_files(path)]
+    if len(files) > 1 and (c7 or l5):
+        raise InputError("--c7 and --l5 describe one scan.", "Give one scan, or leave them out.")
+    top, bottom = _point("--c7", c7), _point("--l5", l5)
+    outputs = _outputs(files, out)
+    refuse_collisions(outputs, files)
+
+    failures = []
+    with progress_bar() as progress:
+        for done, (file, output) in enumerate(zip(files, outputs, strict=True)):
+            progress(done, len(files), file.name)
+            try:
+                scan = read_scan(file, units=units, axes=axes, c7=top, l5=bottom)
+            except BackvalleyError as error:
+                if len(files) == 1 or error.file is None:
+                    raise
+                failures.append(error)
+                continue
+            curve = scan.visit.curve
+            notes = ["synthetic"] if scan.synthetic else []
+            notes += [] if scan.visit.confirmed else ["unconfirmed landmarks"]
+            write_curve(output, scan.in_file_frame(curve.points), frame=scan.frame, notes=notes)
+            console.print(f"{file}{' (synthetic)' if scan.synthetic else ''} -> {output}")
+            for sentence in (*scan.assumptions, f"L5 to C7 is {curve.span:.0f} mm."):
+                console.print(f"  {sentence}")
+    if failures:
+        listed = "".join(f"\n  {failure}" for failure in failures)
+        raise InputError(f"{len(failures)} of {len(files)} scans gave no curve:{listed}")
+
+
+def _scan_files(path: Path) -> list[Path]:
+    from backvalley.core.io.meshes.reading import MESH_SUFFIXES
+
+    if not path.is_dir():
+        return [path]
+    files = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in MESH_SUFFIXES]
+    if not files:
+        raise InputError("The folder holds no scan.", f"Use {', '.join(MESH_SUFFIXES)}.", path)
+    return files
+
+
+def _outputs(files: list[Path], out: Path) -> list[Path]:
+    if out.is_dir() or (out.suffix.lower() != ".csv" and len(files) > 1) or not out.suffix:
+        return [out / f"{file.stem}_curve.csv" for file in files]
+    if len(files) > 1:
+        raise InputError("Several curves cannot share one file.", "Give --out a folder.", out)
+    return [out]
+
+
+def _point(option: str, text: str | None) -> list[float] | None:
+    if text is None:
+        return None
+    try:
+        x, y, z = map(float, text.strip("()[] ").split(","))
+    except ValueError:
+        raise InputError(
+            f"'{text}' is not a point.", f"Give three numbers, as in {option}=-12.5,80,410."
+        ) from None
+    return [x, y, z]

@@ -1,0 +1,79 @@
+"""A back to draw on: built once from a surface, then quick to ask."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.interpolate import CubicSpline
+
+from ...model.arrays import Floats
+from ...model.curve import Curve
+from ...model.errors import InputError
+from ...model.surface import Surface
+from .depth import blurred, depth_map, no_back
+from .landmarks import fit_trunk
+from .valley import trace_valley
+
+_CELL = 2.0
+_CURVE_POINTS = 100
+# No trunk is shorter than this from L5 up to C7, mm.
+SHORTEST_TRUNK = 100.0
+
+
+class Back:
+    """All points are in the patient frame, as the surface is; pairs of ends are (L5, C7)."""
+
+    def __init__(self, surface: Surface) -> None:
+        self._depth = depth_map(surface, _CELL)
+        if not self._depth.known.any():
+            raise no_back()
+        self._nearest_skin = ndimage.distance_transform_edt(
+            ~self._depth.known, return_distances=False, return_indices=True
+        )
+        self._skin = blurred(self._depth.y[tuple(self._nearest_skin)], 1.0)
+
+    @property
+    def skin(self) -> Surface:
+        """The back alone, as an even cloud."""
+        return Surface(self._depth.points)
+
+    def snap(self, x: float, z: float) -> Floats:
+        """The point of the back at (x, z) as seen from behind, or the nearest one to it."""
+        depth = self._depth
+        row, column = np.abs(depth.z - z).argmin(), np.abs(depth.x - x).argmin()
+        if not depth.known[row, column]:
+            row, column = self._nearest_skin[:, row, column]
+            x, z = depth.x[column], depth.z[row]
+        return np.asarray(self._on_skin(np.array([x]), np.array([z]))[0])
+
+    def propose_ends(self) -> tuple[Floats, Floats]:
+        fit = fit_trunk(self._depth)
+        if fit is None:
+            raise no_back()
+        return self.snap(*fit.l5), self.snap(*fit.c7)
+
+    def trace(self, l5: Floats, c7: Floats) -> Curve:
+        """The valley between two ends."""
+        _refuse_short(c7[2] - l5[2])
+        return self.through(self._on_skin(*trace_valley(self._depth, l5[[0, 2]], c7[[0, 2]]).T))
+
+    def control_points(self, curve: Curve, count: int = 9) -> Floats:
+        """Points on a curve, ends included, through which `through` nearly redraws it."""
+        return curve.resampled(count)
+
+    def through(self, points: Floats) -> Curve:
+        """A smooth curve on the skin through two or more points, in any order."""
+        z, first = np.unique(np.round(np.asarray(points)[:, 2], 6), return_index=True)
+        _refuse_short(z[-1] - z[0])
+        heights = np.linspace(z[0], z[-1], _CURVE_POINTS)
+        x = CubicSpline(z, np.asarray(points)[first, 0], bc_type="natural")(heights)
+        return Curve(self._on_skin(x, heights))
+
+    def _on_skin(self, x: Floats, z: Floats) -> Floats:
+        return np.stack([x, self._depth.sample(self._skin, x, z), z], axis=1)
+
+
+def _refuse_short(height: float) -> None:
+    if height < SHORTEST_TRUNK:
+        raise InputError(
+            f"C7 must be at least {SHORTEST_TRUNK:.0f} mm above L5.",
+            "Put C7 at the base of the neck and L5 just above the sacrum.",
+        )

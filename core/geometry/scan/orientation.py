@@ -1,0 +1,73 @@
+"""Which way a scan stands, judged by which of its views looks most like a back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import permutations, product
+
+import numpy as np
+
+from ...model.frame import axes_matrix
+from ...model.surface import Surface
+from .depth import DepthMap, depth_map
+from .landmarks import fit_trunk
+
+# The 24 ways to stand a body on its axes. A mirrored back looks as right as a true one.
+ROTATIONS = tuple(
+    axes
+    for pairs in permutations(("LR", "PA", "SI"))
+    for axes in map("".join, product(*pairs))
+    if np.linalg.det(axes_matrix(axes)) > 0
+)
+
+_CELL = 6.0
+# Misfits, in squared standard deviations: of a view that is surely a back, and of none at all.
+_ORDINARY, _NO_BACK = 25.0, 70.0
+# The lead that decides between two views, and the one that overrules a user.
+_CLEAR, _FLAT = 10.0, 20.0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    misfits: dict[str, float]
+
+    @property
+    def misfit(self) -> float:
+        return min(self.misfits.values())
+
+    @property
+    def likely(self) -> list[str]:
+        """The axes that the anatomy cannot tell from the best, the best first."""
+        limit = min(self.misfit + _CLEAR, _NO_BACK)
+        return sorted(
+            (a for a in self.misfits if self.misfits[a] < limit), key=self.misfits.__getitem__
+        )
+
+    @property
+    def is_clear(self) -> bool:
+        return len(self.likely) == 1 and self.misfit + _CLEAR < _NO_BACK
+
+    def rules_out(self, axes: str) -> bool:
+        return self.misfit + _FLAT < min(self.misfits[axes], _NO_BACK)
+
+
+def looks_like_back(surface: Surface, axes: str) -> bool:
+    return judge(surface, [axes]).misfit < _ORDINARY
+
+
+def judge(surface: Surface, candidates: Iterable[str]) -> Verdict:
+    """How unlike a standing back a surface in mm is, under each of these axes."""
+    views: dict[int, DepthMap] = {}
+    misfits = {}
+    for axes in candidates:
+        matrix = axes_matrix(axes)
+        # Up to four candidates look from the same side, and share one depth map.
+        across, along = np.flatnonzero(matrix[1] == 0)
+        side = int(matrix[1] @ (1, 2, 3))
+        if side not in views:
+            seen = np.stack([np.eye(3)[across], matrix[1], np.eye(3)[along]])
+            views[side] = depth_map(Surface(surface.vertices @ seen.T, surface.faces), _CELL)
+        image = views[side].y if matrix[2, along] else views[side].y.T
+        image = image[:: int(matrix[2].sum()), :: int(matrix[0].sum())]
+        fit = fit_trunk(DepthMap(image, np.zeros(2), _CELL))
+        misfits[axes] = fit.misfit if fit else np.inf
+    return Verdict(misfits)

@@ -1,0 +1,95 @@
+"""Settling a scan's units and axes: declared by the file, given by the user, or proposed."""
+
+import numpy as np
+
+from ..geometry.scan.depth import no_back
+from ..geometry.scan.orientation import ROTATIONS, judge, looks_like_back
+from ..model.arrays import Floats
+from ..model.errors import InputError
+from ..model.frame import MM_PER_UNIT, Frame, axes_matrix
+from ..model.surface import Surface
+from .meshes.reading import MeshFile
+
+# From a small child's back to a tall adult with raised arms, mm.
+_SMALLEST, _LARGEST = 250.0, 2500.0
+_DIRECTIONS = dict(zip("LRPASI", ("left", "right", "back", "front", "head", "feet"), strict=True))
+
+
+def likely_units(surface: Surface) -> list[str]:
+    """Those in which the surface is the size of a trunk or a body, the commonest first."""
+    sample = surface.vertices[:: len(surface.vertices) // 2000 + 1]
+    size = np.ptp(np.percentile(sample, [0.5, 99.5], axis=0), axis=0).max()
+    return [name for name, mm in MM_PER_UNIT.items() if _SMALLEST <= size * mm <= _LARGEST]
+
+
+def settle_frame(
+    mesh: MeshFile, units: str | None, axes: str | None, upwards: Floats | None
+) -> tuple[Frame, tuple[str, ...]]:
+    """The frame, and sentences on where it came from. `upwards` runs from a given L5 to C7."""
+    stated_units, stated_axes = mesh.units or units, mesh.axes or axes
+    sizes = likely_units(mesh.surface)
+    if not sizes:
+        raise InputError(
+            "The surface is not the size of a trunk or a body in any unit.",
+            "Crop it to the patient, or check the export's scale.",
+        )
+    if stated_units and stated_units not in sizes:
+        raise InputError(
+            f"In {stated_units} the surface is not the size of a trunk or a body.",
+            f"It seems to be in {sizes[0]}: "
+            + ("correct its header." if mesh.units else f"give --units {sizes[0]}."),
+        )
+    scaled = {
+        name: Surface(mesh.surface.vertices * MM_PER_UNIT[name], mesh.surface.faces)
+        for name in ([stated_units] if stated_units else sizes)
+    }
+    chosen = next(iter(scaled))
+    if len(scaled) > 1:
+        # A body in inches has the numbers of a trunk in centimetres.
+        tried = (stated_axes,) if stated_axes else ROTATIONS
+        chosen = min(scaled, key=lambda name: judge(scaled[name], tried).misfit)
+    surface = scaled[chosen]
+
+    origin = _origin(mesh.axes, axes, "proposed from the anatomy")
+    if stated_axes is None:
+        stated_axes = _proposed(surface, upwards)
+    elif likely := _contradiction(surface, stated_axes):
+        # Some programs declare their own axes on whatever they save.
+        if mesh.axes is None or axes is None or _contradiction(surface, axes):
+            raise InputError(
+                f"With axes {stated_axes} ({origin}) this is not a standing back seen from behind.",
+                f"Its anatomy suggests --axes {likely}.",
+            )
+        stated_axes, origin = axes, f"as given; the file's {mesh.axes} contradicts the anatomy"
+    frame = Frame(stated_axes, chosen)
+    towards = ", ".join(f"+{a} {_DIRECTIONS[b]}" for a, b in zip("xyz", frame.axes, strict=True))
+    return frame, (
+        f"Units are {frame.units}, {_origin(mesh.units, units, 'proposed from its size')}.",
+        f"Axes are {frame.axes} ({towards}), {origin}.",
+    )
+
+
+def _origin(declared: str | None, given: str | None, otherwise: str) -> str:
+    return "declared by the file" if declared else "as given" if given else otherwise
+
+
+def _proposed(surface: Surface, upwards: Floats | None) -> str:
+    upright = [a for a in ROTATIONS if upwards is None or (axes_matrix(a) @ upwards).argmax() == 2]
+    verdict = judge(surface, upright)
+    if not verdict.likely:
+        raise no_back()
+    if not verdict.is_clear:
+        raise InputError(
+            "The shape does not show clearly which way is up and which side is the back.",
+            f"Give --axes; the likeliest {'are' if verdict.likely[1:] else 'is'} "
+            f"{' and '.join(verdict.likely[:2])}.",
+        )
+    return verdict.likely[0]
+
+
+def _contradiction(surface: Surface, axes: str) -> str | None:
+    """The axes under which the surface is plainly a back, if under these it is not."""
+    if looks_like_back(surface, axes):
+        return None
+    verdict = judge(surface, dict.fromkeys((*ROTATIONS, axes)))
+    return verdict.likely[0] if verdict.rules_out(axes) else None
