@@ -1,0 +1,1 @@
+"""Cohorts: long tables, manifests and folders, and the checks across patients."""

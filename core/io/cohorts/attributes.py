@@ -1,0 +1,92 @@
+"""A table's other columns as patients' attributes, without those that identify people."""
+
+import re
+from collections.abc import Sequence
+from math import isnan
+
+from ...model.cohort import Attribute
+from ..options import ImportOptions
+from ..problems import Problem
+from ..tables.cells import is_missing, number, uses_decimal_comma
+from ..words import key, listed, words
+from .listing import Entry, Listing
+
+# Whole words, and parts of words, in the names of columns that identify a person.
+_WORDS = {"name", "names", "initials", "dob", "bday", "born", "mrn", "urn", "nhs", "nhi", "ssn"}
+_WORDS |= {"tel", "mobile", "cell", "fax", "mail", "zip", "street", "city", "town", "contact"}
+_WORDS |= {"nom", "prenom", "prénom", "nombre", "nome", "naam", "parent", "guardian", "kin"}
+_PARTS = re.compile(
+    r"(sur|fore|first|last|full|given|family|middle|maiden|nick|patient|patienten|vor|nach)name"
+    r"|birth(?!weight)|phone|telefon|email|addres|adress|postcode|postal|zipcode|insurance"
+    r"|passport|socialsecurity|medicalrecord|accession|geburt|naissance|nacimiento|apellido"
+    r"|(record|hospital|chart|national|health|file|patient|pat)(id|no|nr|num|number)$"
+    r"|^dob$|姓名|氏名|生年月日|出生|电话"
+)
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_PERSON = re.compile(r"[^\W\d_]{2,},? [^\W\d_]{2,}\D*")
+# Such digits are a code, and as a number would lose their zeros.
+_CODE = re.compile(r"0\d+")
+
+
+def identifies(name: str, cells: Sequence[str]) -> bool:
+    return bool(
+        _WORDS.intersection(words(name))
+        or _PARTS.search(key(name))
+        or any("@" in cell and _EMAIL.search(cell) for cell in cells)
+    )
+
+
+def add_attributes(
+    listing: Listing,
+    entries: Sequence[Entry],
+    columns: Sequence[tuple[str, Sequence[str]]],
+    options: ImportOptions,
+) -> None:
+    """Each column is a name, and a cell for each of `entries`."""
+    kept = {key(name) for name in options.keep_columns}
+    taken: set[str] = set()
+    withheld = []
+    for name, cells in columns:
+        if not name:
+            continue
+        if identifies(name, cells):
+            listing.identifying_columns.append(name)
+            if key(name) not in kept:
+                withheld.append(name)
+                continue
+        label, repeat = name, 1
+        while label in taken:
+            repeat += 1
+            label = f"{name} ({repeat})"
+        taken.add(label)
+        for entry, value in zip(entries, _typed(cells), strict=True):
+            entry.attributes[label] = value
+    if withheld:
+        listing.assumptions.append(
+            f"Columns that identify people are left out: {listed(withheld, most=20)}."
+        )
+    known = {key(name) for name, _ in columns}
+    listing.problems += [
+        Problem("option", f"There is no column '{name}' to keep.", "Check its name.", blocks=False)
+        for name in options.keep_columns
+        if key(name) not in known
+    ]
+
+
+def set_patients(entries: Sequence[Entry], cells: Sequence[str]) -> None:
+    """Group the cases of each patient. A person's name gives way to their first case's ID."""
+    firsts: dict[str, str] = {}
+    for entry, cell in zip(entries, cells, strict=True):
+        if not is_missing(cell):
+            label = entry.id if _PERSON.fullmatch(cell) else cell
+            entry.patient = firsts.setdefault(cell.casefold(), label)
+
+
+def _typed(cells: Sequence[str]) -> list[Attribute]:
+    """Numbers if every cell that has a value is one, and otherwise text."""
+    present = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
+    comma = uses_decimal_comma(present)
+    numbers = {cell: number(cell, comma) for cell in present}
+    if any(isnan(value) or _CODE.fullmatch(cell) for cell, value in numbers.items()):
+        return [cell if cell in numbers else None for cell in cells]
+    return [numbers.get(cell) for cell in cells]

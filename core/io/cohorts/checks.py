@@ -1,0 +1,79 @@
+"""The problems that show only when a patient is seen beside the others."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..curves.placing import Placing
+from ..options import ImportOptions
+from ..problems import Problem
+from ..words import listed
+from . import comparing
+from .listing import Entry, Listing, Slot
+
+
+def check_pairing(listing: Listing, options: ImportOptions) -> None:
+    users: dict[Path, Slot] = {}
+    spellings: dict[str, Entry] = {}
+    for entry in listing.entries:
+        if 0 not in entry.files and not entry.blocked:
+            stray = entry.files.get(1)
+            entry.problems.append(
+                Problem(
+                    "unpaired",
+                    f"There is no '{options.stage_labels[0]}' curve or surface.",
+                    "Add it, or check that the ID is spelled the same for both stages.",
+                    stray and (stray.curve or stray.surface),
+                )
+            )
+        if (twin := spellings.setdefault(entry.id.casefold(), entry)) is not entry:
+            cause = f"This ID differs from {twin.id} only in its capitals."
+            entry.problems.append(Problem("duplicate", cause, "Spell each patient's ID one way."))
+        for visit, files in entry.files.items() if listing.kind == "manifest" else ():
+            for path in filter(None, (files.curve, files.surface)):
+                other, stage = users.setdefault(path, (entry, visit))
+                if (other, stage) != (entry, visit) and not _may_share(entry, other, options):
+                    cause = f"It is also the '{options.stage_labels[stage]}' file of {other.id}."
+                    entry.problems.append(Problem("duplicate", cause, "Name the right file.", path))
+    ids = [entry.id for entry in listing.entries]
+    if ids and (unknown := sorted(set(options.leave_out).difference(ids))):
+        cause = f"There is no patient {listed(unknown)} to leave out."
+        listing.problems.append(Problem("option", cause, f"IDs here look like {listed(ids[:3])}."))
+
+
+def check_against_others(slots: list[Slot], placing: Placing, options: ImportOptions) -> None:
+    for visit in (0, 1):
+        indices = np.array([index for index in placing.curves if slots[index][1] == visit])
+        if not len(indices):
+            continue
+        profiles = placing.profiles[indices]
+        turned = comparing.turned(profiles)
+        for index in indices[turned]:
+            entry = slots[index][0]
+            problem = Problem(
+                "axes",
+                "The curve faces another way than the others: it seems to be in other axes.",
+                f"Export it again in {placing.frames[index].axes}, or declare its own axes in a "
+                "first line such as '# axes: RAS'.",
+                # A file that declares its axes is believed.
+                blocks=entry.curves[visit].declared.axes is None,
+            )
+            entry.add_problem(problem, visit, options)
+        for index in indices[[n for n in comparing.outlying(profiles) if n not in turned]]:
+            cause = "The curve's shape is far from every other patient's."
+            cure = "Check that it was drawn on the back, from C7 to L5."
+            problem = Problem("outlying", cause, cure, blocks=False)
+            slots[index][0].add_problem(problem, visit, options)
+    placed = list(placing.curves)
+    for copy, original in comparing.copies(placing.profiles[placed]):
+        (entry, visit), (other, stage) = slots[placed[copy]], slots[placed[original]]
+        if not _may_share(entry, other, options):
+            cause = f"The curve is a copy of the '{options.stage_labels[stage]}' one of {other.id}."
+            cure = "Remove the copy: it makes predictions look better than they are."
+            entry.add_problem(Problem("duplicate", cause, cure, blocks=False), visit, options)
+
+
+def _may_share(entry: Entry, other: Entry, options: ImportOptions) -> bool:
+    """Two cases of one patient share a fold, and a patient who is left out is in none."""
+    same_patient = bool(entry.patient) and entry.patient == other.patient
+    return entry is not other and (same_patient or other.id in options.leave_out)

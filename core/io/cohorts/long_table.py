@@ -1,0 +1,115 @@
+"""A cohort in one table, with a row for each point: id, stage, x, y, z."""
+
+import numpy as np
+
+from ...model.arrays import Bools, Ints
+from ...model.errors import InputError
+from ..curves.raw import RawCurve
+from ..curves.reading import in_numbered_order, point_numbers
+from ..inspection import VisitFiles
+from ..options import ImportOptions
+from ..problems import Problem
+from ..tables.cells import is_missing
+from ..tables.headers import ID_NAMES, PATIENT_NAMES, STAGE_NAMES, column_named
+from ..tables.points import read_points
+from ..tables.table import Table
+from ..words import listed, stage_key
+from .attributes import add_attributes, set_patients
+from .listing import Entry, Listing, refuse_too_many
+
+
+def is_long_table(table: Table) -> bool:
+    return all(column_named(table.header, names) is not None for names in (ID_NAMES, STAGE_NAMES))
+
+
+def list_long_table(table: Table, options: ImportOptions) -> Listing:
+    id_column = column_named(table.header, ID_NAMES)
+    stage_column = column_named(table.header, STAGE_NAMES)
+    if id_column is None or stage_column is None:
+        raise InputError(
+            f"It has no {'id' if id_column is None else 'stage'} column, so it is not a cohort.",
+            "A long table needs the columns id, stage, x, y, z.",
+            table.path,
+        )
+    ids, id_codes = table.coded(id_column)
+    points = read_points(table)
+    used = points.is_point.copy()
+    used[list(points.faults)] = True
+    if not used.any():
+        raise InputError("It has no rows of points.", "Export it again.", table.path)
+    stages, stage_codes = table.coded(stage_column)
+    _refuse_blanks(table, "id", ids, id_codes, used)
+    _refuse_blanks(table, "stage", stages, stage_codes, used)
+    entries = {code: Entry(ids[code]) for code in _present(id_codes, used)}
+    refuse_too_many(len(entries), table.path)
+
+    listing = Listing("long table", table.path.stem, synthetic=points.declared.synthetic)
+    if not listing.choose_stages([stages[code] for code in _present(stage_codes, used)], options):
+        return listing
+    wanted = {key: visit for visit, key in enumerate(options.stage_keys)}
+    visits = np.array([wanted.get(stage_key(stage), -1) for stage in stages])[stage_codes]
+    files = VisitFiles(table.path)
+    for row, error in points.faults.items():
+        entry = entries[id_codes[row]]
+        if visits[row] >= 0 and not entry.problems:
+            entry.files[int(visits[row])] = files
+            entry.problems.append(Problem.of(error))
+
+    rows = np.flatnonzero(points.is_point & (visits >= 0))
+    groups = id_codes[rows] * 2 + visits[rows]
+    order = np.argsort(groups, kind="stable")
+    rows, groups = rows[order], groups[order]
+    values, numbers = points.values[rows], point_numbers(table)
+    starts = np.flatnonzero(np.diff(groups, prepend=-1)).tolist()
+    for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
+        code, visit = divmod(int(groups[start]), 2)
+        curve = values[start:end]
+        if numbers is not None:
+            curve = in_numbered_order(curve, numbers[rows[start:end]])
+        entries[code].files[visit] = files
+        entries[code].curves[visit] = RawCurve(curve, points.declared)
+    listing.entries = list(entries.values())
+
+    patient_column = column_named(table.header, PATIENT_NAMES)
+    columns, varying = [], []
+    for place, name in enumerate(table.header):
+        if name and place not in (id_column, stage_column, *points.columns):
+            cells = _per_patient(table, place, id_codes, used, list(entries))
+            if cells is None:
+                varying.append(name)
+            elif place == patient_column:
+                set_patients(listing.entries, cells)
+            else:
+                columns.append((name, cells))
+    add_attributes(listing, listing.entries, columns, options)
+    if varying:
+        listing.assumptions.append(
+            f"Columns that vary within a patient are not attributes: {listed(varying)}."
+        )
+    return listing
+
+
+def _present(codes: Ints, used: Bools) -> list[int]:
+    return [int(code) for code in np.flatnonzero(np.bincount(codes[used]))]
+
+
+def _refuse_blanks(table: Table, name: str, texts: list[str], codes: Ints, used: Bools) -> None:
+    if "" in texts and (blank := used & (codes == texts.index(""))).any():
+        raise InputError(
+            f"{table.line(int(blank.argmax()))} has no {name}.",
+            f"Fill in the {name} on every row.",
+            table.path,
+        )
+
+
+def _per_patient(
+    table: Table, column: int, id_codes: Ints, used: Bools, wanted: list[int]
+) -> list[str] | None:
+    """Each patient's one value in this column, or None if some patient has two."""
+    texts, codes = table.coded(column)
+    filled = used & ~np.array([is_missing(text) for text in texts])[codes]
+    values = np.full(id_codes.max() + 1, -1)
+    values[id_codes[filled]] = codes[filled]
+    if (values[id_codes[filled]] != codes[filled]).any():
+        return None
+    return [texts[code] if code >= 0 else "" for code in values[wanted].tolist()]

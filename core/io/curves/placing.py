@@ -1,0 +1,209 @@
+"""Settles the units and axes of one curve or a cohort's, and puts them in the patient frame."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from ...model.arrays import Bools, Floats
+from ...model.curve import Curve
+from ...model.frame import MM_PER_UNIT, Frame
+from ..options import ImportOptions
+from ..problems import Problem
+from ..words import counted
+from . import anatomy
+from .raw import RawCurve
+from .shapes import SAMPLES, Shapes, measure, sway, upright
+
+FEWEST_POINTS = 4
+
+
+@dataclass(eq=False)
+class Placing:
+    """Curves are known by their place in the list that was given."""
+
+    # Upright and of span one, to compare shapes by.
+    profiles: Floats
+    curves: dict[int, Curve] = field(default_factory=dict)
+    frames: dict[int, Frame] = field(default_factory=dict)
+    faults: dict[int, Problem] = field(default_factory=dict)
+    # What is wrong with the units or axes of all the curves. Then none is placed.
+    questions: list[Problem] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    suggested_units: str | None = None
+    suggested_axes: str | None = None
+
+
+def place(
+    raws: Sequence[RawCurve], options: ImportOptions, voting: Sequence[bool] | None = None
+) -> Placing:
+    """Only the `voting` curves, by default all, have a say in the common units and axes."""
+    placing = Placing(np.zeros((len(raws), SAMPLES, 3)))
+    if not raws:
+        return placing
+    shapes = measure([_measurable(raw.points) for raw in raws])
+    for index, raw in enumerate(raws):
+        if fault := _misshapen(raw, shapes, index):
+            placing.faults[index] = fault
+    sound = np.array([index not in placing.faults for index in range(len(raws))])
+    if not sound.any():
+        return placing
+    voters = sound if voting is None else sound & voting
+    no_units = voters & [raw.declared.units is None for raw in raws]
+    no_axes = voters & [raw.declared.axes is None for raw in raws]
+    units = _settle_units(placing, shapes.spans[no_units], options.units)
+    axes = _settle_axes(placing, shapes.samples[no_axes], options.axes)
+    if placing.questions:
+        return placing
+
+    frame_of = cache(Frame)
+    frames = [frame_of(raw.declared.axes or axes, raw.declared.units or units) for raw in raws]
+    matrix_of = {frame: frame.matrix.T for frame in set(frames)}
+    matrices = np.array([matrix_of[frame] for frame in frames])
+    samples = shapes.samples @ matrices
+    placing.profiles = upright(samples)
+    spans = shapes.spans * [MM_PER_UNIT[frame.units] for frame in frames]
+    odd_size = _odd_sizes(spans, voters)
+    lying = placing.profiles[:, -1, 2] < anatomy.LEAST_UPRIGHT
+    falling = samples[:, -1, 2] < samples[:, 0, 2]
+    for index in np.flatnonzero(sound).tolist():
+        raw, frame = raws[index], frames[index]
+        if odd_size[index]:
+            placing.faults[index] = _size_fault(raw, frame, float(shapes.spans[index]))
+        elif lying[index]:
+            placing.faults[index] = _lying_fault(raw, frame, shapes.samples[index])
+        else:
+            points = raw.points @ matrices[index]
+            placing.curves[index] = Curve(points[::-1] if falling[index] else points)
+            placing.frames[index] = frame
+    placing.assumptions += _declarations([raws[index] for index in placing.curves], options)
+    return placing
+
+
+def _measurable(points: Floats) -> Floats:
+    return points if len(points) > 1 else np.zeros((2, 3))
+
+
+def _misshapen(raw: RawCurve, shapes: Shapes, index: int) -> Problem | None:
+    if len(raw.points) < FEWEST_POINTS:
+        return Problem(
+            "unreadable",
+            f"The curve has only {counted(len(raw.points), 'point')}.",
+            f"A back needs at least {FEWEST_POINTS}, from C7 to L5.",
+        )
+    if shapes.doubles_back[index]:
+        return Problem(
+            "order",
+            f"The points do not run along a back: they turn back at point "
+            f"{shapes.doubles_back[index]}.",
+            "List one curve's points in order, from C7 to L5 or from L5 to C7.",
+        )
+    if shapes.leaps[index]:
+        return Problem(
+            "order",
+            f"Point {shapes.leaps[index]} lies far off the line of its neighbours.",
+            "Correct or delete it.",
+        )
+    return None
+
+
+def _settle_units(placing: Placing, spans: Floats, given: str | None) -> str:
+    if not len(spans):
+        return given or "mm"
+    span = float(np.sort(spans)[len(spans) // 2])
+    likely = anatomy.likely_units(span)
+    subject = "The curve is" if len(spans) == 1 else "A typical curve is"
+    if given and anatomy.SHORTEST <= span * MM_PER_UNIT[given] <= anatomy.LONGEST:
+        placing.assumptions.append(f"Units are {given}, as given.")
+    elif not given and len(likely) == 1:
+        length = span * MM_PER_UNIT[likely[0]]
+        placing.assumptions.append(
+            f"Units are taken as {likely[0]}, from the trunk's length ({length:.0f} mm)."
+        )
+    else:
+        placing.suggested_units = likely[0] if likely else None
+        cure = " or ".join(f"--units {unit}" for unit in likely)
+        if given:
+            cause = f"{subject} {span:.4g} {given} long, which is no back."
+        elif likely:
+            cause = f"{subject} {span:.4g} long, which could be {' or '.join(likely)}."
+        else:
+            cause = f"{subject} {span:.4g} long, which is no back in mm, cm, m or inches."
+        cure = f"Give {cure}." if likely else "Check that it runs from C7 to L5."
+        placing.questions.append(Problem("units", cause, cure))
+    return given or next(iter(likely), "mm")
+
+
+def _settle_axes(placing: Placing, samples: Floats, given: str | None) -> str:
+    axes = given or "LPS"
+    if not len(samples):
+        return axes
+    profiles = upright(Frame(axes).to_patient(samples))
+    subject = "the curve does" if len(samples) == 1 else "the curves do"
+    if np.median(profiles[:, -1, 2]) < anatomy.LEAST_UPRIGHT:
+        cause, other = f"Read as {axes}, {subject} not run up the back.", ""
+    elif not given and anatomy.faces_wrong_way(profiles):
+        cause = f"Read as LPS, {subject} not bulge backwards at the chest and forwards below it."
+        other = " If the back really is so shaped, give --axes LPS."
+    else:
+        if given:
+            placing.assumptions.append(f"Axes are {axes}, as given.")
+        else:
+            flat = np.median(sway(profiles)[:, 1]) < anatomy.FLAT
+            placing.assumptions.append(
+                "Axes are taken as LPS: +x is the patient's left, +y the back and +z up."
+                + (" The back is too flat to confirm this: check right and left." if flat else "")
+            )
+        return axes
+    likely = anatomy.likely_axes(samples)
+    placing.suggested_axes = likely[0] if likely else None
+    advice = f"The likely cure is {anatomy.axes_advice(likely)}.{other}"
+    placing.questions.append(Problem("axes", cause, advice))
+    return axes
+
+
+def _odd_sizes(spans: Floats, sound: Bools) -> Bools:
+    possible = (spans >= anatomy.SHORTEST) & (spans <= anatomy.LONGEST)
+    if not (possible & sound).any():
+        return ~possible
+    # Inches among cm can pass for a trunk, but not for one like the others.
+    ratios = spans / np.median(spans[possible & sound])
+    return np.asarray(~possible | (ratios < 0.5) | (ratios > 1.9))
+
+
+def _size_fault(raw: RawCurve, frame: Frame, span: float) -> Problem:
+    likely = [unit for unit in anatomy.likely_units(span) if unit != frame.units]
+    basis = "as its file declares" if raw.declared.units else "like the other curves"
+    return Problem(
+        "units",
+        f"Read in {frame.units}, {basis}, the curve is {span * MM_PER_UNIT[frame.units]:.4g} mm "
+        f"long{f': it seems to be in {likely[0]}' if likely else ', which is no back'}.",
+        f"Convert it to {frame.units}." if likely else "Check that it runs from C7 to L5.",
+    )
+
+
+def _lying_fault(raw: RawCurve, frame: Frame, samples: Floats) -> Problem:
+    likely = anatomy.likely_axes(samples[None])
+    basis = "as its file declares" if raw.declared.axes else "like the other curves"
+    return Problem(
+        "axes",
+        f"Read as {frame.axes}, {basis}, the curve does not run up the back"
+        + (f": it may be in {' or '.join(likely)}." if likely else "."),
+        f"Export it again in {frame.axes}, with the patient upright.",
+    )
+
+
+def _declarations(raws: list[RawCurve], options: ImportOptions) -> list[str]:
+    sentences = []
+    for name, given, declared in (
+        ("Units", options.units, Counter(raw.declared.units for raw in raws)),
+        ("Axes", options.axes, Counter(raw.declared.axes for raw in raws)),
+    ):
+        for value, count in declared.items():
+            if value:
+                share = "" if count == len(raws) else f" for {counted(count, 'curve')}"
+                overruled = f" That comes before the {given} given." * (given not in (None, value))
+                sentences.append(f"{name} are {value}{share}, as declared.{overruled}")
+    return sentences

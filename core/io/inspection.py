@@ -1,0 +1,76 @@
+"""What was found in a cohort's files: the pairing, the problems, and the cohort if there is one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..model.cohort import Cohort
+from ..model.errors import InputError
+from .problems import Problem
+from .words import counted, listed
+
+
+@dataclass(frozen=True)
+class VisitFiles:
+    """In a long table, `curve` is the table itself."""
+
+    curve: Path | None = None
+    surface: Path | None = None
+
+
+@dataclass(frozen=True)
+class Pairing:
+    id: str
+    before: VisitFiles | None
+    after: VisitFiles | None
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    source: Path
+    # "long table", "manifest", "folder" or "files"; empty if it could not be told.
+    kind: str = ""
+    # The usable patients, even while problems block the others.
+    cohort: Cohort | None = None
+    pairing: tuple[Pairing, ...] = ()
+    # Those that block come first.
+    problems: tuple[Problem, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    # All that were found, whether kept or not.
+    identifying_columns: tuple[str, ...] = ()
+    stages_found: tuple[str, ...] = ()
+    # Every file that was read or referred to.
+    files: tuple[Path, ...] = ()
+    # The likely answer to a problem of kind "units" or "axes" that names no patient.
+    suggested_units: str | None = None
+    suggested_axes: str | None = None
+
+    @property
+    def blocking(self) -> tuple[Problem, ...]:
+        return tuple(problem for problem in self.problems if problem.blocks)
+
+    @property
+    def blocked_ids(self) -> tuple[str, ...]:
+        """The patients to leave out in order to go on."""
+        return tuple(dict.fromkeys(p.case_id for p in self.blocking if p.case_id is not None))
+
+    def require_cohort(self) -> Cohort:
+        if not self.blocking:
+            if self.cohort is None:
+                raise InputError("No patient is left.", "Leave fewer out.", self.source)
+            return self.cohort
+        first, *others = self.blocking
+        error = first.as_error(self.source)
+        cure = error.cure
+        if first.case_id is not None:
+            cure += f" Or go on without this patient: --leave-out {_quoted(first.case_id)}"
+        if others:
+            ids = [case_id for case_id in self.blocked_ids if case_id != first.case_id]
+            whose = f", with {listed(ids)}" if ids else ""
+            cure += (
+                f" ({counted(len(others), 'more problem')}{whose}: `backvalley inspect` lists all.)"
+            )
+        raise InputError(error.cause, cure, error.file)
+
+
+def _quoted(case_id: str) -> str:
+    return case_id if case_id.replace("_", "").replace("-", "").isalnum() else f'"{case_id}"'

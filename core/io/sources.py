@@ -1,0 +1,125 @@
+"""Opens a cohort from a long table, a manifest, a folder or loose files."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..model.cohort import Cohort
+from ..model.errors import InputError
+from ..model.progress import Progress, silent
+from .cohorts.assembling import assemble
+from .cohorts.folder import data_files, list_files
+from .cohorts.listing import Listing, TooManyCases
+from .cohorts.long_table import is_long_table, list_long_table
+from .cohorts.manifest import is_default_name, list_manifest
+from .inspection import Inspection
+from .options import DEFAULTS, ImportOptions
+from .problems import Problem
+from .tables.headers import coordinates_in, is_manifest_header
+from .tables.table import TABLE_SUFFIXES, Table, read_table
+from .text import MAX_TABLE_BYTES
+from .words import listed
+
+# Among this many tables or fewer, each is opened to see whether it is the cohort.
+_FEW_TABLES = 3
+
+
+def load_cohort(
+    source: Path | Sequence[Path], options: ImportOptions = DEFAULTS, progress: Progress = silent
+) -> Cohort:
+    return inspect_source(source, options, progress).require_cohort()
+
+
+def inspect_source(
+    paths: Path | Sequence[Path], options: ImportOptions = DEFAULTS, progress: Progress = silent
+) -> Inspection:
+    """Whatever is wrong with the files is among the result's problems, and is not raised."""
+    given = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+    if len(given) != 1:
+        given = list(dict.fromkeys(path.absolute() for path in given))
+    source = given[0] if len(given) == 1 else _common_folder(given)
+    try:
+        progress(0, 1, "Reading the cohort")
+        listing = _list(given, source, options)
+    except InputError as error:
+        problem = Problem.of(error, "limit" if isinstance(error, TooManyCases) else "unreadable")
+        return Inspection(source, problems=(problem,), files=tuple(given))
+    return assemble(listing, source, options, progress)
+
+
+def is_cohort(path: Path) -> bool:
+    """Whether this is a folder, a long table or a manifest, and not one curve or scan."""
+    return path.is_dir() or _cohort_table(path) is not None
+
+
+def _common_folder(paths: list[Path]) -> Path:
+    try:
+        return Path(os.path.commonpath(paths))
+    except ValueError:
+        # There are none, or they are on several drives.
+        return Path()
+
+
+def _list(given: list[Path], source: Path, options: ImportOptions) -> Listing:
+    for path in given:
+        if not os.path.exists(path):  # noqa: PTH110, as Path.exists raises in a closed folder
+            raise InputError("There is no such file or folder.", "Check its name.", path)
+    files = [file for path in given for file in (data_files(path) if path.is_dir() else [path])]
+    if not files:
+        raise InputError(
+            "It holds no curves, scans or tables.",
+            "Open a folder with a cohort.csv, or with files named like 007_pre.csv.",
+            source,
+        )
+    if len(given) == 1 and not source.is_dir():
+        table = _cohort_table(source, or_fail=True)
+        return _list_table(table, options) if table else _list_loose(files, source.parent, options)
+    if table := _table_among(files, given, source):
+        listing = _list_table(table, options)
+        listing.files += files
+        return listing
+    return list_files(files, source, "folder" if len(given) == 1 else "files", options)
+
+
+def _list_loose(files: list[Path], folder: Path, options: ImportOptions) -> Listing:
+    return list_files(files, folder, "files", options)
+
+
+def _list_table(table: Table, options: ImportOptions) -> Listing:
+    lister = list_long_table if coordinates_in(table.header) else list_manifest
+    listing = lister(table, options)
+    listing.files.insert(0, table.path)
+    return listing
+
+
+def _cohort_table(path: Path, *, or_fail: bool = False) -> Table | None:
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        return None
+    with suppress(*(() if or_fail else (InputError,))):
+        table = read_table(path, MAX_TABLE_BYTES)
+        if is_long_table(table) or is_manifest_header(table.header):
+            return table
+    return None
+
+
+def _table_among(files: list[Path], given: list[Path], folder: Path) -> Table | None:
+    """The manifest or long table that speaks for these files, if there is one."""
+    tables = [
+        path
+        for path in files
+        if path.suffix.lower() in TABLE_SUFFIXES and (path.parent == folder or path in given)
+    ]
+    named = [path for path in tables if is_default_name(path)]
+    if len(named) == 1:
+        return read_table(named[0], MAX_TABLE_BYTES)
+    if len(tables) > _FEW_TABLES:
+        tables = [path for path in tables if path.stem.casefold() == "manifest"]
+    found = [table for path in named or tables if (table := _cohort_table(path))]
+    if len(found) > 1:
+        raise InputError(
+            f"More than one table could be the cohort: {listed(t.path.name for t in found)}.",
+            "Open the one that you mean.",
+            folder,
+        )
+    return found[0] if found else None

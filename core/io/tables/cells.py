@@ -1,0 +1,48 @@
+"""The text or number that one cell holds."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# A spreadsheet would run such text. An apostrophe before it keeps it text.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}((?P=mark)\d{3})*([.,]\d*)?")
+_INVISIBLE = re.compile("[\0\u200b\ufeff]")
+_MISSING = {"", "-", "–", "—", "?", "na", "n/a", "n.a.", "nan", "null", "#n/a"}
+
+
+def guarded(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and not _PLAIN.fullmatch(text) else text
+
+
+def cleaned(cell: str) -> str:
+    """The text that was meant: no padding, no guard, and accents in one form."""
+    text = _INVISIBLE.sub("", unicodedata.normalize("NFC", cell)).replace("\xa0", " ").strip()
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in _MISSING
+
+
+def uses_decimal_comma(cells: Iterable[str]) -> bool:
+    """Whether a comma is the last mark in more of these numbers than a point is."""
+    lasts = [cell.rfind(",") - cell.rfind(".") for cell in cells]
+    return sum(last > 0 for last in lasts) > sum(last < 0 for last in lasts)
+
+
+def number(cell: str, decimal_comma: bool = False) -> float:
+    """NaN if the cell holds none. `decimal_comma` settles only what 1,234 and 1.234 mean."""
+    text = unicodedata.normalize("NFKC", cleaned(cell)).replace("−", "-").replace("–", "-")
+    grouped = _GROUPED.fullmatch(text)
+    if grouped:
+        mark = grouped["mark"]
+        if len(re.findall(r"[,. '’]", text)) > 1 or mark != ("," if decimal_comma else "."):
+            if grouped[3] and grouped[3][0] == mark:
+                return math.nan
+            text = text.replace(mark, "")
+    text = text.replace(",", ".")
+    value = float(text) if _PLAIN.fullmatch(text) else math.nan
+    return value if math.isfinite(value) else math.nan

@@ -1,0 +1,56 @@
+"""One patient's back from one file: a curve or a scan."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..model.cohort import Visit
+from ..model.errors import InputError
+from ..model.frame import Frame
+from .curves.placing import place
+from .curves.reading import CURVE_SUFFIXES, POLYLINE_SUFFIXES, read_raw_curve
+from .options import DEFAULTS, ImportOptions
+
+# No line down a back fills a file this large, so it need not be read to tell what it holds.
+_LARGEST_POLYLINE_BYTES = 1024**2
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    visit: Visit
+    # The file's own units and axes.
+    frame: Frame
+    assumptions: tuple[str, ...]
+    synthetic: bool
+
+
+def is_scan(path: Path) -> bool:
+    """Whether the file is a surface or point cloud. VTK's formats can also hold a curve."""
+    suffix = path.suffix.lower()
+    if suffix in CURVE_SUFFIXES and suffix not in POLYLINE_SUFFIXES:
+        return False
+    from .meshes.reading import MESH_SUFFIXES, read_mesh
+
+    if suffix not in POLYLINE_SUFFIXES:
+        return suffix in MESH_SUFFIXES
+    try:
+        if path.stat().st_size > _LARGEST_POLYLINE_BYTES:
+            return True
+        mesh = read_mesh(path)
+    except (InputError, OSError):
+        # Whoever reads it next reports why it is broken.
+        return True
+    return not (len(mesh.polylines) and mesh.surface.is_cloud)
+
+
+def read_visit(path: Path, options: ImportOptions = DEFAULTS) -> Reading:
+    if is_scan(path):
+        from .scans import read_scan
+
+        scan = read_scan(path, units=options.units, axes=options.axes)
+        return Reading(scan.visit, scan.frame, tuple(scan.assumptions), scan.synthetic)
+    raw = read_raw_curve(path)
+    placing = place([raw], options)
+    for problem in (*placing.faults.values(), *placing.questions):
+        raise problem.as_error(path)
+    visit = Visit(placing.curves[0], confirmed=raw.declared.confirmed)
+    return Reading(visit, placing.frames[0], tuple(placing.assumptions), raw.declared.synthetic)
