@@ -14,6 +14,8 @@ from .valley import trace_valley
 
 _CELL = 2.0
 _CURVE_POINTS = 100
+# How far the middle of the trunk's outline may be from the spine, mm.
+_OUTLINE_DOUBT = 8.0
 # No trunk is shorter than this from L5 up to C7, mm.
 SHORTEST_TRUNK = 100.0
 
@@ -48,7 +50,9 @@ class Back:
         fit = fit_trunk(self._depth)
         if fit is None:
             raise no_back()
-        return self.snap(*fit.l5), self.snap(*fit.c7)
+        # The outline gives the heights; the valley tells better where the middle is.
+        path = trace_valley(self._depth, fit.l5, fit.c7, doubt=_OUTLINE_DOUBT)
+        return self.snap(*path[0]), self.snap(*path[-1])
 
     def trace(self, l5: Floats, c7: Floats) -> Curve:
         """The valley between two ends."""
