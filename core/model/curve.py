@@ -1,6 +1,8 @@
 """A line down the back."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,6 +38,10 @@ class Curve:
     def span(self) -> float:
         """The straight distance from L5 to C7, in mm."""
         return float(np.linalg.norm(self.c7 - self.l5))
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.points.astype("<f8").tobytes()).hexdigest()
 
     def starting_at(self, l5: Floats) -> "Curve":
         return Curve(self.points - self.l5 + l5)

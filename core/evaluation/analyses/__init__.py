@@ -1,0 +1,1 @@
+"""Questions beyond one comparison: sweeps, learning curves, outside tests, classification."""

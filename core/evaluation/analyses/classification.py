@@ -1,0 +1,140 @@
+"""Predicting a label column, such as the curve type, from the curve before surgery."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from ...learn.registry import CLASSIFIERS, MethodSpec, parse_classifier
+from ...model.arrays import Ints
+from ...model.cohort import Case, Cohort
+from ...model.errors import InputError
+from ...model.progress import Progress, silent
+from ...model.table import Cell, Table
+from ..dataset import Backs, require_attributes
+from ..features import features
+from ..fingerprint import fingerprint
+from ..folds import make_folds, others
+from ..settings import Settings
+from ..statistics import bootstrap_interval
+from ..workers import run_tasks
+from .base import Analysis, Record
+
+MAX_CLASSES = 30
+
+
+class ClassifierScore(Record):
+    method: str
+    label: str
+    accuracy: float
+    low: float
+    high: float
+    balanced_accuracy: float
+    # Rows are true classes, columns predicted ones.
+    confusion: tuple[tuple[int, ...], ...]
+
+
+class Classification(Analysis):
+    kind: Literal["classification"] = "classification"
+    column: str
+    classes: tuple[str, ...]
+    cases: int
+    unlabelled: int
+    folds: str
+    scores: tuple[ClassifierScore, ...]
+
+    def is_current(self, cohort: Cohort, settings: Settings) -> bool:
+        return self.fingerprint == _fingerprint(cohort, self.column, settings)
+
+    def table(self) -> Table:
+        rows: list[list[Cell]] = [
+            [s.label, self.cases, s.accuracy, s.low, s.high, s.balanced_accuracy]
+            for s in self.scores
+        ]
+        header = ["method", "cases", "accuracy", "accuracy_low", "accuracy_high"]
+        return Table([*header, "balanced_accuracy"], rows)
+
+    def confusion_table(self) -> Table:
+        rows: list[list[Cell]] = [
+            [score.label, true, *counts]
+            for score in self.scores
+            for true, counts in zip(self.classes, score.confusion, strict=True)
+        ]
+        return Table(["method", "true", *(f"predicted {name}" for name in self.classes)], rows)
+
+
+def classify(
+    cohort: Cohort,
+    column: str,
+    methods: Sequence[str] = tuple(CLASSIFIERS),
+    settings: Settings | None = None,
+    progress: Progress = silent,
+) -> Classification:
+    settings = settings or Settings()
+    require_attributes(cohort, [column, *settings.attributes])
+    specs = [parse_classifier(text) for text in methods]
+    cases = _labelled(cohort, column)
+    values = [case.attributes[column] for case in cases]
+    distinct = sorted(set(values), key=lambda v: (isinstance(v, str), v))
+    if not 2 <= len(distinct) <= MAX_CLASSES:
+        raise InputError(
+            f"'{column}' has {len(distinct)} distinct values.",
+            f"Choose a column with 2 to {MAX_CLASSES} classes.",
+        )
+    truth = np.array([distinct.index(value) for value in values])
+    # The label must not reach the inputs.
+    inputs = tuple(name for name in settings.attributes if name != column)
+    backs = Backs.of_cases(cases, settings.changed(attributes=inputs))
+    folds = make_folds(backs.groups, settings.fold_count(len(cases)), settings.seed)
+    found = []
+    for text, spec in zip(methods, specs, strict=True):
+        tasks = [partial(_predict_fold, backs, truth, spec, held) for held in folds]
+        predicted = np.empty_like(truth)
+        predicted[np.concatenate(folds)] = np.concatenate(
+            run_tasks(tasks, progress, f"Classifying: {spec.method.label}")
+        )
+        found.append(_score(text, spec, truth, predicted, backs.groups))
+    return Classification(
+        title=f"Classification of {column}",
+        fingerprint=_fingerprint(cohort, column, settings),
+        column=column,
+        classes=tuple(value if isinstance(value, str) else f"{value:g}" for value in distinct),
+        cases=len(cases),
+        unlabelled=sum(case.exclusion is None for case in cohort.cases) - len(cases),
+        folds=settings.describe_folds(len(cases)),
+        scores=tuple(found),
+    )
+
+
+def _labelled(cohort: Cohort, column: str) -> list[Case]:
+    return [c for c in cohort.cases if c.exclusion is None and c.attributes.get(column) is not None]
+
+
+def _fingerprint(cohort: Cohort, column: str, settings: Settings) -> str:
+    return fingerprint(_labelled(cohort, column), settings, column)
+
+
+def _predict_fold(backs: Backs, truth: Ints, spec: MethodSpec, held: Ints) -> Ints:
+    kept = others(held, len(backs))
+    training = backs.subset(kept)
+    classifier = spec.build(backs.points).fit(features(training, training), truth[kept])
+    return np.asarray(classifier.predict(features(backs.subset(held), training)))
+
+
+def _score(
+    text: str, spec: MethodSpec, truth: Ints, predicted: Ints, groups: Ints
+) -> ClassifierScore:
+    confusion = np.zeros((int(truth.max()) + 1,) * 2, dtype=int)
+    np.add.at(confusion, (truth, predicted), 1)
+    correct = (truth == predicted).astype(float)
+    low, high = bootstrap_interval(correct, groups)
+    return ClassifierScore(
+        method=text,
+        label=spec.method.label if spec.text == spec.method.name else spec.text,
+        accuracy=correct.mean(),
+        low=low,
+        high=high,
+        balanced_accuracy=(confusion.diagonal() / confusion.sum(axis=1)).mean(),
+        confusion=confusion.tolist(),
+    )

@@ -1,0 +1,90 @@
+"""How each method's error falls as the training set grows."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from ...learn.registry import MethodSpec
+from ...model.arrays import Floats, Ints
+from ...model.cohort import Cohort
+from ...model.errors import InputError
+from ...model.progress import Progress, silent
+from ...model.table import Cell, Table
+from ..dataset import Dataset
+from ..fingerprint import fingerprint
+from ..fitting import fit_predict
+from ..folds import others
+from ..methods import MethodEntry
+from ..settings import Settings
+from ..workers import run_tasks
+from .base import ERROR_COLUMNS, Analysis, Error, in_case_order, outer_folds
+
+_SMALLEST = 10
+_STEPS = 6
+
+
+class LearningCurve(Analysis):
+    kind: Literal["learning-curve"] = "learning-curve"
+    methods: tuple[MethodEntry, ...]
+    sizes: tuple[int, ...]
+    # For each method, at each size.
+    errors: tuple[tuple[Error, ...], ...]
+    folds: int
+
+    def table(self) -> Table:
+        rows: list[list[Cell]] = [
+            [method.label, size, *error.cells]
+            for method, errors in zip(self.methods, self.errors, strict=True)
+            for size, error in zip(self.sizes, errors, strict=True)
+        ]
+        return Table(["method", "training_cases", *ERROR_COLUMNS], rows)
+
+
+def learning_curve(
+    cohort: Cohort,
+    methods: Sequence[MethodEntry],
+    settings: Settings | None = None,
+    progress: Progress = silent,
+) -> LearningCurve:
+    settings = settings or Settings()
+    dataset = Dataset.of(cohort, settings)
+    folds = outer_folds(dataset, settings)
+    largest = len(dataset) - max(len(held) for held in folds)
+    if largest <= _SMALLEST:
+        raise InputError(
+            f"A learning curve needs more than {_SMALLEST} cases in each training fold."
+        )
+    sizes = np.unique(np.geomspace(_SMALLEST, largest, _STEPS).round().astype(int)).tolist()
+    random = np.random.default_rng(settings.seed)
+    # One order for each fold: every method, and every larger size, sees the same cases.
+    orders = [random.permutation(others(held, len(dataset))) for held in folds]
+    tasks = [
+        partial(_predict_at_sizes, dataset, method.spec, order, held, sizes)
+        for method in methods
+        for order, held in zip(orders, folds, strict=True)
+    ]
+    done = run_tasks(tasks, progress, "Learning curves")
+    by_method = [done[start : start + len(folds)] for start in range(0, len(done), len(folds))]
+    return LearningCurve(
+        title="Learning curves",
+        fingerprint=fingerprint(cohort.training, settings),
+        methods=tuple(methods),
+        sizes=tuple(sizes),
+        errors=tuple(
+            tuple(
+                Error.of(dataset, in_case_order(parts, folds))
+                for parts in zip(*by_fold, strict=True)
+            )
+            for by_fold in by_method
+        ),
+        folds=len(folds),
+    )
+
+
+def _predict_at_sizes(
+    dataset: Dataset, spec: MethodSpec, order: Ints, held: Ints, sizes: Sequence[int]
+) -> list[Floats]:
+    backs = dataset.subset(held)
+    return [fit_predict(spec, dataset.subset(np.sort(order[:size])), backs) for size in sizes]

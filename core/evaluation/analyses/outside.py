@@ -1,0 +1,80 @@
+"""Scoring on a second cohort, the one place where the tube's coverage can be counted."""
+
+from functools import partial
+from typing import Literal
+
+from ...model.cohort import Cohort
+from ...model.errors import InputError
+from ...model.progress import Progress, silent
+from ...model.table import Cell, Table
+from ..dataset import Dataset
+from ..evaluation import Evaluation, pointwise_errors
+from ..fingerprint import fingerprint
+from ..fitting import fit_predict
+from ..methods import MethodEntry
+from ..ranges import displayed_errors, share_inside, tube_radius
+from ..workers import run_tasks
+from .base import ERROR_COLUMNS, Analysis, Error, Record
+
+
+class OutsideScore(Record):
+    method: MethodEntry
+    error: Error
+    pointwise_mm: tuple[float, ...]
+    # The share of whole curves inside the tube. None where the cohort is too small for one.
+    covered: float | None
+
+
+class OutsideTest(Analysis):
+    kind: Literal["outside-test"] = "outside-test"
+    cases: int
+    synthetic: bool
+    coverage: float
+    scores: tuple[OutsideScore, ...]
+
+    def table(self) -> Table:
+        rows: list[list[Cell]] = [
+            [score.method.label, self.cases, *score.error.cells, self.coverage, score.covered]
+            for score in self.scores
+        ]
+        return Table(["method", "cases", *ERROR_COLUMNS, "coverage_asked", "coverage_found"], rows)
+
+
+def outside_test(
+    evaluation: Evaluation, outside: Cohort, progress: Progress = silent
+) -> OutsideTest:
+    """Train on all of the evaluated cohort, and score on `outside`."""
+    settings, training = evaluation.settings, evaluation.dataset
+    test = Dataset.of(outside, settings)
+    if not len(test):
+        raise InputError("No patient in the outside cohort has an outcome to test against.")
+    repeated = [each for row, each in enumerate(test.ids) if len(training.repeats_of(test, row))]
+    if repeated:
+        raise InputError(
+            f"{len(repeated)} of the outside cohort's patients, such as '{repeated[0]}', "
+            "are also in the training cohort.",
+            "Take them out of one of the two.",
+        )
+    tasks = [partial(fit_predict, method.spec, training, test) for method in evaluation.methods]
+    predicted = run_tasks(tasks, progress, "Testing on the outside cohort")
+    found = []
+    for method, predictions in zip(evaluation.methods, predicted, strict=True):
+        residuals = displayed_errors(training, evaluation.results[method.key].predictions)
+        radius = tube_radius(residuals, settings.coverage)
+        errors = displayed_errors(test, predictions)
+        found.append(
+            OutsideScore(
+                method=method,
+                error=Error.of(test, predictions),
+                pointwise_mm=tuple(pointwise_errors(test, predictions, "mm").mean(axis=0)),
+                covered=None if radius is None else share_inside(errors, radius),
+            )
+        )
+    return OutsideTest(
+        title=f"Outside test on {outside.name}",
+        fingerprint=fingerprint(evaluation.cohort.training, settings),
+        cases=len(test),
+        synthetic=outside.synthetic,
+        coverage=settings.coverage,
+        scores=tuple(found),
+    )

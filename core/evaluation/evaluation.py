@@ -1,0 +1,124 @@
+"""Several methods' held-out predictions on the same folds, and their errors."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ..learn.registry import DEFAULT_METHODS
+from ..model.arrays import Floats, Ints
+from ..model.cohort import Cohort
+from ..model.errors import BackvalleyError, InputError
+from ..model.levels import LEVEL_POSITIONS
+from ..model.progress import Progress, silent
+from .cross_validation import HeldOut, cross_validate
+from .dataset import Dataset
+from .features import missing_value_notes
+from .folds import make_folds
+from .methods import MethodEntry, entries_for
+from .settings import Settings
+
+Units = Literal["spans", "mm"]
+DIRECTIONS = ("sideways", "fore-aft", "vertical")
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    cohort: Cohort
+    settings: Settings
+    dataset: Dataset
+    methods: tuple[MethodEntry, ...]
+    # By each method's key.
+    results: Mapping[str, HeldOut]
+
+    @property
+    def positions(self) -> Floats:
+        """Each point's share of the arc from L5."""
+        return np.linspace(0, 1, self.dataset.points)
+
+    @property
+    def folds(self) -> str:
+        return self.settings.describe_folds(len(self.cohort.training))
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """Missing inputs, and whatever the fits warned of."""
+        warned = [f"{m.label}: {note}" for m in self.methods for note in self.results[m.key].notes]
+        return (*missing_value_notes(self.dataset, self.dataset), *warned)
+
+    def method(self, key: str) -> MethodEntry:
+        for entry in self.methods:
+            if entry.key == key:
+                return entry
+        known = ", ".join(entry.key for entry in self.methods) or "none"
+        raise InputError(f"There is no current result for '{key}'.", f"Evaluated here: {known}.")
+
+    def errors(self, key: str, units: Units = "spans", direction: str | None = None) -> Floats:
+        """(cases, points): the 3D error, or its size in one of DIRECTIONS."""
+        predictions = self.results[self.method(key).key].predictions
+        return pointwise_errors(self.dataset, predictions, units, direction)
+
+    def case_errors(self, key: str, units: Units = "spans") -> Floats:
+        return rms(self.errors(key, units))
+
+    def level_errors(self, key: str, units: Units = "spans") -> Floats:
+        """(cases, levels): the error at each vertebral level."""
+        from_points = [
+            np.interp(LEVEL_POSITIONS, self.positions, p) for p in np.eye(self.dataset.points)
+        ]
+        return np.asarray(self.errors(key, units) @ np.array(from_points))
+
+    def select(self, keys: Iterable[str]) -> "Evaluation":
+        return replace(self, methods=tuple(self.method(key) for key in keys))
+
+    def subset(self, rows: Ints) -> "Evaluation":
+        """Some cases' errors. Their predictions still come from fits on the whole cohort."""
+        results = {key: result.subset(rows) for key, result in self.results.items()}
+        return replace(self, dataset=self.dataset.subset(rows), results=results)
+
+
+def pointwise_errors(
+    dataset: Dataset, predictions: Floats, units: Units = "spans", direction: str | None = None
+) -> Floats:
+    offsets = (predictions - dataset.outcomes).reshape(len(dataset), -1, 3)
+    if direction is None:
+        errors = np.sqrt(np.einsum("cpx,cpx->cp", offsets, offsets))
+    else:
+        errors = np.abs(offsets[..., DIRECTIONS.index(direction)])
+    return np.asarray(errors * dataset.spans[:, None] if units == "mm" else errors)
+
+
+def rms(errors: Floats) -> Floats:
+    return np.asarray(np.sqrt((errors**2).mean(axis=-1)))
+
+
+def folds_for(dataset: Dataset, settings: Settings) -> list[Ints]:
+    groups = dataset.groups if len(dataset) else np.empty(0, dtype=int)
+    return make_folds(groups, settings.fold_count(len(dataset)), settings.seed)
+
+
+def held_out_for(
+    entry: MethodEntry, dataset: Dataset, folds: Sequence[Ints], progress: Progress
+) -> HeldOut:
+    try:
+        return cross_validate(dataset, entry.spec, folds, progress, entry.label)
+    except BackvalleyError as error:
+        raise type(error)(f"{entry.label}: {error.cause}", error.cure) from error
+
+
+def evaluate(
+    cohort: Cohort,
+    methods: Iterable[str] = DEFAULT_METHODS,
+    *,
+    progress: Progress = silent,
+    **settings: object,
+) -> Evaluation:
+    """Cross-validate `methods`, such as "lmnn:k=5". Keywords are fields of `Settings`."""
+    chosen = Settings().changed(**settings)
+    entries = entries_for(methods.split(",") if isinstance(methods, str) else methods)
+    dataset = Dataset.of(cohort, chosen)
+    folds = folds_for(dataset, chosen)
+    results = {entry.key: held_out_for(entry, dataset, folds, progress) for entry in entries}
+    return Evaluation(cohort, chosen, dataset, entries, results)

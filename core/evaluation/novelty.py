@@ -1,0 +1,70 @@
+"""Whether a back is unlike every back in the cohort."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..geometry.registration import to_vectors
+from ..model.arrays import Floats
+from .dataset import Backs
+from .features import ATTRIBUTE_SPREAD
+from .ranges import conformal_bound
+
+NEARLY_ALL = 0.975
+_ROWS_AT_ONCE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Novelty:
+    """Plain distance on the whole curve, its lean and its size.
+
+    A learned metric would not do: it has dropped the directions in which a patient may be odd.
+    """
+
+    cohort: Backs
+
+    def is_member_unusual(self, row: int) -> bool:
+        groups = self.cohort.groups
+        return _beyond(float(self._isolation[row]), self._isolation[groups != groups[row]])
+
+    def is_unusual(self, backs: Backs, row: int) -> bool:
+        distances = np.linalg.norm(self._members - self._place(backs)[row], axis=1)
+        return _beyond(float(distances.min()), self._isolation)
+
+    @cached_property
+    def _members(self) -> Floats:
+        return self._place(self.cohort)
+
+    @cached_property
+    def _size_weight(self) -> float:
+        shape_spread = np.sqrt(_shapes(self.cohort).var(axis=0).sum())
+        # The floor keeps a cohort of nearly one size from flagging every other size.
+        size_spread = max(float(np.log(self.cohort.spans).std()), 0.05)
+        return float(ATTRIBUTE_SPREAD * shape_spread / size_spread)
+
+    def _place(self, backs: Backs) -> Floats:
+        return np.column_stack([_shapes(backs), np.log(backs.spans) * self._size_weight])
+
+    @cached_property
+    def _isolation(self) -> Floats:
+        """From each member to the nearest other patient."""
+        members = self._members - self._members.mean(axis=0)
+        groups = self.cohort.groups
+        norms = (members**2).sum(axis=1)
+        nearest = np.empty(len(members))
+        for start in range(0, len(members), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            squared = norms[rows, None] + norms - 2 * members[rows] @ members.T
+            squared[groups[rows, None] == groups] = np.inf
+            nearest[rows] = squared.min(axis=1)
+        return np.sqrt(np.maximum(nearest, 0))
+
+
+def _shapes(backs: Backs) -> Floats:
+    return to_vectors(backs.before, backs.before, "l5")
+
+
+def _beyond(distance: float, usual: Floats) -> bool:
+    bound = conformal_bound(usual, NEARLY_ALL)
+    return distance > (float(usual.max()) if bound is None else bound)

@@ -1,0 +1,182 @@
+"""Each method's score, and what the differences between methods show."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ..model.arrays import Floats
+from ..model.levels import LEVELS, MID_LUMBAR
+from .evaluation import Evaluation, rms
+from .methods import MethodEntry
+from .ranges import displayed_errors, tube_radius
+from .statistics import (
+    SIGNIFICANCE,
+    bootstrap_interval,
+    format_p,
+    holm,
+    paired_p,
+    two_sample_p,
+)
+
+_MID_LUMBAR = LEVELS.index(MID_LUMBAR)
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    method: MethodEntry
+    rmse: float
+    interval: tuple[float, float]
+    rmse_mm: float
+    interval_mm: tuple[float, float]
+    # The mean error at each point, in spans.
+    pointwise: Floats
+    mid_lumbar_mean: float
+    mid_lumbar_sd: float
+    violation_rate: float | None
+    # The mean over cases and points above L5. None where the cohort is too small for a tube.
+    tube_radius_mm: float | None
+    # The largest certified gap of any fold's fit.
+    worst_gap: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`first` less `second`, case by case: negative where `first` is better."""
+
+    first: MethodEntry
+    second: MethodEntry
+    difference: float
+    difference_mm: float
+    interval_mm: tuple[float, float]
+    # Paired t-tests with Holm's correction: over all pairs of methods, and over pairs and levels.
+    p: float
+    level_difference: Floats
+    level_p: Floats
+    # The paper's test: two-sample, at the mid-lumbar level, uncorrected.
+    mid_lumbar_p: float
+
+    @property
+    def significant_levels(self) -> tuple[str, ...]:
+        return tuple(n for n, p in zip(LEVELS, self.level_p, strict=True) if p < SIGNIFICANCE)
+
+    def reversed(self) -> "Comparison":
+        return Comparison(
+            self.second,
+            self.first,
+            -self.difference,
+            -self.difference_mm,
+            (-self.interval_mm[1], -self.interval_mm[0]),
+            self.p,
+            -self.level_difference,
+            self.level_p,
+            self.mid_lumbar_p,
+        )
+
+    @property
+    def sentence(self) -> str:
+        better = self if self.difference_mm <= 0 else self.reversed()
+        first, second = better.first.label, better.second.label
+        low, high = better.reversed().interval_mm
+        figures = f"95% interval {low:.1f} to {high:.1f} mm, corrected {format_p(self.p)}"
+        gain = f"{abs(better.difference_mm):.1f} mm"
+        if self.p < SIGNIFICANCE:
+            return f"{first} misses by {gain} less than {second} ({figures})."
+        return f"No evidence of a difference between {first} and {second} ({gain}; {figures})."
+
+
+def scores(evaluation: Evaluation) -> list[Score]:
+    if not evaluation.methods:
+        return []
+    dataset = evaluation.dataset
+    errors = [evaluation.errors(method.key) for method in evaluation.methods]
+    by_case = np.column_stack([rms(each) for each in errors])
+    by_case_mm = by_case * dataset.spans[:, None]
+    intervals = bootstrap_interval(np.stack([by_case, by_case_mm], axis=-1), dataset.groups)
+    found = []
+    for column, method in enumerate(evaluation.methods):
+        result = evaluation.results[method.key]
+        mid_lumbar = evaluation.level_errors(method.key)[:, _MID_LUMBAR]
+        radius = tube_radius(
+            displayed_errors(dataset, result.predictions), evaluation.settings.coverage
+        )
+        found.append(
+            Score(
+                method=method,
+                rmse=float(by_case[:, column].mean()),
+                interval=_pair(intervals[:, column, 0]),
+                rmse_mm=float(by_case_mm[:, column].mean()),
+                interval_mm=_pair(intervals[:, column, 1]),
+                pointwise=errors[column].mean(axis=0),
+                mid_lumbar_mean=float(mid_lumbar.mean()),
+                mid_lumbar_sd=float(mid_lumbar.std(ddof=1)) if len(dataset) > 1 else 0.0,
+                violation_rate=_unless_nan(result.violations.mean()),
+                tube_radius_mm=(
+                    None if radius is None else float(radius[1:].mean() * dataset.spans.mean())
+                ),
+                worst_gap=_unless_nan(np.fmax.reduce(result.gaps)),
+            )
+        )
+    return found
+
+
+def comparisons(evaluation: Evaluation) -> list[Comparison]:
+    """Every pair of methods. All pairs form one family, so any of them may be quoted."""
+    pairs = list(combinations(evaluation.methods, 2))
+    if not pairs:
+        return []
+    groups = evaluation.dataset.groups
+    by_case = {m.key: evaluation.case_errors(m.key) for m in evaluation.methods}
+    by_level = {m.key: evaluation.level_errors(m.key) for m in evaluation.methods}
+    overall = np.column_stack([by_case[a.key] - by_case[b.key] for a, b in pairs])
+    overall_mm = overall * evaluation.dataset.spans[:, None]
+    levels = np.stack([by_level[a.key] - by_level[b.key] for a, b in pairs], axis=1)
+    intervals = bootstrap_interval(overall_mm, groups)
+    p = holm(paired_p(overall, groups))
+    # Anchored at L5, every method's error is zero there: no test is made.
+    tested = slice(1 if evaluation.settings.registration == "l5" else 0, None)
+    level_p = np.full(levels.shape[1:], np.nan)
+    level_p[:, tested] = holm(paired_p(levels[:, :, tested], groups))
+    return [
+        Comparison(
+            first=first,
+            second=second,
+            difference=float(overall[:, index].mean()),
+            difference_mm=float(overall_mm[:, index].mean()),
+            interval_mm=_pair(intervals[:, index]),
+            p=float(p[index]),
+            level_difference=levels[:, index].mean(axis=0),
+            level_p=level_p[index],
+            mid_lumbar_p=float(
+                two_sample_p(by_level[first.key], by_level[second.key])[_MID_LUMBAR]
+            ),
+        )
+        for index, (first, second) in enumerate(pairs)
+    ]
+
+
+def between(found: list[Comparison], first: str, second: str) -> Comparison:
+    """The comparison of two methods, by their keys, in the order asked."""
+    both_ways = (each for one in found for each in (one, one.reversed()))
+    return next(c for c in both_ways if (c.first.key, c.second.key) == (first, second))
+
+
+def verdict(scored: list[Score], compared: list[Comparison]) -> str:
+    """One plain sentence: does the best method beat the next best?"""
+    ranked = sorted(scored, key=lambda score: score.rmse)
+    if len(ranked) == 1:
+        low, high = ranked[0].interval_mm
+        return (
+            f"{ranked[0].method.label} misses by {ranked[0].rmse_mm:.1f} mm on average "
+            f"(95% interval {low:.1f} to {high:.1f} mm)."
+        )
+    sentence = between(compared, ranked[0].method.key, ranked[1].method.key).sentence
+    return sentence if len(ranked) == 2 else f"{sentence[:-1]}; these two have the lowest errors."
+
+
+def _pair(values: Floats) -> tuple[float, float]:
+    return float(values[0]), float(values[1])
+
+
+def _unless_nan(value: float | np.floating) -> float | None:
+    return None if np.isnan(value) else float(value)

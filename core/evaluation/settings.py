@@ -1,0 +1,59 @@
+"""Choices that every method in a comparison shares."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ..geometry.registration import Registration
+from ..model.errors import InputError
+
+LEAVE_ONE_OUT_LIMIT = 200
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    points: int = Field(
+        50, ge=10, le=1000, title="Points", description="Points on each resampled curve."
+    )
+    registration: Registration = Field(
+        "l5",
+        title="Registration",
+        description="l5 moves L5 to the origin; rigid centres each curve and stands it upright.",
+    )
+    folds: Literal["auto", "loo"] | Annotated[int, Field(ge=2)] = Field(
+        "auto",
+        title="Folds",
+        description=f"loo, 2 or more, or auto: loo up to {LEAVE_ONE_OUT_LIMIT} cases, else 10.",
+    )
+    seed: int = Field(0, ge=0, title="Seed", description="Shuffles the cases into folds.")
+    coverage: float = Field(
+        0.9,
+        ge=0.5,
+        le=0.99,
+        title="Coverage",
+        description="The share of patients whose whole curve the tube should hold.",
+    )
+    attributes: tuple[str, ...] = Field(
+        (), title="Inputs", description="Attributes known before surgery that join the inputs."
+    )
+
+    def changed(self, **changes: Any) -> "Settings":
+        try:
+            return Settings.model_validate(self.model_dump() | changes)
+        except ValidationError as error:
+            problem = error.errors()[-1]
+            name = problem["loc"][0]
+            raise InputError(
+                f"The setting '{name}' cannot be {problem['input']!r}.", f"{problem['msg']}."
+            ) from error
+
+    def fold_count(self, cases: int) -> int | None:
+        """None means leave-one-out."""
+        if self.folds == "auto":
+            return None if cases <= LEAVE_ONE_OUT_LIMIT else 10
+        return None if self.folds == "loo" else self.folds
+
+    def describe_folds(self, cases: int) -> str:
+        count = self.fold_count(cases)
+        return "leave-one-out" if count is None else f"{count}-fold"
