@@ -6,6 +6,9 @@ import pytest
 from hypothesis import settings
 
 from backvalley.cli.app import main
+from backvalley.core.demo.cohort import demo_cohort
+from backvalley.core.study.running import train
+from backvalley.core.study.study import Study
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -38,3 +41,9 @@ def cli(capsys):
         return Outcome(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def trained_study():
+    """30 synthetic patients with surfaces, and the default methods trained on five folds."""
+    return train(Study(demo_cohort(cases=30)).with_settings(folds=5))

@@ -1,0 +1,1 @@
+"""The `.backvalley` file: a zip of one JSON record and plain arrays."""

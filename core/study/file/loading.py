@@ -1,0 +1,131 @@
+"""Reading a study. Nothing in the file is ever run."""
+
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...evaluation.cross_validation import HeldOut
+from ...evaluation.rotation import RotationModel
+from ...model.cohort import Case, Cohort, Visit
+from ...model.curve import Curve
+from ...model.errors import InputError
+from ...model.limits import MAX_STUDY_BYTES
+from ...model.prediction import Prediction
+from ..results import MethodResult, RotationResult
+from ..study import Study
+from . import records
+
+_DAMAGE = (BadZipFile, EOFError, KeyError, MemoryError, RuntimeError, TypeError, ValueError)
+
+
+def load_study(path: Path | str) -> Study:
+    """Surfaces are not read, so a study opens even where they have moved."""
+    path = Path(path)
+    try:
+        with ZipFile(path) as archive:
+            return _Reader(archive, path.resolve().parent).study(_record(archive))
+    except InputError as error:
+        raise InputError(error.cause, error.cure, path) from error
+    except OSError as error:
+        raise InputError(
+            f"Could not be read: {error.strerror or error}.", "Check its name and place.", path
+        ) from error
+    except (*_DAMAGE, zlib.error) as error:
+        raise InputError(
+            "This is not a whole backvalley study.", "Open a backup, or copy it again.", path
+        ) from error
+
+
+def _record(archive: ZipFile) -> records.StudyRecord:
+    if sum(member.file_size for member in archive.infolist()) > MAX_STUDY_BYTES:
+        raise InputError(
+            f"Unpacked, it is larger than the limit of {MAX_STUDY_BYTES >> 30} GB.",
+            "backvalley writes no such study: open a backup.",
+        )
+    text = archive.read(records.RECORD_NAME)
+    header = records.Header.model_validate_json(text)
+    if header.format_version > records.FORMAT_VERSION:
+        raise InputError(
+            f"It was saved by a newer version, {header.written_by}, in format "
+            f"{header.format_version}; this one reads up to format {records.FORMAT_VERSION}.",
+            "Update backvalley to open it.",
+        )
+    return records.StudyRecord.model_validate_json(text)
+
+
+class _Reader:
+    def __init__(self, archive: ZipFile, folder: Path) -> None:
+        self._archive = archive
+        self._folder = folder
+
+    def study(self, record: records.StudyRecord) -> Study:
+        return Study(
+            cohort=self._cohort(record.cohort),
+            settings=record.settings,
+            methods=record.methods,
+            results={key: self._result(result) for key, result in record.results.items()},
+            rotations=self._rotations(record.rotations) if record.rotations else None,
+            analyses=record.analyses,
+            figures=record.figures,
+            saved_predictions={
+                case_id: self._prediction(prediction)
+                for case_id, prediction in record.saved_predictions.items()
+            },
+        )
+
+    def _cohort(self, record: records.CohortRecord) -> Cohort:
+        curves = self._array(record.curves)
+
+        def visit(stored: records.VisitRecord) -> Visit:
+            start, count = stored.rows
+            surface = stored.surface.source(self._folder) if stored.surface else None
+            return Visit(Curve(curves[start : start + count]), surface, stored.confirmed)
+
+        cases = tuple(
+            Case(
+                id=case.id,
+                before=visit(case.before),
+                after=visit(case.after) if case.after else None,
+                attributes=case.attributes,
+                patient=case.patient,
+                exclusion=case.exclusion,
+            )
+            for case in record.cases
+        )
+        return Cohort(
+            cases, record.name, record.stages, record.synthetic, record.assumptions, record.left_out
+        )
+
+    def _result(self, record: records.ResultRecord) -> MethodResult:
+        held_out = HeldOut(**self._arrays(record.held_out), notes=record.notes)
+        state = self._arrays(record.state)
+        return MethodResult(record.fingerprint, record.text, held_out, state, record.versions)
+
+    def _rotations(self, record: records.RotationRecord) -> RotationResult:
+        return RotationResult(
+            record.fingerprint,
+            dict(zip(record.visits, self._array(record.measured), strict=True)),
+            self._array(record.held_out_change),
+            RotationModel(**self._arrays(record.model)) if record.model else None,
+        )
+
+    def _prediction(self, record: records.PredictionRecord) -> Prediction:
+        change = record.rotation_change
+        arrays = {
+            "curve": Curve(self._array(record.curve)),
+            "radius": self._array(record.radius) if record.radius else None,
+            "rotation_change": self._array(change) if change else None,
+        }
+        return Prediction(**dict(record) | arrays)
+
+    def _arrays(self, names: Mapping[str, str]) -> dict[str, NDArray[Any]]:
+        return {key: self._array(name) for key, name in names.items()}
+
+    def _array(self, name: str) -> NDArray[Any]:
+        with self._archive.open(name) as member:
+            return np.lib.format.read_array(member, allow_pickle=False)

@@ -1,0 +1,53 @@
+"""From what a user names (a cohort, a saved study or the demo) to a study."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..demo.cohort import demo_cohort
+from ..io.options import ImportOptions
+from ..model.errors import InputError
+from ..model.progress import Progress, silent
+from .file.loading import load_study
+from .file.records import SUFFIX
+from .relinking import surface_files
+from .study import Study
+
+DEMO = "demo"
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    study: Study
+    # Every file that was read or is referred to: nothing may be written over these.
+    files: tuple[Path, ...]
+
+
+def is_study_file(source: Path | str) -> bool:
+    return Path(source).suffix.lower() == SUFFIX
+
+
+def open_with_files(
+    source: Path | str, options: ImportOptions | None = None, progress: Progress = silent
+) -> Opened:
+    options = options or ImportOptions()
+    if source != DEMO and not is_study_file(source):
+        from ..io.sources import inspect_source
+
+        inspection = inspect_source(Path(source), options, progress)
+        return Opened(Study(inspection.require_cohort()), tuple(inspection.files))
+    if options != ImportOptions():
+        raise InputError(
+            "Its units, axes, stages, columns and cases are already settled.",
+            "Leave out the options that describe a cohort's files.",
+            source,
+        )
+    if source == DEMO:
+        return Opened(Study(demo_cohort()), ())
+    study = load_study(source)
+    return Opened(study, (Path(source), *(file.path for file in surface_files(study.cohort))))
+
+
+def open_source(
+    source: Path | str, options: ImportOptions | None = None, progress: Progress = silent
+) -> Study:
+    return open_with_files(source, options, progress).study

@@ -1,0 +1,137 @@
+"""A cohort with its settings and results. Every edit makes a new study."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from ..evaluation.dataset import Dataset
+from ..evaluation.evaluation import Evaluation
+from ..evaluation.fingerprint import fingerprint
+from ..evaluation.methods import MethodEntry, entries_for
+from ..evaluation.settings import Settings
+from ..learn.registry import DEFAULT_METHODS
+from ..model.cohort import Case, Cohort, Visit
+from ..model.errors import InputError
+from ..model.prediction import Prediction
+from .results import AnyAnalysis, MethodResult, RotationResult
+from .saved_figures import SavedFigure
+from .surface_records import visit_key
+
+Status = Literal["current", "stale", "missing"]
+RECOMMENDED_METHOD = "kriging"
+PAPER_METHOD = "lmnn"
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    cohort: Cohort
+    settings: Settings = field(default_factory=Settings)
+    methods: tuple[MethodEntry, ...] = field(default_factory=lambda: entries_for(DEFAULT_METHODS))
+    # By method key. Read them through `result`, which never gives a stale one.
+    results: Mapping[str, MethodResult] = field(default_factory=dict)
+    rotations: RotationResult | None = None
+    analyses: tuple[AnyAnalysis, ...] = ()
+    figures: tuple[SavedFigure, ...] = ()
+    # By case ID: predictions made before the outcome was known, kept as they were.
+    saved_predictions: Mapping[str, Prediction] = field(default_factory=dict)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.cohort.training, self.settings)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return Dataset.of(self.cohort, self.settings)
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        """The methods whose results are current."""
+        current = {m.key: result.held_out for m in self.methods if (result := self.result(m.key))}
+        methods = tuple(method for method in self.methods if method.key in current)
+        return Evaluation(self.cohort, self.settings, self.dataset, methods, current)
+
+    def method(self, key: str) -> MethodEntry:
+        for entry in self.methods:
+            if entry.key == key:
+                return entry
+        known = ", ".join(entry.key for entry in self.methods) or "none"
+        raise InputError(f"The study has no method '{key}'.", f"It has: {known}.")
+
+    def first_of_kind(self, name: str) -> MethodEntry | None:
+        return next((m for m in self.methods if m.text.partition(":")[0] == name), None)
+
+    def status(self, key: str) -> Status:
+        result = self.results.get(key)
+        if result is None:
+            return "missing"
+        matches = (result.fingerprint, result.text) == (self.fingerprint, self.method(key).text)
+        return "current" if matches else "stale"
+
+    def result(self, key: str) -> MethodResult | None:
+        return self.results[key] if self.status(key) == "current" else None
+
+    @property
+    def pending(self) -> tuple[MethodEntry, ...]:
+        return tuple(method for method in self.methods if self.status(method.key) != "current")
+
+    @cached_property
+    def scanned_visits(self) -> dict[str, Visit]:
+        """Training visits that have a surface, by `visit_key`."""
+        visits = (visit for case in self.cohort.training for visit in (case.before, case.after))
+        return {visit_key(visit): visit for visit in visits if visit and visit.surface}
+
+    @cached_property
+    def rotation_fingerprint(self) -> str:
+        return hashlib.sha256(
+            " ".join([self.fingerprint, *self.scanned_visits]).encode()
+        ).hexdigest()
+
+    @property
+    def current_rotations(self) -> RotationResult | None:
+        found = self.rotations
+        return found if found and found.fingerprint == self.rotation_fingerprint else None
+
+    @property
+    def needs_rotations(self) -> bool:
+        return bool(self.scanned_visits) and self.current_rotations is None
+
+    def is_current(self, analysis: AnyAnalysis) -> bool:
+        return analysis.is_current(self.cohort, self.settings)
+
+    def with_case(self, case: Case) -> "Study":
+        return replace(self, cohort=self.cohort.with_case(case))
+
+    def without_case(self, case_id: str) -> "Study":
+        cases = tuple(case for case in self.cohort.cases if case.id != case_id)
+        kept = {each: p for each, p in self.saved_predictions.items() if each != case_id}
+        return replace(self, cohort=replace(self.cohort, cases=cases), saved_predictions=kept)
+
+    def with_settings(self, **changes: object) -> "Study":
+        return replace(self, settings=self.settings.changed(**changes))
+
+    def with_methods(self, methods: Sequence[MethodEntry]) -> "Study":
+        """A method with another's settings, such as a copy, takes over that one's result."""
+        fresh = {r.text: r for r in self.results.values() if r.fingerprint == self.fingerprint}
+        found = {m.key: fresh.get(m.text) or self.results.get(m.key) for m in methods}
+        results = {key: result for key, result in found.items() if result}
+        return replace(self, methods=tuple(methods), results=results)
+
+    def with_only(self, texts: Iterable[str]) -> "Study":
+        """Just these methods: the study's own where a key is given, and new ones otherwise."""
+        own = {method.key: method for method in self.methods}
+        return self.with_methods([own.get(entry.key, entry) for entry in entries_for(texts)])
+
+    def with_result(self, key: str, result: MethodResult) -> "Study":
+        """Safe after any edit: a result that arrives late is stale, or has no method left."""
+        if self.result(key) or all(method.key != key for method in self.methods):
+            return self
+        return replace(self, results={**self.results, key: result}).with_methods(self.methods)
+
+    def with_analysis(self, analysis: AnyAnalysis) -> "Study":
+        kept = (each for each in self.analyses if each.title != analysis.title)
+        return replace(self, analyses=(*kept, analysis))
+
+    def with_saved_prediction(self, case_id: str, prediction: Prediction) -> "Study":
+        return replace(self, saved_predictions={**self.saved_predictions, case_id: prediction})

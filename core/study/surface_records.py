@@ -1,0 +1,60 @@
+"""Surface references as plain data."""
+
+import hashlib
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from ..demo.trunk import DemoSurface
+from ..io.meshes.source import SurfaceFile
+from ..model.cohort import Visit
+from ..model.errors import BackvalleyError
+from ..model.surface import SurfaceSource
+
+
+class FileRecord(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: Literal["file"] = "file"
+    # From the study's folder, with forward slashes.
+    path: str
+    checksum: str
+    matrix: tuple[tuple[float, ...], ...]
+
+    def source(self, folder: Path) -> SurfaceSource:
+        return SurfaceFile(Path(os.path.normpath(folder / self.path)), self.checksum, self.matrix)
+
+
+class DemoRecord(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: Literal["demo"] = "demo"
+    seed: int
+    index: int
+    stage: Literal["before", "after"]
+    triangles: int
+
+    def source(self, folder: Path) -> SurfaceSource:
+        return DemoSurface(self.seed, self.index, self.stage, self.triangles)
+
+
+def record_of(source: SurfaceSource, folder: Path) -> FileRecord | DemoRecord:
+    if isinstance(source, DemoSurface):
+        return DemoRecord(**asdict(source))
+    if not isinstance(source, SurfaceFile):
+        raise BackvalleyError("A surface is not in a file.", "Write it to one, and import that.")
+    path = source.path.resolve()
+    # No relative path leads to another Windows drive.
+    if path.anchor == folder.anchor:
+        path = Path(os.path.relpath(path, folder))
+    return FileRecord(path=path.as_posix(), checksum=source.checksum, matrix=source.matrix)
+
+
+def visit_key(visit: Visit) -> str:
+    """Names a curve on a surface, wherever that surface's file has been moved."""
+    surface = visit.surface
+    identity = surface.checksum if isinstance(surface, SurfaceFile) else type(surface).__name__
+    return hashlib.sha256(f"{visit.curve.digest} {identity}".encode()).hexdigest()[:32]

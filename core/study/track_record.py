@@ -1,0 +1,60 @@
+"""How one method did on the cohort's held-out patients, and the ranges that follow from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..evaluation.evaluation import Evaluation
+from ..evaluation.ranges import conformal_bound, displayed_errors, tube_radius
+from ..evaluation.statistics import bootstrap_interval
+from ..geometry.measures import MEASURES, measure_curves
+from ..model.arrays import Bools, Floats
+from ..model.prediction import Accuracy
+
+
+@dataclass(frozen=True, eq=False)
+class TrackRecord:
+    evaluation: Evaluation
+    key: str
+
+    @cached_property
+    def curves(self) -> Floats:
+        """Each training case's held-out prediction, in mm."""
+        return self.evaluation.dataset.curves(self._predictions)
+
+    @cached_property
+    def accuracy(self) -> Accuracy:
+        errors = self.evaluation.case_errors(self.key, "mm")
+        low, high = bootstrap_interval(errors, self.evaluation.dataset.groups).tolist()
+        return Accuracy(len(errors), float(errors.mean()), (low, high), self.evaluation.folds)
+
+    def radius(self, witnesses: Bools) -> Floats | None:
+        """The tube in spans, from the errors on the cases marked in `witnesses`."""
+        return tube_radius(self._errors[witnesses], self.evaluation.settings.coverage)
+
+    def ranges(self, points: Floats, witnesses: Bools) -> dict[str, tuple[float, float]]:
+        """Around each measure of a predicted curve."""
+        predicted = measure_curves(points[None])
+        ranges = {}
+        for measure in MEASURES:
+            misses = self._measure_misses[measure.key][witnesses]
+            reach = conformal_bound(misses, self.evaluation.settings.coverage)
+            value = float(predicted[measure.key][0])
+            if reach is not None and not np.isnan(value):
+                low, high = measure.bounds
+                ranges[measure.key] = (max(value - reach, low), min(value + reach, high))
+        return ranges
+
+    @property
+    def _predictions(self) -> Floats:
+        return self.evaluation.results[self.evaluation.method(self.key).key].predictions
+
+    @cached_property
+    def _errors(self) -> Floats:
+        return displayed_errors(self.evaluation.dataset, self._predictions)
+
+    @cached_property
+    def _measure_misses(self) -> dict[str, Floats]:
+        predicted, true = measure_curves(self.curves), measure_curves(self.evaluation.dataset.after)
+        return {key: np.abs(predicted[key] - true[key]) for key in true}
