@@ -1,0 +1,102 @@
+"""Work off the window's thread, with answers delivered back on it."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from .errors import show_error
+
+Result = TypeVar("Result")
+
+GENERAL = ThreadPoolExecutor(8, "general")
+# matplotlib draws one figure at a time, so plots queue here and leave the other threads free.
+PLOTTING = ThreadPoolExecutor(1, "plotting")
+
+
+class _Courier(QObject):
+    posted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.unanswered = 0
+        self.posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def _call(self, function: Callable[[], None]) -> None:
+        function()
+
+
+@cache
+def _courier() -> _Courier:
+    return _Courier()
+
+
+def post(function: Callable[[], None]) -> None:
+    """Call `function` on the window's thread. Only work started by `submit` may use this."""
+    _courier().posted.emit(function)
+
+
+def submit(
+    executor: Executor, work: Callable[[], Result], then: Callable[[Future[Result]], None]
+) -> None:
+    """Run `work` there, and `then` on the window's thread."""
+    courier = _courier()
+    courier.unanswered += 1
+
+    def answer(future: Future[Result]) -> None:
+        courier.unanswered -= 1
+        then(future)
+
+    executor.submit(work).add_done_callback(lambda future: post(lambda: answer(future)))
+
+
+def is_idle() -> bool:
+    return _courier().unanswered == 0
+
+
+class Latest(QObject):
+    """Runs one request at a time, and answers only the newest: a stale answer is dropped."""
+
+    def __init__(self, parent: QObject, executor: Executor = GENERAL) -> None:
+        super().__init__(parent)
+        self._executor = executor
+        self._generation = 0
+        self._running = False
+        self._waiting: Callable[[], None] | None = None
+
+    def request(
+        self,
+        work: Callable[[], Result],
+        done: Callable[[Result], Any],
+        failed: Callable[[BaseException], Any] = show_error,
+    ) -> None:
+        self.drop()
+        generation = self._generation
+
+        def answer(future: Future[Result]) -> None:
+            self._running = False
+            if not isValid(self):
+                return
+            self._start_waiting()
+            if generation != self._generation:
+                return
+            if error := future.exception():
+                failed(error)
+            else:
+                done(future.result())
+
+        self._waiting = lambda: submit(self._executor, work, answer)
+        self._start_waiting()
+
+    def drop(self) -> None:
+        """Forget what was asked."""
+        self._generation += 1
+        self._waiting = None
+
+    def _start_waiting(self) -> None:
+        if self._waiting and not self._running:
+            start, self._waiting, self._running = self._waiting, None, True
+            start()

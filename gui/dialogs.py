@@ -1,0 +1,93 @@
+"""Questions and messages. Their text is always plain, since it quotes IDs and file names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
+
+from . import folders
+
+_LAST_FOLDER = "last_folder"
+# Holds messages that have no parent window, until they are closed.
+_open_messages: list[QMessageBox] = []
+
+
+def tell(headline: str, detail: str = "", *, warning: bool = True) -> None:
+    """A message that does not hold up its caller. One that is already showing is not repeated."""
+    if any(box.text() == _joined(headline, detail) for box in _open_messages):
+        return
+    box = _box(None, headline, detail)
+    box.setIcon(QMessageBox.Icon.Warning if warning else QMessageBox.Icon.Information)
+    box.setWindowModality(Qt.WindowModality.ApplicationModal)
+    _open_messages.append(box)
+    box.finished.connect(lambda: _open_messages.remove(box))
+    box.show()
+
+
+def choose(parent: QWidget, headline: str, detail: str, answers: Sequence[str]) -> str | None:
+    """The answer picked, of which the first is the default, or None for Cancel."""
+    box = _box(parent, headline, detail)
+    buttons = {
+        box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers
+    }
+    box.setDefaultButton(next(iter(buttons)))
+    box.setEscapeButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    picked = next(
+        (answer for button, answer in buttons.items() if button is box.clickedButton()), None
+    )
+    box.deleteLater()
+    return picked
+
+
+def ask_save_path(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> Path | None:
+    """`kinds` maps an ending, such as ".pdf", to its description. The answer has one of them."""
+    filters = {f"{label} (*{suffix})": suffix for suffix, label in kinds.items()}
+    start = _last_folder() / "".join("_" if letter in '<>:"/\\|?*' else letter for letter in name)
+    text, chosen = QFileDialog.getSaveFileName(parent, title, str(start), ";;".join(filters))
+    if not text:
+        return None
+    path = Path(text)
+    if path.suffix.lower() not in kinds:
+        path = path.with_name(path.name + filters.get(chosen, next(iter(kinds))))
+        # The file dialog asked about another name.
+        if path.exists() and not choose(parent, f"Replace {path.name}?", "", ["Replace"]):
+            return None
+    return _remembered(path)
+
+
+def ask_open_paths(parent: QWidget, title: str, filters: str = "") -> list[Path]:
+    texts, _ = QFileDialog.getOpenFileNames(parent, title, str(_last_folder()), filters)
+    return [_remembered(Path(text)) for text in texts]
+
+
+def ask_open_path(parent: QWidget, title: str, filters: str = "") -> Path | None:
+    text, _ = QFileDialog.getOpenFileName(parent, title, str(_last_folder()), filters)
+    return _remembered(Path(text)) if text else None
+
+
+def ask_folder(parent: QWidget, title: str) -> Path | None:
+    text = QFileDialog.getExistingDirectory(parent, title, str(_last_folder()))
+    return _remembered(Path(text)) if text else None
+
+
+def _box(parent: QWidget | None, headline: str, detail: str) -> QMessageBox:
+    box = QMessageBox(parent)
+    box.setWindowTitle(QApplication.applicationName())
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(_joined(headline, detail))
+    return box
+
+
+def _joined(headline: str, detail: str) -> str:
+    return f"{headline}\n\n{detail}".strip()
+
+
+def _last_folder() -> Path:
+    return Path(str(folders.preferences().value(_LAST_FOLDER, str(Path.home()))))
+
+
+def _remembered(path: Path) -> Path:
+    folders.preferences().setValue(_LAST_FOLDER, str(path.parent))
+    return path

@@ -1,0 +1,133 @@
+"""What the window shows. It knows no widgets."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from backvalley.core.figures.look import DARK, LIGHT, Look
+from backvalley.core.model.cohort import Case, Cohort
+from backvalley.core.study.forecaster import Forecaster
+from backvalley.core.study.study import Study
+
+Edit = Callable[[Study], Study]
+_UNDO_STEPS = 30
+
+
+class AppState(QObject):
+    # Another study took this one's place. `study_changed` follows.
+    study_opened = Signal()
+    study_changed = Signal()
+    selection_changed = Signal()
+    # The theme or presentation mode changed.
+    look_changed = Signal()
+    # The file's name, or whether there is unsaved work, changed.
+    file_changed = Signal()
+    # A sentence for the status bar.
+    announced = Signal(str)
+    # "patients", "compare" or "figures".
+    workspace_requested = Signal(str)
+    # A `Panel` to open in the Figures workspace.
+    figure_requested = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.study = Study(Cohort(()))
+        self.forecaster = Forecaster(self.study)
+        self.path: Path | None = None
+        self.case_id: str | None = None
+        self.dark = False
+        self.presenting = False
+        self._saved: Study | None = self.study
+        self._undo: deque[Study] = deque(maxlen=_UNDO_STEPS)
+        self._redo: list[Study] = []
+
+    @property
+    def case(self) -> Case | None:
+        return None if self.case_id is None else self.study.cohort[self.case_id]
+
+    @property
+    def look(self) -> Look:
+        return replace(DARK if self.dark else LIGHT, shows_ids=not self.presenting)
+
+    @property
+    def unsaved(self) -> bool:
+        return self.study is not self._saved
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._redo)
+
+    def case_name(self, case_id: str) -> str:
+        """The ID, or in presentation mode the case's number."""
+        return f"Case {self.study.cohort.number(case_id)}" if self.presenting else case_id
+
+    def open(self, study: Study, path: Path | None = None, *, unsaved: bool = False) -> None:
+        self.path, self._saved, self.case_id = path, None if unsaved else study, None
+        self._undo.clear()
+        self._redo.clear()
+        self._show(study, opened=True)
+
+    def edit(self, change: Edit) -> None:
+        """A change by the user, which can be undone."""
+        changed = change(self.study)
+        if changed is not self.study:
+            self._undo.append(self.study)
+            self._redo.clear()
+            self._show(changed)
+
+    def record(self, change: Edit) -> None:
+        """A result from a job. The untouched demo's results are not work that could be lost."""
+        changed = change(self.study)
+        if not self.unsaved and self.path is None:
+            self._saved = changed
+        self._show(changed)
+
+    def undo(self) -> None:
+        if self._undo:
+            self._redo.append(self.study)
+            self._return_to(self._undo.pop())
+
+    def redo(self) -> None:
+        if self._redo:
+            self._undo.append(self.study)
+            self._return_to(self._redo.pop())
+
+    def mark_saved(self, study: Study, path: Path) -> None:
+        self._saved, self.path = study, path
+        self.file_changed.emit()
+
+    def select(self, case_id: str | None) -> None:
+        if case_id != self.case_id and (case_id is None or case_id in self.study.cohort):
+            self.case_id = case_id
+            self.selection_changed.emit()
+
+    def set_look(self, *, dark: bool | None = None, presenting: bool | None = None) -> None:
+        self.dark = self.dark if dark is None else dark
+        self.presenting = self.presenting if presenting is None else presenting
+        self.look_changed.emit()
+
+    def _return_to(self, study: Study) -> None:
+        """Go back to other choices, keeping the results that have arrived since."""
+        for key, result in self.study.results.items():
+            study = study.with_result(key, result)
+        rotations = study.current_rotations or self.study.rotations
+        self._show(replace(study, rotations=rotations, analyses=self.study.analyses))
+
+    def _show(self, study: Study, *, opened: bool = False) -> None:
+        self.study, self.forecaster = study, Forecaster(study)
+        reselected = self.case_id not in study.cohort
+        if reselected:
+            self.case_id = study.cohort.cases[0].id if study.cohort.cases else None
+        if opened:
+            self.study_opened.emit()
+        self.study_changed.emit()
+        self.file_changed.emit()
+        if reselected:
+            self.selection_changed.emit()

@@ -1,0 +1,50 @@
+"""What was assumed in reading the cohort, and who is left out and why."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
+
+from .state import AppState
+
+
+def show_study_details(parent: QWidget, state: AppState) -> None:
+    dialog = QDialog(parent, windowTitle="Study details")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.resize(560, 400)
+    text = QPlainTextEdit(readOnly=True)
+    text.setPlainText(describe_study(state))
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    layout = QVBoxLayout(dialog)
+    layout.addWidget(text)
+    layout.addWidget(buttons)
+    dialog.open()
+
+
+def describe_study(state: AppState) -> str:
+    cohort = state.study.cohort
+    unconfirmed = [
+        state.case_name(case.id)
+        for case in cohort.cases
+        if not (case.before.confirmed and (case.after is None or case.after.confirmed))
+    ]
+    sections = {
+        "Units and axes": list(cohort.assumptions),
+        "Left out at import": [f"{each.id}: {each.reason}" for each in cohort.left_out],
+        "Kept out of training": [
+            f"{state.case_name(case.id)}: {case.exclusion}"
+            for case in cohort.cases
+            if case.exclusion
+        ],
+        "C7 and L5 not yet confirmed": unconfirmed,
+        "Notes from training": list(state.study.evaluation.notes),
+    }
+    parts = [
+        f"{cohort.name}{' (synthetic)' if cohort.synthetic else ''}: {len(cohort):,} cases, "
+        f"of which {len(cohort.training):,} are learned from. Stages: {' to '.join(cohort.stages)}."
+    ]
+    for title, lines in sections.items():
+        # These lines may quote IDs and file names.
+        shown = [f"{len(lines)} hidden in presentation mode"] if state.presenting else lines
+        if lines:
+            parts.append("\n".join([title, *(f"  •  {line}" for line in shown)]))
+    return "\n\n".join(parts)

@@ -1,0 +1,124 @@
+"""Brings the study's results up to date in the background, one method at a time."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+
+from backvalley.core.evaluation.folds import MIN_PATIENTS
+from backvalley.core.evaluation.methods import MethodEntry
+from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.study.running import run_method, run_rotations
+from backvalley.core.study.study import RECOMMENDED_METHOD
+
+from .errors import show_error
+from .jobs import Job, Jobs
+from .state import AppState
+
+# What a job is computing: a method's text, or nothing for the rib hump, and the data's fingerprint.
+Goal = tuple[str, str]
+
+
+class Trainer(QObject):
+    # Training started, moved on to another method, or stopped.
+    changed = Signal()
+
+    def __init__(self, state: AppState, jobs: Jobs) -> None:
+        super().__init__(state)
+        self._state = state
+        self._jobs = jobs
+        self._job: Job | None = None
+        self._goal: Goal | None = None
+        self._restart = False
+        self._failures: dict[Goal, str] = {}
+        state.study_changed.connect(self._abandon_outdated)
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    @property
+    def has_work(self) -> bool:
+        study = self._state.study
+        enough = len(study.cohort.training) >= MIN_PATIENTS
+        return enough and bool(study.pending or study.needs_rotations)
+
+    def is_training(self, method: MethodEntry) -> bool:
+        return self._goal == self._goal_of(method)
+
+    def failure(self, method: MethodEntry) -> str | None:
+        """Why the method, as it is now, could not be trained."""
+        return self._failures.get(self._goal_of(method))
+
+    def start(self) -> None:
+        self._failures.clear()
+        if self._job is None:
+            self._next()
+        elif self._job.cancelled:
+            self._restart = True
+
+    def cancel(self) -> None:
+        self._restart = False
+        if self._job:
+            self._job.cancel()
+
+    def _goal_of(self, method: MethodEntry | None) -> Goal:
+        study = self._state.study
+        return (method.text, study.fingerprint) if method else ("", study.rotation_fingerprint)
+
+    def _wanted(self) -> list[MethodEntry | None]:
+        """What surgeons look at comes first. None stands for the rib hump's model."""
+        study = self._state.study
+        methods = sorted(study.pending, key=lambda method: method.text != RECOMMENDED_METHOD)
+        steps = [*methods, None] if study.needs_rotations else [*methods]
+        return [step for step in steps if self._goal_of(step) not in self._failures]
+
+    def _next(self) -> None:
+        state, study = self._state, self._state.study
+        wanted = self._wanted() if self.has_work else []
+        self._job = self._goal = None
+        if wanted:
+            method = wanted[0]
+            self._goal = self._goal_of(method)
+            if method:
+                self._job = self._jobs.start(
+                    f"Training {method.label}",
+                    lambda progress: run_method(study, method, progress),
+                    lambda result: state.record(lambda now: now.with_result(method.key, result)),
+                    self._fail,
+                    ended=self._ended,
+                    uses_workers=True,
+                )
+            else:
+                self._job = self._jobs.start(
+                    "Measuring the surfaces",
+                    lambda progress: run_rotations(study, progress),
+                    lambda result: state.record(lambda now: replace(now, rotations=result)),
+                    self._fail,
+                    ended=self._ended,
+                    uses_workers=True,
+                )
+        self.changed.emit()
+
+    def _fail(self, error: BaseException) -> None:
+        assert self._goal
+        self._failures[self._goal] = str(error) if isinstance(error, BackvalleyError) else "Failed."
+        show_error(error)
+
+    def _ended(self) -> None:
+        assert self._job
+        carry_on, self._restart = self._restart or not self._job.cancelled, False
+        if carry_on:
+            self._next()
+        else:
+            self._job = self._goal = None
+            self._state.announced.emit("Training was cancelled. Finished methods are kept.")
+            self.changed.emit()
+
+    def _abandon_outdated(self) -> None:
+        """An edit in mid-training: stop computing what is no longer wanted, and go on."""
+        job = self._job
+        if job is None or job.cancelled or job not in self._jobs.active:
+            return
+        if self._goal not in map(self._goal_of, self._wanted()):
+            job.cancel()
+            self._restart = True

@@ -1,0 +1,128 @@
+"""Small parts that give every screen the same look. The style sheet reads their `role`."""
+
+import html
+from collections.abc import Callable
+from typing import Any, Literal
+
+import qtawesome
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+GAP = 8
+# Reads on both themes, so icons need no redrawing when the theme changes.
+_ICON_COLOUR = "#78849A"
+
+Part = QWidget | QLayout | None
+LabelRole = Literal["", "title", "heading", "muted", "badge"]
+
+
+def icon(name: str) -> QIcon:
+    """A Material Design icon, such as "content-save-outline"."""
+    found: QIcon = qtawesome.icon(f"mdi6.{name}", color=_ICON_COLOUR)
+    return found
+
+
+def tooltip(text: str) -> str:
+    """Qt reads tooltips as markup: this keeps users' text literal, and lets it wrap."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def literal(text: str) -> str:
+    """For buttons, menus and tabs, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def label(text: str = "", role: LabelRole = "", *, wrap: bool = False) -> QLabel:
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def button(
+    text: str, clicked: Callable[[], Any], *, symbol: str = "", tip: str = "", primary: bool = False
+) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", "primary" if primary else "")
+    widget.setToolTip(tooltip(tip))
+    if symbol:
+        widget.setIcon(icon(symbol))
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def tool_button(symbol: str, tip: str, clicked: Callable[[], Any] | None = None) -> QToolButton:
+    widget = QToolButton(autoRaise=True)
+    widget.setIcon(icon(symbol))
+    widget.setIconSize(QSize(18, 18))
+    widget.setToolTip(tooltip(tip))
+    widget.setAccessibleName(tip)
+    if clicked:
+        widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def row(*parts: Part) -> QBoxLayout:
+    """Side by side. None is a stretch."""
+    return _filled(QHBoxLayout(), parts)
+
+
+def column(*parts: Part) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts)
+
+
+def _filled(layout: QBoxLayout, parts: tuple[Part, ...]) -> QBoxLayout:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(GAP)
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+class Card(QFrame):
+    """A panel. Add more to `body`."""
+
+    def __init__(self, *parts: Part) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.body = column(*parts)
+        self.body.setContentsMargins(10, 10, 10, 10)
+        self.setLayout(self.body)
+
+
+class Notice(QFrame):
+    """A sentence that needs attention, with at most one thing to do. Hidden while empty."""
+
+    def __init__(self, role: Literal["notice", "warning"] = "notice") -> None:
+        super().__init__()
+        self.setProperty("role", role)
+        self.text = label(wrap=True)
+        self.button = button("", lambda: self._action() if self._action else None)
+        self._action: Callable[[], Any] | None = None
+        layout = row(self.text, self.button)
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(10, 5, 6, 5)
+        self.setLayout(layout)
+        self.hide()
+
+    def say(self, text: str, action: tuple[str, Callable[[], Any]] | None = None) -> None:
+        self.text.setText(text)
+        self.button.setText(action[0] if action else "")
+        self.button.setVisible(action is not None)
+        self._action = action[1] if action else None
+        self.setVisible(bool(text))
