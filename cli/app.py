@@ -17,6 +17,7 @@ COMMANDS = (
     "evaluate",
     "train",
     "predict",
+    "neighbours",
     "extract",
     "report",
     "figure",

@@ -7,6 +7,7 @@ from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..geometry.registration import Registration, spans, to_curves, to_vectors
 from ..model.arrays import Floats, Ints
@@ -80,22 +81,33 @@ class Backs:
         from scipy.spatial import KDTree
 
         first_row: dict[str, int] = {}
-        links = [(row, first_row.setdefault(name, row)) for row, name in enumerate(self.patients)]
-        links += KDTree(self._outlines).query_pairs(SAME_CURVE_MM)
-        graph = coo_array((np.ones(len(links)), np.transpose(links)), shape=(len(self),) * 2)
+        same_name = [
+            (row, first_row.setdefault(name, row)) for row, name in enumerate(self.patients)
+        ]
+        # No turn about the vertical changes a point's height or its distance from the plumb line.
+        unturnable = np.hstack([np.abs(self._outlines[:, 0]), self._outlines[:, 1].real])
+        near = KDTree(unturnable).query_pairs(SAME_CURVE_MM, output_type="ndarray")
+        same_curve = near[_mismatch(*self._outlines[near.T]) <= SAME_CURVE_MM]
+        links = np.vstack([same_name, same_curve]).T
+        graph = coo_array((np.ones(links.shape[1]), links), shape=(len(self),) * 2)
         return np.asarray(connected_components(graph, directed=False)[1])
 
     @cached_property
-    def _outlines(self) -> Floats:
-        """A few points of each curve, scaled so that Euclidean distance is their RMS in mm."""
+    def _outlines(self) -> NDArray[np.complex128]:
+        """(cases, 2, 8): x + iy, and z, of a few points, scaled so that a norm is an RMS in mm."""
         picks = np.linspace(0, self.points - 1, 9).round().astype(int)[1:]
-        outlines = self.before[:, picks] - self.before[:, :1]
-        return np.asarray(outlines.reshape(len(self), 3 * len(picks)) / np.sqrt(len(picks)))
+        x, y, z = np.moveaxis(self.before[:, picks] - self.before[:, :1], -1, 0)
+        return np.asarray(np.stack([x + 1j * y, z], axis=1) / np.sqrt(len(picks)))
 
     def repeats_of(self, others: "Backs", row: int) -> Ints:
         """The rows here that hold the same curve as `others` has in `row`."""
-        distances = np.linalg.norm(self._outlines - others._outlines[row], axis=1)
-        return np.flatnonzero(distances <= SAME_CURVE_MM)
+        return np.flatnonzero(_mismatch(self._outlines, others._outlines[row]) <= SAME_CURVE_MM)
+
+    def turned_like(self, points: Floats, row: int, repeat: "Backs") -> Floats:
+        """`points` turned about the vertical as `row` must be, to match `repeat`'s first row."""
+        angle = np.angle(np.vdot(self._outlines[row, 0], repeat._outlines[0, 0]))
+        flat = (points[:, 0] + 1j * points[:, 1]) * np.exp(1j * angle)
+        return np.column_stack([flat.real, flat.imag, points[:, 2]])
 
     def curves(self, vectors: Floats) -> Floats:
         """A vector for each row, as a curve in mm that starts at that row's L5."""
@@ -135,6 +147,13 @@ class Dataset(Backs):
 
     def subset(self, rows: Ints) -> Self:
         return replace(super().subset(rows), after=self.after[rows])
+
+
+def _mismatch(first: NDArray[np.complex128], second: NDArray[np.complex128]) -> Floats:
+    """RMS mm after the best turn about the vertical: import turns a curve that has a scan."""
+    squares = (np.abs(first) ** 2 + np.abs(second) ** 2).sum(axis=(-1, -2))
+    overlap = np.abs((first * second.conj()).sum(axis=-1)).sum(axis=-1)
+    return np.asarray(np.sqrt(np.maximum(squares - 2 * overlap, 0)))
 
 
 def require_attributes(cohort: Cohort, names: Sequence[str]) -> None:

@@ -44,6 +44,21 @@ def score_table(evaluation: Evaluation) -> Table:
     return Table(_SCORE_COLUMNS, [_score_row(score, cases) for score in scores(evaluation)])
 
 
+def readable_scores(scored: list[Score], coverage: float) -> Table:
+    """Rounded, for people to read."""
+    rows: list[list[Cell]] = [
+        [
+            *(score.method.label, f"{score.rmse:.4f}", f"{score.rmse_mm:.1f}"),
+            "{:.1f} to {:.1f}".format(*score.interval_mm),
+            None if score.violation_rate is None else f"{score.violation_rate:.1%}",
+            None if score.tube_radius_mm is None else f"{score.tube_radius_mm:.1f}",
+        ]
+        for score in scored
+    ]
+    header = ["method", "rmse", "mm", "95% interval", "violations", f"{coverage:.0%} tube, mm"]
+    return Table(header, rows)
+
+
 def subgroup_table(evaluation: Evaluation, attribute: str) -> Table:
     # A subgroup's patients get the whole cohort's tube, so its last column does not apply.
     rows = [

@@ -11,6 +11,7 @@ from ..evaluation.features import missing_value_notes
 from ..evaluation.fitting import Model
 from ..evaluation.novelty import NEARLY_ALL, Novelty
 from ..evaluation.ranges import cases_needed
+from ..io.meshes.source import SurfaceFile
 from ..model.arrays import Bools, Floats
 from ..model.cohort import Case
 from ..model.curve import Curve
@@ -57,7 +58,9 @@ class Forecaster:
             points = standing.backs.curves(self._model(key, standing).predict(standing.backs))[0]
             unusual = self._novelty.is_unusual(standing.backs, 0)
         else:
-            points = record.curves[standing.row]
+            points = study.dataset.turned_like(
+                record.curves[standing.row], standing.row, standing.backs
+            )
             unusual = self._novelty.is_member_unusual(standing.row)
         curve = Curve(points).starting_at(case.before.curve.l5)
         radius = record.radius(standing.strangers)
@@ -124,7 +127,10 @@ class Forecaster:
         repeats = dataset.repeats_of(backs, 0).tolist()
         own = self._rows.get(case.id)
         row = own if own in repeats else next(iter(repeats), None)
-        related = [*repeats, *self._rows_of_patient.get(backs.patients[0], [])]
+        related = [
+            *repeats,
+            *(each for mark in _marks(case) for each in self._marked.get(mark, [])),
+        ]
         return Standing(backs, row, ~np.isin(dataset.groups, dataset.groups[related]))
 
     def _record(self, key: str) -> TrackRecord:
@@ -147,10 +153,11 @@ class Forecaster:
         return {case_id: row for row, case_id in enumerate(self.study.dataset.ids)}
 
     @cached_property
-    def _rows_of_patient(self) -> dict[str, list[int]]:
+    def _marked(self) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}
-        for row, patient in enumerate(self.study.dataset.patients):
-            rows.setdefault(patient, []).append(row)
+        for row, case in enumerate(self.study.cohort.training):
+            for mark in _marks(case):
+                rows.setdefault(mark, []).append(row)
         return rows
 
     @cached_property
@@ -164,6 +171,12 @@ class Forecaster:
             f"The cohort is too small for a {coverage:.0%} range: "
             f"that needs {cases_needed(coverage)} other patients."
         )
+
+
+def _marks(case: Case) -> list[str]:
+    """What shows two cases to be one person: the patient's name in the cohort, or a shared scan."""
+    surfaces = (visit.surface for visit in (case.before, case.after) if visit)
+    return [case.patient or case.id, *(s.checksum for s in surfaces if isinstance(s, SurfaceFile))]
 
 
 def error_mm(case: Case, prediction: Prediction) -> float | None:

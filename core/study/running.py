@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from ..evaluation.evaluation import folds_for, held_out_for
+from ..evaluation.evaluation import Evaluation, folds_for, held_out_for
 from ..evaluation.fitting import fit_state
 from ..evaluation.methods import MethodEntry
 from ..evaluation.rotation import learn_rotation, rotation_inputs
@@ -32,6 +32,15 @@ def train(study: Study, progress: Progress = silent, *, surfaces: bool = True) -
     if surfaces and study.needs_rotations:
         study = replace(study, rotations=run_rotations(study, progress))
     return study
+
+
+def evaluation_of(study: Study, progress: Progress = silent) -> Evaluation:
+    """Every method's held-out results, without the final fits that only new patients need."""
+    results = dict(study.evaluation.results)
+    for method in study.pending:
+        folds = folds_for(study.dataset, study.settings)
+        results[method.key] = held_out_for(method, study.dataset, folds, progress)
+    return replace(study.evaluation, methods=study.methods, results=results)
 
 
 def run_method(study: Study, method: MethodEntry, progress: Progress = silent) -> MethodResult:

@@ -1,0 +1,80 @@
+"""`backvalley predict`: new patients' curves after surgery."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+
+
+def run(
+    source: options.Source,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Curves or scans.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the predictions.")],
+    method: Annotated[str, typer.Option(help="A method, with any settings.")] = "kriging",
+    attribute: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="The FILEs' value of an input. May be repeated."),
+    ] = None,
+    patient: Annotated[
+        str,
+        typer.Option(metavar="ID", help="The FILEs show this member: learn from the others only."),
+    ] = "",
+    inputs: options.Inputs = None,
+    folds: options.Folds = None,
+    points: options.Points = None,
+    registration: options.Registration = None,
+    coverage: options.Coverage = None,
+    units: options.Units = None,
+    axes: options.Axes = None,
+    source_units: Annotated[str | None, typer.Option(help="As --units, for SOURCE.")] = None,
+    source_axes: Annotated[str | None, typer.Option(help="As --axes, for SOURCE.")] = None,
+    stages: options.Stages = None,
+    keep_column: options.KeepColumns = None,
+    leave_out: options.LeaveOut = None,
+) -> None:
+    """Predict each FILE's curve, with its tube and measures. --units and --axes describe FILEs."""
+    from backvalley.core.io.options import ImportOptions
+    from backvalley.core.io.visits import read_visit
+    from backvalley.core.model.cohort import Case
+    from backvalley.core.model.errors import InputError
+    from backvalley.core.model.files import refuse_collisions
+    from backvalley.core.study.forecaster import Forecaster
+    from backvalley.core.study.running import train
+
+    from . import predictions
+    from .console import progress_bar
+    from .source import open_for, state_assumptions, with_choices
+
+    outputs = [predictions.output_path(file, out) for file in files]
+    refuse_collisions(outputs, files)
+    readings = [read_visit(file, ImportOptions(units, axes)) for file in files]
+    try:
+        study = open_for(source, source_units, source_axes, stages, keep_column, leave_out, outputs)
+    except InputError as error:
+        cure = error.cure.replace("--axes", "--source-axes").replace("--units", "--source-units")
+        raise InputError(error.cause, cure, error.file) from error
+    study = with_choices(
+        study,
+        None,
+        inputs,
+        folds=folds,
+        points=points,
+        registration=registration,
+        coverage=coverage,
+    ).with_only([method])
+    attributes = predictions.parse_attributes(attribute or [], study)
+    person = (study.cohort[patient].patient or patient) if patient else ""
+    with progress_bar() as progress:
+        scanned = any(reading.visit.surface for reading in readings)
+        forecaster = Forecaster(train(study, progress, surfaces=scanned))
+    # By its whole path, a file is never taken for the cohort member whose ID it happens to bear.
+    cases = [
+        Case(str(file.resolve()), reading.visit, attributes=attributes, patient=person)
+        for file, reading in zip(files, readings, strict=True)
+    ]
+    predicted = [forecaster.predict(case) for case in cases]
+    for reading, case, prediction, output in zip(readings, cases, predicted, outputs, strict=True):
+        predictions.deliver(forecaster, reading, case, prediction, output)
+    state_assumptions(study)

@@ -1,0 +1,75 @@
+"""What `predict` writes and prints for each patient."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from backvalley.core.io.curve_writer import write_curve
+from backvalley.core.io.tables.cells import number
+from backvalley.core.io.visits import Reading
+from backvalley.core.model.cohort import Attribute, Case
+from backvalley.core.model.errors import InputError
+from backvalley.core.model.prediction import Prediction
+from backvalley.core.model.table import Table
+from backvalley.core.study.forecaster import Forecaster
+from backvalley.core.study.measure_sheet import measure_sheet
+from backvalley.core.study.study import Study
+
+from .console import out
+from .printing import print_table
+
+
+def output_path(file: Path, folder: Path) -> Path:
+    stem = file.stem[:-4] if file.name.lower().endswith(".mrk.json") else file.stem
+    return folder / f"{stem}_predicted.csv"
+
+
+def parse_attributes(pairs: Sequence[str], study: Study) -> dict[str, Attribute]:
+    attributes: dict[str, Attribute] = {}
+    for pair in pairs:
+        name, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals or name not in study.settings.attributes:
+            known = ", ".join(study.settings.attributes) or "none: name them with --inputs"
+            raise InputError(f"'{pair}' sets none of the inputs.", f"The inputs are {known}.")
+        if any(isinstance(value, str) for value in study.dataset.attributes[name]):
+            attributes[name] = text
+        elif np.isfinite(number(text)):
+            attributes[name] = number(text)
+        else:
+            raise InputError(f"'{name}' must be a number, not '{text}'.", "Write it as in 14.5.")
+    return attributes
+
+
+def deliver(
+    forecaster: Forecaster, reading: Reading, case: Case, prediction: Prediction, output: Path
+) -> None:
+    marks = {
+        "synthetic": reading.synthetic or forecaster.study.cohort.synthetic,
+        "unconfirmed landmarks": not case.before.confirmed,
+        "outlier: this back is unlike those in the cohort, so the tube may not hold": (
+            prediction.unusual
+        ),
+        "held out: this patient is in the cohort, and was left out of the fit": prediction.held_out,
+        f"radius: the {prediction.coverage:.0%} whole-curve tube": prediction.radius is not None,
+    }
+    notes = [
+        f"predicted by {prediction.method}, for research only",
+        *(mark for mark, applies in marks.items() if applies),
+        *prediction.notes,
+    ]
+    points = prediction.curve.points
+    radius = np.full(len(points), np.nan) if prediction.radius is None else prediction.radius
+    write_curve(output, points, radius=radius, notes=notes)
+    out.print(output, style="bold")
+    for line in (*reading.assumptions, *notes):
+        out.print(f"  {line}")
+    rows = [
+        [
+            *(row.measure.label, *map(row.measure.describe, (row.before, row.predicted))),
+            row.measure.describe_range(*row.range) if row.range else None,
+        ]
+        for row in measure_sheet(forecaster, case, prediction)
+    ]
+    stage = forecaster.study.cohort.stages[0]
+    print_table(Table(["", stage, "predicted", f"{prediction.coverage:.0%} range"], rows))
