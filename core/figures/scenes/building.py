@@ -1,0 +1,184 @@
+"""A patient's scenes, from the layers that are switched on."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ...model.cohort import Cohort
+from ...model.curve import Curve
+from ...model.levels import LEVEL_POSITIONS
+from ...study.forecaster import Forecaster
+from ..look import PREDICTED
+from .options import SceneOptions
+from .scene import Arrows, ColourBar, Framing, Line, Scene, Skin, Tube, level_labels
+from .subject import COLOURS, STAGES, STYLES, Stage, Subject, curves_of, stage_names
+
+ILLUSTRATION = "The predicted trunk is an illustration"
+# Neither scale uses the colours that stand for the stages.
+_DIVERGING = ("#542788", "#998EC3", "#D8DAEB", "#F7F7F7", "#F6E8C3", "#D8B365", "#8C510A")
+_SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
+_TINTS: dict[Stage, str] = {"before": "#8FC1E3", "predicted": "#8FD6BE", "after": "#F2B48A"}
+_CURVE_POINTS = 120
+
+
+def case_scene(forecaster: Forecaster, options: SceneOptions, *, full: bool = False) -> Scene:
+    """In one pane: of trunks side by side, the first."""
+    return case_scenes(forecaster, options, full=full)[0]
+
+
+def case_scenes(
+    forecaster: Forecaster, options: SceneOptions, *, full: bool = False
+) -> tuple[Scene, ...]:
+    return subject_scenes(Subject.of(forecaster, options.case, options.method, full=full), options)
+
+
+def subject_scenes(subject: Subject, options: SceneOptions) -> tuple[Scene, ...]:
+    """One scene, or one for each stage if they stand side by side."""
+    if options.surface == "side by side":
+        return tuple(_stage_pane(subject, options, stage) for stage in subject.curves)
+    scene = _curves_scene(subject, options, tuple(subject.curves))
+    if options.surface == "none":
+        return (scene,)
+    pair = compared_stages(subject, options) if options.surface not in STAGES else None
+    if pair and all(map(subject.mesh, pair)):
+        compare = _overlaid if options.surface == "overlaid" else _by_distance
+        return (compare(scene, subject, options, *pair),)
+    wanted = cast(Stage, options.surface) if options.surface in STAGES else "before"
+    stage = next((each for each in (wanted, *STAGES) if subject.mesh(each)), None)
+    return (_with_trunk(scene, subject, stage, options.progress) if stage else scene,)
+
+
+def compared_stages(subject: Subject, options: SceneOptions) -> tuple[Stage, Stage] | None:
+    """The pair asked for, or else the first two trunks that this patient has."""
+    for stages in (options.pair.split(" and "), subject.scanned[:2]):
+        if len(stages) == 2 and set(stages) <= set(subject.scanned):
+            return cast(tuple[Stage, Stage], tuple(stages))
+    return None
+
+
+def cohort_framing(cohort: Cohort) -> Framing:
+    """One for all cases, so that the scale holds still from one to the next."""
+    sample = cohort.cases[:: len(cohort) // 100 + 1]
+    span = float(np.quantile([case.before.curve.span for case in sample], 0.9))
+    if any(case.before.surface for case in sample):
+        return Framing((0.0, -0.12 * span, 0.46 * span), 1.05 * span, 1.55 * span)
+    return Framing((0.0, 0.0, 0.5 * span), 0.55 * span, 1.4 * span)
+
+
+def _curves_scene(subject: Subject, options: SceneOptions, stages: tuple[Stage, ...]) -> Scene:
+    names, curves, prediction = stage_names(subject.cohort), subject.curves, subject.prediction
+    lines = _neighbour_lines(subject, options)
+    if options.plumb_line:
+        top = 1.08 * max(curve.c7[2] for curve in curves.values())
+        plumb = np.array([[0.0, 0.0, -0.06 * top], [0.0, 0.0, top]])
+        lines.append(Line(plumb, None, "Plumb line", width=0.35))
+    lines[:0] = [
+        Line(curves[stage].resampled(_CURVE_POINTS), COLOURS[stage], names[stage], STYLES[stage])
+        for stage in stages
+        if getattr(options, stage)
+    ]
+    tube = None
+    if options.tube and "predicted" in stages and prediction and prediction.radius is not None:
+        label = f"{prediction.coverage:.0%} range"
+        tube = Tube(curves["predicted"].points, prediction.radius, PREDICTED, label)
+    scene = Scene(
+        cohort_framing(subject.cohort),
+        lines=tuple(lines),
+        tube=tube,
+        arrows=_arrows(subject, options, stages),
+        synthetic=subject.cohort.synthetic,
+    )
+    return _along(scene, curves[stages[0]], options.levels)
+
+
+def _along(scene: Scene, spine: Curve, labelled: bool) -> Scene:
+    return replace(scene, spine=spine, labels=level_labels(spine) if labelled else ())
+
+
+def _neighbour_lines(subject: Subject, options: SceneOptions) -> list[Line]:
+    if options.neighbour is None:
+        return []
+    curves = curves_of(subject.cohort[options.neighbour])
+    scale = subject.curves["before"].span / curves["before"].span
+    words = dict(zip(("before", "after"), subject.cohort.stages, strict=True))
+    return [
+        Line(
+            curve.resampled(_CURVE_POINTS) * scale,
+            COLOURS[stage],
+            f"Similar patient, {words[stage]}",
+            "dashdot" if stage == "before" else "solid",
+            width=0.5,
+        )
+        for stage, curve in curves.items()
+    ]
+
+
+def _arrows(
+    subject: Subject, options: SceneOptions, stages: tuple[Stage, ...]
+) -> tuple[Arrows, ...]:
+    wanted: dict[Stage, bool] = {
+        "after": options.actual_arrows,
+        "predicted": options.predicted_arrows,
+    }
+    ends = [stage for stage, on in wanted.items() if on and stage in stages]
+    starts = subject.curves["before"].at(LEVEL_POSITIONS[1:])
+    # Two sets in one pane are told apart by colour, so only a lone set is coloured by length.
+    bar = ColourBar("Displacement (mm)", 0.0, options.arrow_range, _SEQUENTIAL)
+    return tuple(
+        Arrows(
+            starts,
+            subject.curves[stage].at(LEVEL_POSITIONS[1:]) - starts,
+            COLOURS[stage],
+            f"{'Actual' if stage == 'after' else 'Predicted'} shift ×{options.magnification:g}",
+            options.magnification,
+            bar if len(ends) == 1 else None,
+        )
+        for stage in ends
+    )
+
+
+def _stage_pane(subject: Subject, options: SceneOptions, stage: Stage) -> Scene:
+    scene = _with_trunk(_curves_scene(subject, options, (stage,)), subject, stage, 1.0)
+    return replace(scene, title=stage_names(subject.cohort)[stage])
+
+
+def _with_trunk(scene: Scene, subject: Subject, stage: Stage, progress: float) -> Scene:
+    mesh, spine = subject.mesh(stage), subject.curves[stage]
+    if mesh is None:
+        return scene
+    if stage == "predicted":
+        start = subject.mesh("before")
+        assert start
+        scene = replace(scene, notes=(ILLUSTRATION,))
+        if progress < 1:
+            mesh = start.towards(mesh, progress)
+            first, last = (subject.curves[each].resampled(_CURVE_POINTS) for each in STAGES[:2])
+            spine = Curve(first + progress * (last - first))
+    return _along(replace(scene, skins=(Skin(mesh),)), spine, bool(scene.labels))
+
+
+def _overlaid(
+    scene: Scene, subject: Subject, _: SceneOptions, first: Stage, second: Stage
+) -> Scene:
+    names = stage_names(subject.cohort)
+    skins = tuple(
+        Skin(mesh, _TINTS[stage], opacity, f"{names[stage]}, trunk")
+        for stage, opacity in ((second, 1.0), (first, 0.55))
+        if (mesh := subject.mesh(stage))
+    )
+    notes = (ILLUSTRATION,) if "predicted" in (first, second) else ()
+    return replace(scene, skins=skins, notes=notes)
+
+
+def _by_distance(
+    scene: Scene, subject: Subject, options: SceneOptions, reference: Stage, stage: Stage
+) -> Scene:
+    names, reach = stage_names(subject.cohort), options.distance_range
+    scene = _with_trunk(scene, subject, stage, 1.0)
+    bar = ColourBar("Distance (mm)", -reach, reach, _DIVERGING)
+    skin = replace(scene.skins[0], values=subject.distances(reference, stage), bar=bar)
+    notes = [f"Positive: “{names[stage]}” lies outside “{names[reference]}”"]
+    if "predicted" in (reference, stage):
+        notes.append(ILLUSTRATION)
+    return replace(scene, skins=(skin,), notes=tuple(notes))

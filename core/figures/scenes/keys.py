@@ -1,0 +1,124 @@
+"""What explains a picture: its legend, colour bars, scale bar, sides and orientation cube."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...model.arrays import Floats
+from ..look import Look
+from .camera import Camera, Projection
+from .scene import DASHES, Arrows, Line, Scene, Skin, Tube
+from .shapes import Patch, Shape, Stroke, Text, mixed, text_width
+
+# In units of the look's line width.
+CURVE_WIDTH = 1.35
+_SCALE_MM = (1, 2, 5, 10, 20, 50, 100, 200, 500)
+_BAR_STEPS = 48
+# The letters for the positive and the negative end of x, y and z.
+_FACES = ("LR", "PA", "SI")
+
+
+def legend(scenes: Sequence[Scene], width: float, look: Look) -> Iterator[Shape]:
+    size = look.small_text
+    parts = {
+        part.label: part
+        for scene in scenes
+        for part in (*scene.lines, scene.tube, *scene.arrows, *scene.skins)
+        if part and part.label
+    }
+    top = size * (2.8 if scenes[0].title else 1.3)
+    for row, (label, part) in enumerate(parts.items()):
+        y = top + 1.5 * size * row
+        yield from _sample(part, size, 3.4 * size, y, look)
+        yield Text(label, 4 * size, y, look.ink, size)
+    if scenes[0].synthetic:
+        yield Text("synthetic", width - size, top, look.muted, size, "right")
+
+
+def _sample(
+    part: Line | Tube | Arrows | Skin, left: float, right: float, y: float, look: Look
+) -> Iterator[Shape]:
+    ends, half = np.array([[left, y], [right, y]]), 0.45 * look.small_text
+    if isinstance(part, Line):
+        width = CURVE_WIDTH * look.line * part.width
+        yield Stroke(ends, part.colour or look.muted, width, DASHES[part.style])
+    elif isinstance(part, Arrows):
+        colour, neck = look.muted if part.bar else part.colour, right - 2 * half
+        yield Stroke(np.array([[left, y], [neck, y]]), colour, look.line)
+        yield Patch(np.array([[neck, y - half], [right, y], [neck, y + half]]), colour)
+    else:
+        colour = part.colour if isinstance(part, Skin) else mixed(part.colour, look.background, 0.7)
+        yield Patch(_box(left, y - half, right, y + half), colour)
+
+
+def colour_bars(
+    scenes: Sequence[Scene], width: float, height: float, look: Look
+) -> Iterator[Shape]:
+    size = look.small_text
+    bars = list(dict.fromkeys(bar for scene in scenes for bar in scene.bars))
+    length = min(11 * size, 0.5 * height / max(len(bars), 1) - 2 * size)
+    right, left = width - size, width - 2 * size
+    for place, bar in enumerate(bars):
+        top = 5.6 * size + place * (length + 3.2 * size)
+        yield Text(bar.title, right, top - 1.3 * size, look.ink, size, "right")
+        values = bar.high + (bar.low - bar.high) * (np.arange(_BAR_STEPS) + 0.5) / _BAR_STEPS
+        for step, rgb in enumerate(bar.rgb(values).astype(np.uint8)):
+            # Each runs to the bottom and the next covers it, which leaves no seams.
+            box = _box(left, top + length * step / _BAR_STEPS, right, top + length)
+            yield Patch(box, f"#{rgb.tobytes().hex()}")
+        for share in (0.0, 0.5, 1.0):
+            tick = f"{bar.high + share * (bar.low - bar.high):g}".replace("-", "−")
+            yield Text(tick, left - 0.4 * size, top + share * length, look.ink, size, "right")
+
+
+def footer(
+    scenes: Sequence[Scene], per_mm: float, width: float, height: float, look: Look
+) -> Iterator[Shape]:
+    """The scale bar, and the scenes' notes."""
+    size = look.small_text
+    notes = list(dict.fromkeys(note for scene in scenes for note in scene.notes))
+    for row, note in enumerate(reversed(notes)):
+        y = height - size * (1.1 + 1.4 * row)
+        right = min(1.4 * size + text_width(note, size), width)
+        yield Patch(_box(0.6 * size, y - 0.7 * size, right, y + 0.7 * size), look.background)
+        yield Text(note, size, y, look.ink, size)
+    fitting = [mm for mm in _SCALE_MM if mm * per_mm <= min(8 * size, width / 5)] or [1]
+    y, end = height - size * (1.2 + 1.4 * len(notes)), size + fitting[-1] * per_mm
+    tick = y - 0.4 * size
+    bracket = np.array([[size, tick], [size, y], [end, y], [end, tick]])
+    yield Stroke(bracket, look.ink, 0.6 * look.line)
+    yield Text(f"{fitting[-1]} mm", size, y - 1.2 * size, look.ink, size)
+
+
+def sides(project: Projection, look: Look) -> Iterator[Text]:
+    """The patient's directions that lie nearest to the picture's left and right."""
+    right = project.axes[0]
+    # R and L are kept until the view is nearly from the side.
+    axis = 0 if abs(right[0]) > 0.35 else 1
+    names = ("L", "R") if axis == 0 else ("Back", "Front")
+    on_right, on_left = names if right[axis] > 0 else names[::-1]
+    size, y = look.text, 0.68 * project.height
+    yield Text(on_left, project.left + size, y, look.muted, size, "left", True)
+    yield Text(on_right, project.left + project.width - size, y, look.muted, size, "right", True)
+
+
+def cube(camera: Camera, width: float, height: float, look: Look) -> Iterator[Shape]:
+    half = 1.35 * look.small_text
+    centre = np.array([width, height]) - 2.1 * half
+    axes = camera.axes
+    flat = axes[:2].T * (half, -half)
+    for axis, letters in enumerate(_FACES):
+        facing = float(axes[2, axis])
+        if abs(facing) < 0.02:
+            continue
+        middle = centre + np.sign(facing) * flat[axis]
+        corners = middle + _box(-1, -1, 1, 1) @ np.delete(flat, axis, axis=0)
+        yield Patch(corners, mixed(look.grid, look.background, 0.7 * abs(facing)))
+        yield Stroke(corners[[0, 1, 2, 3, 0]], look.muted, 0.45 * look.line)
+        if abs(facing) > 0.4:
+            x, y = middle.tolist()
+            yield Text(letters[facing < 0], x, y, look.ink, look.small_text, "center")
+
+
+def _box(left: float, top: float, right: float, bottom: float) -> Floats:
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], dtype=float)

@@ -1,0 +1,130 @@
+"""One patient's curves and trunks, each moved so that L5 is at the origin."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ...geometry.deformation import deform
+from ...geometry.surface_distance import back_distance, signed_distance
+from ...model.arrays import Floats
+from ...model.cohort import Case, Cohort
+from ...model.curve import Curve
+from ...model.errors import InputError
+from ...model.prediction import Prediction
+from ...model.surface import Surface
+from ...study.forecaster import Forecaster
+from ..look import AFTER, BEFORE, PREDICTED
+from .meshes import Mesh, visit_mesh
+from .scene import LineStyle
+
+Stage = Literal["before", "predicted", "after"]
+STAGES: tuple[Stage, ...] = ("before", "predicted", "after")
+COLOURS: dict[Stage, str] = {"before": BEFORE, "predicted": PREDICTED, "after": AFTER}
+STYLES: dict[Stage, LineStyle] = {"before": "dotted", "predicted": "dashed", "after": "solid"}
+_ORIGIN = np.zeros(3)
+
+
+def stage_names(cohort: Cohort) -> dict[Stage, str]:
+    before, after = (name[:1].upper() + name[1:] for name in cohort.stages)
+    return {"before": before, "predicted": "Predicted", "after": after}
+
+
+def shown_prediction(forecaster: Forecaster, case: Case, key: str | None) -> Prediction | None:
+    """The current one, if any. A new patient's outcome is judged by the one that was saved."""
+    study = forecaster.study
+    saved = None if case.trains else study.saved_predictions.get(case.id)
+    if (saved and case.after) or not study.methods:
+        return saved
+    key = key or forecaster.default_key
+    return forecaster.predict(case, key) if study.result(key) else saved
+
+
+def curves_of(case: Case, prediction: Prediction | None = None) -> dict[Stage, Curve]:
+    curves = (case.before.curve, prediction and prediction.curve, case.after and case.after.curve)
+    return {
+        stage: curve.starting_at(_ORIGIN)
+        for stage, curve in zip(STAGES, curves, strict=True)
+        if curve
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Loads what it is asked for, once. With `full`, meshes keep every triangle."""
+
+    cohort: Cohort
+    case: Case
+    prediction: Prediction | None
+    full: bool = False
+    # Why a stage's surface could not be read.
+    problems: dict[Stage, InputError] = field(default_factory=dict, init=False)
+    _meshes: dict[Stage, Mesh | None] = field(default_factory=dict, init=False)
+    _distances: dict[tuple[Stage, Stage], Floats] = field(default_factory=dict, init=False)
+
+    @staticmethod
+    def of(
+        forecaster: Forecaster, case_id: str | None, key: str | None = None, *, full: bool = False
+    ) -> "Subject":
+        """The case named, or else the first."""
+        cohort = forecaster.study.cohort
+        if not cohort.cases:
+            raise InputError("The study has no cases.", "Import a cohort, or open the demo.")
+        case = cohort.cases[0] if case_id is None else cohort[case_id]
+        return Subject(cohort, case, shown_prediction(forecaster, case, key), full)
+
+    @cached_property
+    def curves(self) -> dict[Stage, Curve]:
+        return curves_of(self.case, self.prediction)
+
+    @cached_property
+    def scanned(self) -> tuple[Stage, ...]:
+        """The stages that have a trunk, told without reading one."""
+        before, after = self.case.before.surface, self.case.after and self.case.after.surface
+        present = (before, before and self.prediction, after)
+        return tuple(stage for stage, has in zip(STAGES, present, strict=True) if has)
+
+    def mesh(self, stage: Stage) -> Mesh | None:
+        if stage not in self._meshes:
+            try:
+                self._meshes[stage] = self._load(stage)
+            except InputError as error:
+                self._meshes[stage], self.problems[stage] = None, error
+        return self._meshes[stage]
+
+    def distances(self, reference: Stage, stage: Stage) -> Floats:
+        """From each vertex of one trunk to another: positive outside it, NaN past its edges."""
+        if (reference, stage) not in self._distances:
+            mesh, other = self.mesh(stage), self.mesh(reference)
+            assert mesh and other
+            self._distances[reference, stage] = signed_distance(mesh.surface, other.surface)
+        return self._distances[reference, stage]
+
+    def whole_surface(self, stage: Stage) -> Surface:
+        """Every triangle, with L5 where it was before surgery."""
+        case = self.case
+        visit = case.after if stage == "after" else case.before
+        if stage not in self.scanned or visit is None or visit.surface is None:
+            raise InputError(f"This case has no {stage} surface.")
+        surface = visit.surface.load().shifted(case.before.curve.l5 - visit.curve.l5)
+        if stage != "predicted":
+            return surface
+        assert self.prediction
+        predicted = self.prediction.curve.starting_at(visit.curve.l5)
+        return deform(surface, visit.curve, predicted, self.prediction.rotation_change)
+
+    def surface_error(self) -> float:
+        """RMS mm from the predicted back to the true one, on the full surfaces."""
+        curve = self.curves["predicted"].starting_at(self.case.before.curve.l5)
+        return back_distance(self.whole_surface("predicted"), self.whole_surface("after"), curve)
+
+    def _load(self, stage: Stage) -> Mesh | None:
+        if stage != "predicted":
+            visit = self.case.before if stage == "before" else self.case.after
+            return visit and visit_mesh(visit, full=self.full)
+        before = self.mesh("before")
+        if before is None or self.prediction is None:
+            return None
+        start, end = self.curves["before"], self.curves["predicted"]
+        return Mesh.of(deform(before.surface, start, end, self.prediction.rotation_change))
