@@ -1,0 +1,1 @@
+"""Plots that compare methods and explain a learned metric."""

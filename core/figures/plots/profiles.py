@@ -1,0 +1,227 @@
+"""Error along the back: what the polar and the Cartesian plots share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from ...evaluation.evaluation import Evaluation
+from ...evaluation.methods import MethodEntry
+from ...evaluation.scores import Comparison, between, comparisons
+from ...evaluation.statistics import SIGNIFICANCE, bootstrap_interval
+from ...model.arrays import Floats
+from ...model.errors import InputError
+from ...model.levels import LEVEL_POSITIONS, LEVELS, level_at
+from ...model.table import Cell, Table
+from ..kind import Options, refers_to
+from ..look import Look
+from .choices import (
+    UnitsOption,
+    chosen_methods,
+    listed,
+    methods_option,
+    one_case,
+    one_subgroup,
+    optional,
+)
+from .strokes import stroke
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
+_MARKERS_ON_A_LINE = 5
+
+
+class ProfileOptions(Options):
+    methods: tuple[str, ...] = methods_option()
+    summary: Literal["mean", "median"] = Field(
+        "mean", title="Summary", description="How the cases' errors are summed up at each point."
+    )
+    band: bool = Field(
+        True,
+        title="Band",
+        description="The mean's 95% bootstrap interval, or the quartiles around the median.",
+    )
+    units: UnitsOption = "spans"
+    attribute: str | None = optional(
+        refers_to("attribute", "Subgroup by", "Show one subgroup of this attribute."),
+        "Whole cohort",
+    )
+    group: str | None = Field(
+        None,
+        title="Subgroup",
+        description="The attribute's value, or its range as the subgroup plot names it.",
+        json_schema_extra={"unset": "The largest"},
+    )
+    case: str | None = optional(
+        refers_to("case", "Case", "Show one case's errors in place of a summary."), "All cases"
+    )
+    paper_colours: bool = Field(
+        False,
+        title="The paper's colours",
+        description="Learned metric red, random metric green, Euclidean black.",
+    )
+
+
+class TestedOptions(ProfileOptions):
+    first: str | None = optional(
+        refers_to("method", "Test", "Mark the levels at which this method differs from another."),
+        "No test",
+    )
+    second: str | None = optional(
+        refers_to("method", "Against", "The other method of the test."), "No test"
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    method: MethodEntry
+    values: Floats
+    # Low in row 0, high in row 1.
+    band: Floats | None
+
+
+class Profiles:
+    """The cases and methods that some options pick out, and their errors at each point."""
+
+    def __init__(self, evaluation: Evaluation, options: ProfileOptions, look: Look) -> None:
+        self.options, self.look = options, look
+        self.methods = chosen_methods(evaluation, options.methods)
+        self.title, self._folds = "", evaluation.folds
+        if options.case is not None:
+            number = evaluation.cohort.number(options.case)
+            self.title = options.case if look.shows_ids else f"Case {number}"
+            evaluation = one_case(evaluation, options.case)
+        elif options.attribute is not None:
+            evaluation, name = one_subgroup(evaluation, options.attribute, options.group)
+            self.title = f"{name} (n = {len(evaluation.dataset)})"
+        self.evaluation = evaluation
+        self._single = len(evaluation.dataset) == 1
+
+    @property
+    def quantity(self) -> str:
+        return "Error" if self._single else f"{self.options.summary.capitalize()} error"
+
+    @property
+    def axis_label(self) -> str:
+        return f"{self.quantity} ({self.options.units})"
+
+    def along(self, direction: str | None = None) -> list[Profile]:
+        options, evaluation = self.options, self.evaluation
+        errors = np.stack(
+            [evaluation.errors(m.key, options.units, direction) for m in self.methods], axis=1
+        )
+        values = errors.mean(axis=0) if options.summary == "mean" else np.median(errors, axis=0)
+        if not options.band or self._single:
+            return [Profile(m, each, None) for m, each in zip(self.methods, values, strict=True)]
+        if options.summary == "mean":
+            bands = bootstrap_interval(errors, evaluation.dataset.groups)
+        else:
+            bands = np.quantile(errors, [0.25, 0.75], axis=0)
+        return [Profile(m, values[i], bands[:, i]) for i, m in enumerate(self.methods)]
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """Corrected over all evaluated methods, so that hiding some changes no test."""
+        options = self.options
+        if not isinstance(options, TestedOptions) or self._single:
+            return None
+        if options.first is None or options.second is None:
+            return None
+        if options.first == options.second:
+            raise InputError("A method cannot be tested against itself.", "Choose two.")
+        first, second = chosen_methods(self.evaluation, [options.first, options.second])
+        return between(comparisons(self.evaluation), first.key, second.key)
+
+    def plot(
+        self, axes: "Axes", profiles: list[Profile], scale: float = 1.0
+    ) -> list[tuple["Artist", str]]:
+        """Draw against `scale` times the position, and return the legend's entries."""
+        places = self.evaluation.positions * scale
+        step = max(len(places) // _MARKERS_ON_A_LINE, 1)
+        entries: list[tuple[Artist, str]] = []
+        for index, profile in enumerate(profiles):
+            style = stroke(profile.method, self.look, self.options.paper_colours)
+            if profile.band is not None:
+                axes.fill_between(places, *profile.band, color=style["color"], alpha=0.14, lw=0)
+            # Each line's markers start elsewhere, so that lines that coincide all show.
+            first = round(step * (index + 1) / (len(profiles) + 1))
+            (line,) = axes.plot(places, profile.values, markevery=(first, step), **style)
+            entries.append((line, profile.method.label))
+        return entries
+
+    def mark_differences(
+        self, axes: "Axes", height: float, scale: float = 1.0
+    ) -> list[tuple["Artist", str]]:
+        """A bar at `height` across each level where the tested pair differs."""
+        if self.comparison is None:
+            return []
+        middles = (LEVEL_POSITIONS[1:] + LEVEL_POSITIONS[:-1]) / 2
+        places = np.linspace(0, 1, 400)
+        differs = self.comparison.level_p[np.searchsorted(middles, places)] < SIGNIFICANCE
+        (bar,) = axes.plot(
+            places * scale,
+            np.where(differs, height, np.nan),
+            color=self.look.muted,
+            linewidth=2.4 * self.look.line,
+            solid_capstyle="butt",
+            linestyle="-" if differs.any() else "none",
+        )
+        pair = f"{self.comparison.first.label} vs {self.comparison.second.label}"
+        return [(bar, f"{pair}: {'p < 0.05' if differs.any() else 'no level differs'}")]
+
+    def table(self, by_direction: dict[str, list[Profile]]) -> Table:
+        name = f"{self.quantity} {self.options.units}".lower().replace(" ", "_")
+        rows: list[list[Cell]] = []
+        for direction, profiles in by_direction.items():
+            for profile in profiles:
+                band = () if profile.band is None else profile.band
+                columns = np.column_stack([self.evaluation.positions, profile.values, *band])
+                rows += [
+                    [profile.method.label, direction, place, level_at(place), *values]
+                    for place, *values in columns.tolist()
+                ]
+        header = ["method", "direction", "position", "level", name, "low", "high"]
+        return Table(header[: len(rows[0])], rows)
+
+    def caption(self, subject: str, reading: str) -> str:
+        options = self.options
+        whom = self.title or f"{len(self.evaluation.dataset)} cases"
+        sentences = [
+            f"{self.quantity} {subject} for {listed([m.label for m in self.methods])}; {whom}.",
+            reading,
+            f"Each prediction is held out ({self._folds}), with everything refitted in each fold.",
+        ]
+        if options.units == "spans":
+            sentences.append("A span is the patient's straight distance from L5 to C7.")
+        if options.band and not self._single:
+            sentences.append(
+                "Bands are 95% bootstrap intervals of the mean at each point."
+                if options.summary == "mean"
+                else "Bands run from the lower to the upper quartile."
+            )
+        if self.evaluation.settings.registration == "l5":
+            sentences.append("Curves share their L5, where the error is therefore zero.")
+        if found := self.comparison:
+            levels = _as_runs(found.significant_levels)
+            sentences.append(
+                f"The mean errors of {found.first.label} and {found.second.label} differ at "
+                f"{f'{levels} (grey bar)' if levels else 'no level'}: paired t-tests in spans, "
+                "p < 0.05 after Holm's correction over all levels and pairs of methods."
+            )
+        return " ".join(sentences)
+
+
+def highest(profiles: list[Profile]) -> float:
+    """Above zero even where every error is zero, so that it can end an axis."""
+    tops = (p.values.max() if p.band is None else p.band.max() for p in profiles)
+    return float(max(tops)) or 1.0
+
+
+def _as_runs(levels: tuple[str, ...]) -> str:
+    indices = np.array([LEVELS.index(level) for level in levels])
+    runs = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if levels else []
+    return listed([" to ".join(dict.fromkeys((LEVELS[r[0]], LEVELS[r[-1]]))) for r in runs])
