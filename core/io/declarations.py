@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from ..model.frame import Frame
 from .words import unit_named
 
-SYNTHETIC_NOTE = "synthetic data, not from a patient"
 UNCONFIRMED_NOTE = "unconfirmed landmarks"
 
 _AXES = re.compile(

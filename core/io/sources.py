@@ -18,7 +18,7 @@ from .options import DEFAULTS, ImportOptions
 from .problems import Problem
 from .tables.headers import coordinates_in, is_manifest_header
 from .tables.table import TABLE_SUFFIXES, Table, read_table
-from .text import MAX_TABLE_BYTES
+from .text import MAX_CURVE_BYTES, MAX_TABLE_BYTES
 from .words import listed
 
 # Among this many tables or fewer, each is opened to see whether it is the cohort.
@@ -50,7 +50,12 @@ def inspect_source(
 
 def is_cohort(path: Path) -> bool:
     """Whether this is a folder, a long table or a manifest, and not one curve or scan."""
-    return path.is_dir() or _cohort_table(path) is not None
+    with suppress(OSError):
+        if path.is_dir():
+            return True
+        if path.suffix.lower() in TABLE_SUFFIXES and path.stat().st_size > MAX_CURVE_BYTES:
+            return True
+    return _cohort_table(path) is not None
 
 
 def _common_folder(paths: list[Path]) -> Path:
@@ -74,16 +79,19 @@ def _list(given: list[Path], source: Path, options: ImportOptions) -> Listing:
         )
     if len(given) == 1 and not source.is_dir():
         table = _cohort_table(source, or_fail=True)
-        return _list_table(table, options) if table else _list_loose(files, source.parent, options)
+        if table is None:
+            raise InputError(
+                "This is one curve or scan, not a cohort.",
+                "Give a folder, a long table (id, stage, x, y, z) or a manifest "
+                "(id, pre_curve, post_curve).",
+                source,
+            )
+        return _list_table(table, options)
     if table := _table_among(files, given, source):
         listing = _list_table(table, options)
         listing.files += files
         return listing
     return list_files(files, source, "folder" if len(given) == 1 else "files", options)
-
-
-def _list_loose(files: list[Path], folder: Path, options: ImportOptions) -> Listing:
-    return list_files(files, folder, "files", options)
 
 
 def _list_table(table: Table, options: ImportOptions) -> Listing:

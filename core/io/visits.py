@@ -7,6 +7,7 @@ from ..model.cohort import Visit
 from ..model.errors import InputError
 from ..model.frame import Frame
 from .curves.placing import place
+from .curves.raw import RawCurve
 from .curves.reading import CURVE_SUFFIXES, POLYLINE_SUFFIXES, read_raw_curve
 from .options import DEFAULTS, ImportOptions
 
@@ -48,7 +49,10 @@ def read_visit(path: Path, options: ImportOptions = DEFAULTS) -> Reading:
 
         scan = read_scan(path, units=options.units, axes=options.axes)
         return Reading(scan.visit, scan.frame, tuple(scan.assumptions), scan.synthetic)
-    raw = read_raw_curve(path)
+    return place_visit(read_raw_curve(path), path, options)
+
+
+def place_visit(raw: RawCurve, path: Path, options: ImportOptions) -> Reading:
     placing = place([raw], options)
     for problem in (*placing.faults.values(), *placing.questions):
         raise problem.as_error(path)

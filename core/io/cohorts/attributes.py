@@ -11,6 +11,9 @@ from ..tables.cells import is_missing, number, uses_decimal_comma
 from ..words import key, listed, words
 from .listing import Entry, Listing
 
+# Where this column says yes, the cohort is labelled as synthetic.
+SYNTHETIC_COLUMN = "synthetic"
+
 # Whole words, and parts of words, in the names of columns that identify a person.
 _WORDS = {"name", "names", "initials", "dob", "bday", "born", "mrn", "urn", "nhs", "nhi", "ssn"}
 _WORDS |= {"tel", "mobile", "cell", "fax", "mail", "zip", "street", "city", "town", "contact"}
@@ -47,7 +50,9 @@ def add_attributes(
     taken: set[str] = set()
     withheld = []
     for name, cells in columns:
-        if not name:
+        if key(name) == SYNTHETIC_COLUMN:
+            listing.synthetic |= any(key(cell) in ("yes", "true", "1") for cell in cells)
+        if key(name) == SYNTHETIC_COLUMN or not name:
             continue
         if identifies(name, cells):
             listing.identifying_columns.append(name)

@@ -42,30 +42,27 @@ def check_pairing(listing: Listing, options: ImportOptions) -> None:
 
 
 def check_against_others(slots: list[Slot], placing: Placing, options: ImportOptions) -> None:
-    for visit in (0, 1):
-        indices = np.array([index for index in placing.curves if slots[index][1] == visit])
-        if not len(indices):
-            continue
-        profiles = placing.profiles[indices]
-        turned = comparing.turned(profiles)
-        for index in indices[turned]:
-            entry = slots[index][0]
-            problem = Problem(
-                "axes",
-                "The curve faces another way than the others: it seems to be in other axes.",
-                f"Export it again in {placing.frames[index].axes}, or declare its own axes in a "
-                "first line such as '# axes: RAS'.",
-                # A file that declares its axes is believed.
-                blocks=entry.curves[visit].declared.axes is None,
-            )
-            entry.add_problem(problem, visit, options)
-        for index in indices[[n for n in comparing.outlying(profiles) if n not in turned]]:
+    placed = np.array(list(placing.curves), dtype=int)
+    profiles = placing.profiles[placed]
+    visits = np.array([slots[index][1] for index in placed])
+    usual = comparing.faces_backwards(profiles)
+    for visit in set(visits.tolist()):
+        own = visits == visit
+        # A whole stage may be turned: then the other one shows what is usual.
+        like = own & usual if usual[own].mean() >= 0.5 else usual
+        turned = np.zeros(own.sum(), dtype=bool)
+        if usual.mean() >= 0.4:
+            turned = comparing.turned(profiles[own], profiles[like])
+        for index in placed[own][turned]:
+            cause = "The curve faces another way than the others, so it seems to be in other axes."
+            cure = f"Export it again in {placing.frames[index].axes}."
+            slots[index][0].add_problem(Problem("axes", cause, cure), visit, options)
+        for index in placed[own][~turned][comparing.outlying(profiles[own][~turned])]:
             cause = "The curve's shape is far from every other patient's."
             cure = "Check that it was drawn on the back, from C7 to L5."
             problem = Problem("outlying", cause, cure, blocks=False)
             slots[index][0].add_problem(problem, visit, options)
-    placed = list(placing.curves)
-    for copy, original in comparing.copies(placing.profiles[placed]):
+    for copy, original in comparing.copies(profiles):
         (entry, visit), (other, stage) = slots[placed[copy]], slots[placed[original]]
         if not _may_share(entry, other, options):
             cause = f"The curve is a copy of the '{options.stage_labels[stage]}' one of {other.id}."

@@ -38,8 +38,16 @@ def faces_wrong_way(profiles: Floats) -> bool:
     """Whether upright LPS curves, taken together, clearly do not face as LPS says."""
     sideways, backwards, _ = np.median(sway(profiles), axis=0)
     # One severe curve can bend more to the side than front to back; most of a cohort cannot.
-    most_sideways = 0.05 if len(profiles) < 10 else 0.025
-    return bool(backwards < WRONG_WAY or (abs(sideways) > most_sideways and backwards < FLAT))
+    least_backwards = FLAT if len(profiles) < 6 else abs(sideways) / 1.7
+    most_sideways = 0.05 if len(profiles) < 20 else 0.025
+    return bool(
+        backwards < WRONG_WAY or (abs(sideways) > most_sideways and backwards < least_backwards)
+    )
+
+
+def confirms_facing(profiles: Floats) -> bool:
+    sideways, backwards, _ = np.median(sway(profiles), axis=0)
+    return bool(backwards > max(FLAT, abs(sideways) / 1.7))
 
 
 def likely_axes(samples: Floats) -> list[str]:
@@ -47,14 +55,17 @@ def likely_axes(samples: Floats) -> list[str]:
 
     A back turned over and upside down sways the same way, so unless z is up there are two.
     """
-    scores = {}
+    best: dict[str, tuple[float, str]] = {}
     for axes in _ROTATIONS:
         profiles = upright(samples[:200] @ axes_matrix(axes).T)
         if np.median(profiles[:, -1, 2]) >= LEAST_UPRIGHT:
-            bulge = float(np.median(off_chord(profiles)[..., 1].mean(axis=1)))
-            scores[axes] = (round(float(np.median(sway(profiles)[:, 1])), 6), bulge)
-    best = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-    return [axes for axes in best if axes[2] == "S"] or best
+            # Of the two, the true one usually has the larger part of the curve behind its chord.
+            behind = off_chord(profiles)[..., 1].mean(axis=1)
+            score = float(np.median(sway(profiles)[:, 1] + behind / 2))
+            way = "S" if "S" in axes else "I"
+            best[way] = max(best.get(way, (score, axes)), (score, axes))
+    likely = [axes for _, axes in sorted(best.values(), reverse=True)]
+    return [axes for axes in likely if axes[2] == "S"] or likely
 
 
 def axes_advice(likely: list[str]) -> str:

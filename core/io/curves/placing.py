@@ -15,7 +15,7 @@ from ..problems import Problem
 from ..words import counted
 from . import anatomy
 from .raw import RawCurve
-from .shapes import SAMPLES, Shapes, measure, sway, upright
+from .shapes import SAMPLES, Shapes, measure, upright
 
 FEWEST_POINTS = 4
 
@@ -151,10 +151,10 @@ def _settle_axes(placing: Placing, samples: Floats, given: str | None) -> str:
         if given:
             placing.assumptions.append(f"Axes are {axes}, as given.")
         else:
-            flat = np.median(sway(profiles)[:, 1]) < anatomy.FLAT
+            doubt = " The shape does not confirm this: check right and left."
             placing.assumptions.append(
                 "Axes are taken as LPS: +x is the patient's left, +y the back and +z up."
-                + (" The back is too flat to confirm this: check right and left." if flat else "")
+                + ("" if anatomy.confirms_facing(profiles) else doubt)
             )
         return axes
     likely = anatomy.likely_axes(samples)
@@ -179,7 +179,7 @@ def _size_fault(raw: RawCurve, frame: Frame, span: float) -> Problem:
     return Problem(
         "units",
         f"Read in {frame.units}, {basis}, the curve is {span * MM_PER_UNIT[frame.units]:.4g} mm "
-        f"long{f': it seems to be in {likely[0]}' if likely else ', which is no back'}.",
+        f"long: it is no back{f', or it is in {likely[0]}' if likely else ''}.",
         f"Convert it to {frame.units}." if likely else "Check that it runs from C7 to L5.",
     )
 

@@ -119,17 +119,9 @@ def _read_polylines(path: Path) -> CurveFile:
 
     mesh = read_mesh(path)
     declared = Declared(mesh.axes, mesh.units, mesh.synthetic)
-    # Many writers store a line as its separate segments.
-    runs: list[list[Floats]] = []
-    for line in mesh.polylines:
-        if runs and np.array_equal(runs[-1][-1][-1:], line[:1]):
-            runs[-1].append(line[1:])
-        else:
-            runs.append([line])
-    lines = [np.concatenate(run, dtype=float) for run in runs]
-    if not lines:
+    if not mesh.polylines:
         raise InputError("It holds a surface, not a line.", "List it as a surface.")
-    return CurveFile("VTK polyline", [RawCurve(line, declared) for line in lines])
+    return CurveFile("VTK polyline", [RawCurve(line, declared) for line in mesh.polylines])
 
 
 _READERS: dict[str, Callable[[Path], CurveFile]] = {
