@@ -37,7 +37,7 @@ _SECTIONS = np.array(
 _PROFILES = [blurred(np.interp(HEIGHTS, _SECTIONS[:, 0], row), 13) for row in _SECTIONS.T[1:]]
 
 Point = tuple[float, float, float]
-SHOULDER: Point = (142.0, -52.0, 322.0)
+SHOULDER: Point = (143.0, -52.0, 319.0)
 ELBOW: Point = (192.0, -54.0, 140.0)
 
 
@@ -45,7 +45,7 @@ def body(x: Floats, y: Floats, z: Floats) -> Floats:
     """Roughly the distance to the skin, negative inside."""
     x = np.abs(x)
     return _joined(
-        torso(x, y, z), arm(x, y, z), 9 + 40 * smoothstep(z, 235, 300) * smoothstep(z, 365, 300)
+        torso(x, y, z), arm(x, y, z), 10 + 34 * smoothstep(z, 230, 300) * smoothstep(z, 400, 290)
     )
 
 
@@ -57,7 +57,7 @@ def torso(x: Floats, y: Floats, z: Floats) -> Floats:
     behind = (y - back) / depth + 1
     power = np.where(behind > 0, squareness, 0.5 * squareness + 1.1)
     radius = ((x / breadth) ** power + np.abs(behind) ** power) ** (1 / power)
-    trapezius = _limb(x, y, z, (16, -54, 388), (130, -50, 333), (25, 26))
+    trapezius = _limb(x, y, z, (16, -54, 388), (134, -51, 331), (25, 25))
     return _joined((radius - 1) * depth, trapezius, 34)
 
 
@@ -87,24 +87,24 @@ def muscles(x: Floats, z: Floats) -> Floats:
 
 def shoulder_blades(x: Floats, z: Floats) -> Floats:
     """A triangular plate, steepest along its inner border and at its lower angle."""
-    inner = smoothstep(x - 0.16 * (330 - z), 24, 60)
-    lower = smoothstep(z - 0.7 * np.hypot(x - 72, 22), 180, 232)
-    plate = inner * lower * smoothstep(z, 385, 270) * smoothstep(x, 170, 50)
+    inner = smoothstep(x - 0.13 * (330 - z), 25, 60)
+    lower = smoothstep(z - 0.7 * np.hypot(x - 70, 24), 176, 230)
+    plate = inner * lower * smoothstep(z, 375, 260) * smoothstep(x, 160, 45)
     ridge = _mound(x, z - 0.25 * (x - 100), (98, 326), (42, 16))
-    return np.asarray(10 * plate + 1.3 * ridge)
+    return np.asarray(11 * plate + 1.3 * ridge + 5 * _mound(x, z, (128, 292), (24, 40)))
 
 
 def pelvis(x: Floats, z: Floats) -> Floats:
     """The top of the buttocks below the flat of the sacrum, and the dimples at its corners."""
     cleft = 1 - np.exp(-((x / (15 + 8 * np.logaddexp(0, (z + 80) / 10))) ** 2))
     buttocks = 21 * _mound(x, z, (62, -108), (72, 62)) * cleft
-    dimples = 2.8 * _mound(x, z, (41, -14), (13, 13))
+    dimples = 2.8 * _mound(x, z, (41, -14), (14, 15))
     return np.asarray(buttocks - dimples)
 
 
 def nape(x: Floats, z: Floats) -> Floats:
-    """The knob of C7."""
-    return 2.5 * _mound(x, z, (0, C7_HEIGHT - 2), (13, 13))
+    """The skin falls away on both sides of C7, which leaves its knob on the midline."""
+    return 3 * (_mound(x, z, (0, C7_HEIGHT), (13, 20)) - _mound(x, z, (0, C7_HEIGHT), (48, 20)))
 
 
 def chest(x: Floats, z: Floats) -> Floats:
@@ -116,7 +116,9 @@ def chest(x: Floats, z: Floats) -> Floats:
 
 
 def _mound(x: Floats, z: Floats, centre: tuple[float, float], size: tuple[float, float]) -> Floats:
-    return np.exp(-(((x - centre[0]) / size[0]) ** 2) - ((z - centre[1]) / size[1]) ** 2)
+    return np.asarray(
+        np.exp(-(((x - centre[0]) / size[0]) ** 2) - ((z - centre[1]) / size[1]) ** 2)
+    )
 
 
 def _limb(

@@ -13,7 +13,7 @@ Field = Callable[[Floats, Floats, Floats], Floats]
 _GRADIENT_STEP = 0.05
 _BLOCK = 32_768
 # Rings round a cap: mm inwards from the rim, and mm out of the plane.
-_BEVEL = ((0.1, 1.0), (1.0, 2.0), (2.2, 2.0))
+_BEVEL = ((0.0, 0.8), (1.0, 1.8), (2.0, 1.8))
 
 
 def surface_net(field: Field, axes: Sequence[Floats]) -> Surface:
@@ -57,48 +57,45 @@ def subdivided(surface: Surface, field: Field) -> Surface:
     return Surface(np.r_[surface.vertices, _projected(middles, field)], faces)
 
 
-def cut(surface: Surface, beyond: Floats, normal: Floats, margin: float) -> Surface:
-    """Cut at a plane and capped. `beyond` is how far past the plane each vertex lies.
+def cut(surface: Surface, beyond: Floats, normal: Floats) -> Surface:
+    """Cut at a plane and capped. `beyond` is how far past the plane each vertex lies."""
+    count = len(beyond)
+    lost = beyond > 0
+    losses = lost[surface.faces].sum(axis=1)
+    crossing = surface.faces[(losses == 1) | (losses == 2)]
+    # Turned so that corner a is alone on its side of the plane.
+    alone = (lost[crossing] == (lost[crossing].sum(axis=1, keepdims=True) == 1)).argmax(axis=1)
+    a, b, c = np.take_along_axis(crossing, (alone[:, None] + np.arange(3)) % 3, axis=1).T
 
-    Vertices within `margin` of the plane move onto it, which avoids slivers.
-    """
-    vertices = surface.vertices.copy()
-    lost = beyond > -margin
-    a, b, c = lost[surface.faces].T
-    faces = surface.faces[~(a & b & c)]
-    edges = _edges(surface.faces[(a | b | c) & ~(a & b & c)])
+    spokes = np.r_[np.c_[a, b], np.c_[a, c]]
+    keys, numbers = np.unique(_edge_keys(spokes, count), return_inverse=True)
+    first, second = np.divmod(keys, count)
+    share = beyond[first] / (beyond[first] - beyond[second])
+    # Kept off the corners, where it would leave a face with no area.
+    share = np.clip(share, 0.01, 0.99)[:, None]
+    rim = surface.vertices[first] * (1 - share) + surface.vertices[second] * share
+    ab, ac = count + numbers.reshape(2, -1)
+    tip = lost[a]
+    stubs = np.c_[a, ab, ac][~tip], np.c_[ab, b, c][tip], np.c_[ab, c, ac][tip]
 
-    # Each vertex of the rim slides along the skin, towards or away from its kept neighbours.
-    outer, inner = np.r_[edges, edges[:, ::-1]].T
-    spokes = lost[outer] & ~lost[inner]
-    outer, inner = outer[spokes], inner[spokes]
-    steepest = np.lexsort((beyond[inner], outer))
-    rim, first = np.unique(outer[steepest], return_index=True)
-    anchors = inner[steepest][first]
-    slide = beyond[rim] / np.maximum(beyond[rim] - beyond[anchors], 2 * margin)
-    vertices[rim] += slide[:, None] * (vertices[anchors] - vertices[rim])
-    vertices[rim] -= np.outer(
-        beyond[rim] + (vertices[rim] - surface.vertices[rim]) @ normal, normal
-    )
+    cap = _cap(rim, np.where(tip, (ac, ab), (ab, ac)) - count, normal)
+    faces = np.concatenate([surface.faces[losses == 0], *stubs, count + cap.faces])
+    return _compacted(np.r_[surface.vertices, cap.vertices], faces)
 
-    edges = edges[lost[edges].all(axis=1)]
-    _, which, uses = np.unique(
-        _edge_keys(edges, len(vertices)), return_inverse=True, return_counts=True
-    )
-    start, end = np.searchsorted(rim, edges[uses[which] == 1]).T
 
-    # Two narrow rings keep smooth shading from smearing the edge over the skin and the cap.
-    centre = vertices[rim].mean(axis=0)
-    inwards = centre - vertices[rim]
-    inwards /= np.linalg.norm(inwards, axis=1, keepdims=True)
-    rings = [vertices[rim] + step * inwards + rise * normal for step, rise in _BEVEL]
-    numbers = [rim, *(len(vertices) + np.arange(len(rings) * len(rim)).reshape(len(rings), -1))]
-    cap = [np.c_[numbers[-1][end], numbers[-1][start], np.full(len(end), numbers[-1][-1] + 1)]]
-    for wide, narrow in pairwise(numbers):
-        cap.append(np.c_[wide[end], wide[start], narrow[start]])
-        cap.append(np.c_[wide[end], narrow[start], narrow[end]])
-    vertices = np.concatenate([vertices, *rings, [centre + _BEVEL[-1][1] * normal]])
-    return _compacted(vertices, np.concatenate([faces, *cap]))
+def _cap(rim: Floats, open_edges: Ints, normal: Floats) -> Surface:
+    """A fan inside narrow rings, which keep smooth shading from smearing the edge."""
+    centre = rim.mean(axis=0)
+    inwards = (centre - rim) / np.linalg.norm(centre - rim, axis=1, keepdims=True)
+    flat = rim - np.outer((rim - centre) @ normal, normal)
+    rings = [rim, *(flat + step * inwards + rise * normal for step, rise in _BEVEL)]
+    sides = [open_edges + ring * len(rim) for ring in range(len(rings))]
+    start, end = sides[-1]
+    faces = [np.c_[end, start, np.full_like(end, len(rings) * len(rim))]]
+    for (start, end), (inner_start, inner_end) in pairwise(sides):
+        faces += [np.c_[end, start, inner_start], np.c_[end, inner_start, inner_end]]
+    vertices = np.concatenate([*rings, [centre + _BEVEL[-1][1] * normal]])
+    return Surface(vertices, np.concatenate(faces))
 
 
 def _compacted(vertices: Floats, faces: Ints) -> Surface:

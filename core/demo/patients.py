@@ -30,12 +30,14 @@ _CORRECTION_FUSED = np.array([0.69, 0.73, 0.51])
 _CORRECTION_UNFUSED = np.array([0.47, 0.40, 0.51])
 _CORRECTION_SD = np.array([0.21, 0.12, 0.17])
 _APEXES = np.array([position_of("L2") + 0.02, position_of("T8") - 0.02, position_of("T3")])
+# In types 5 and 6 the lumbar curve is the major one, and lies higher.
+_THORACOLUMBAR_RISE = (0.08, 0.12, 0.03)
 _WIDTHS = np.array([0.125, 0.155, 0.09])
 _USUAL_SIDES = np.array([-1.0, 1.0, -1.0])
 
 # Set so that the cohort's means are the published ones.
-_SKIN_MM_PER_COBB = np.array([0.33, 0.38, 0.15])
-_ROTATION_PER_COBB = np.array([0.265, 0.295, 0.16])
+_SKIN_MM_PER_COBB = np.array([0.38, 0.37, 0.15])
+_ROTATION_PER_COBB = np.array([0.265, 0.29, 0.16])
 _ROTATION_CORRECTED = 0.42
 _BULGE_MM_PER_DEGREE = 1.35
 
@@ -107,7 +109,7 @@ def draw_patients(seed: int, indices: Iterable[int]) -> Patients:
     gain = np.maximum(0.305 * straightened - 5.2 * size + 2 * draws.normal(), 2.0)
     length_after = 422 + 26 * size
 
-    apexes = _APEXES + 0.03 * draws.normals(3)
+    apexes = _APEXES + np.outer(kind >= 4, _THORACOLUMBAR_RISE) + 0.03 * draws.normals(3)
     widths = _WIDTHS * np.exp(0.1 * draws.normals(3))
     bends = np.exp(-0.5 * ((HEIGHTS - apexes[..., None]) / widths[..., None]) ** 2)
     skin = _SKIN_MM_PER_COBB * np.exp(0.15 * draws.normal())[:, None]
@@ -140,12 +142,12 @@ def draw_patients(seed: int, indices: Iterable[int]) -> Patients:
         )
 
     lowest, highest = _FUSION_ENDS[kind].T
-    girth = 0.035 * size + 0.06 * draws.normal()
+    girth = 0.062 * size + 0.038 * draws.normal()
     of_sex = np.where(female[:, None], (-0.012, -0.005, 0.012, 0.0), (0.048, 0.02, -0.048, 0.0))
     return Patients(
         age=np.clip(14.6 + 1.8 * maturity, 11.0, 18.0).round(1),
         female=female,
-        lenke=kind + 1,
+        lenke=np.asarray(kind + 1),
         levels_fused=highest - lowest + np.searchsorted((0.3, 0.75), for_fusion),
         build=1 + girth[:, None] + of_sex + 0.025 * draws.normals(4),
         relief=np.exp(0.15 * draws.normals(2)),

@@ -11,11 +11,11 @@ from ..model.surface import Surface
 from . import anatomy
 from .meshing import cut, subdivided, surface_net
 
-# The number of triangles that a grid of 1 mm gives.
-_TRIANGLES_AT_1_MM = 1_400_000
+# The triangles that a grid of 1 mm gives on the skin, and along the rims of the cuts.
+_SKIN_TRIANGLES, _RIM_TRIANGLES = 1_302_000, 36_500
 # Finer meshes come from subdividing, because a grid's cost grows with its volume.
 _MAX_GRID_TRIANGLES = 100_000
-_HIP_CUT, _NECK_CUT, _ARM_CUT = -92.0, 445.0, 100.0
+_HIP_CUT, _NECK_CUT, _ARM_CUT = -92.0, 442.0, 98.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,24 +64,23 @@ def _valley() -> Floats:
 
 def _mesh(triangles: int) -> Surface:
     rounds = max(0, math.ceil(math.log(triangles / _MAX_GRID_TRIANGLES, 4)))
-    step = math.sqrt(_TRIANGLES_AT_1_MM * 4**rounds / triangles)
+    step = 2**rounds * float(np.roots((triangles, -_RIM_TRIANGLES, -_SKIN_TRIANGLES)).max())
     # Columns are closest at the valley, and one runs along it.
     half = np.arange(step / 2, 290 + step, step)
     half -= 38 * np.tanh(half / 80)
     axes = (
         np.r_[-half[::-1], half],
         np.arange(-185 - step, 36 + 2 * step, step),
-        np.arange(_HIP_CUT - 1.5 * step, _NECK_CUT + 20 + 2 * step, step),
+        np.arange(_HIP_CUT - 1.5 * step, _NECK_CUT + 22 + 2 * step, step),
     )
     mesh = surface_net(anatomy.body, [axis.astype(np.float32) for axis in axes])
     for _ in range(rounds):
         mesh = subdivided(mesh, anatomy.body)
 
-    margin = 0.3 * step / 2**rounds
     down = np.array([0.0, 0.0, -1.0])
-    mesh = cut(mesh, _HIP_CUT - mesh.vertices[:, 2], down, margin)
+    mesh = cut(mesh, _HIP_CUT - mesh.vertices[:, 2], down)
     neck = np.array([0.0, -0.28, 0.96])
-    mesh = cut(mesh, (mesh.vertices - (0, -75, _NECK_CUT - 10)) @ neck, neck, margin)
+    mesh = cut(mesh, (mesh.vertices - (0, -75, _NECK_CUT)) @ neck, neck)
     along = np.subtract(anatomy.ELBOW, anatomy.SHOULDER)
     along /= np.linalg.norm(along)
     for mirror in ((1, 1, 1), (-1, 1, 1)):
@@ -90,5 +89,5 @@ def _mesh(triangles: int) -> Surface:
         x, y, z = points.T
         on_torso = anatomy.torso(np.abs(x), y, z) < anatomy.arm(x, y, z)
         beyond[on_torso | (x < 0) | (z < anatomy.ELBOW[2] - 60)] = -2 * step
-        mesh = cut(mesh, beyond, along * mirror, margin)
+        mesh = cut(mesh, beyond, along * mirror)
     return mesh

@@ -10,8 +10,8 @@ from ..model.errors import InputError
 from ..model.limits import MAX_TRIANGLES
 from ..model.surface import Surface
 from . import anatomy
-from .patients import HEIGHTS, Stage, draw_patients
-from .template import template
+from .patients import HEIGHTS, Backs, Patients, Stage, draw_patients
+from .template import Template, template
 
 MIN_TRIANGLES = 1_000
 
@@ -19,6 +19,7 @@ _CURVE_HEIGHTS = HEIGHTS * anatomy.C7_HEIGHT
 _HIPS, _WAIST, _SHOULDERS = -70.0, 85.0, 310.0
 # The ribs swing further sideways than the skin over the spine does.
 _RIB_SWING = 0.12
+_EASE = 25.0
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class DemoSurface:
     # The patient's place in the cohort, from 0.
     index: int
     stage: Stage
-    # Met to within a few percent.
+    # Approximate.
     triangles: int = 56_000
 
     def load(self) -> Surface:
@@ -37,59 +38,62 @@ class DemoSurface:
                 f"Ask for {MIN_TRIANGLES:,} to {MAX_TRIANGLES:,}.",
             )
         patient = draw_patients(self.seed, [self.index])
-        back = patient.backs[self.stage]
-        curve = back.curves[0]
-        shoulders, waist, hips, depth = patient.build[0].tolist()
-        muscles, blades = patient.relief[0].tolist()
-        lumbar_cobb, thoracic_cobb, _ = back.cobb[0].tolist()
         straight = template(self.triangles)
         at = HeightLookup(anatomy.HEIGHTS, straight.up)
-
-        breadth = np.interp(anatomy.HEIGHTS, (_HIPS, _WAIST, _SHOULDERS), (hips, waist, shoulders))
-        x = straight.left * at(blurred(breadth, 25))
-        right = np.tanh(-x / 40)
-        # The hump lifts the shoulder blade that lies on it.
-        blade = blades * (1 + thoracic_cobb / 220 * right) * straight.shoulder_blades
-        y = depth * straight.behind + muscles * straight.muscles + blade
-        z = straight.up * float(curve[-1, 2] / anatomy.C7_HEIGHT)
-
-        front = smoothstep(y, -20, -190)
-        aside = smoothstep(np.hypot(x, y), 5, 90)
-        slope = at(blurred(_tabulated(np.tan(np.radians(back.rotation[0])), 0), 14))
-        y -= slope * _ruler(x) * (1 - 0.8 * smoothstep(y, -15, -130))
-
-        shoulder_slope = float(np.tan(np.radians(back.shoulder_tilt[0])))
-        girdle = smoothstep(anatomy.HEIGHTS, 60, 300) * smoothstep(anatomy.HEIGHTS, 470, 370)
-        z -= shoulder_slope * x * at(girdle)
-
-        # The waist folds in on the concave side of the lumbar curve, and fills on the other.
-        fold = lumbar_cobb / 25 * np.exp(-(((anatomy.HEIGHTS - _WAIST) / 38) ** 2))
-        x -= at(fold) * (straight.left / 115) ** 2
-
-        sway = _tabulated(curve[:, 0], 25)
-        x += at(sway) + aside * at(_RIB_SWING * _bow(curve[:, 0]) + blurred(sway, 30) - sway)
-
-        usual = np.interp(_CURVE_HEIGHTS, anatomy.HEIGHTS, straight.valley)
-        unusual = curve[:, 1] - usual
-        # A round back deepens the chest more than it carries the breastbone with it.
-        rounding = _tabulated(unusual, 25)
-        y += at(straight.valley + rounding)
-        y += aside * at(blurred(rounding, 25) - rounding) - front * at(0.6 * _bow(unusual))
-        return Surface(np.stack([x, y, z], axis=1), straight.faces)
+        back = patient.backs[self.stage]
+        x, y = _built(straight, at, patient, back)
+        return Surface(_bent(straight, at, back, x, y), straight.faces)
 
 
-def _tabulated(values: Floats, ease: float) -> Floats:
-    """From the curve's points to all the trunk's heights."""
-    if ease == 0:
-        return np.interp(anatomy.HEIGHTS, _CURVE_HEIGHTS, values)
-    return continued(anatomy.HEIGHTS, _CURVE_HEIGHTS, values, ease)
+def _built(
+    straight: Template, at: HeightLookup, patient: Patients, back: Backs
+) -> tuple[Floats, Floats]:
+    """Each vertex's distance to the left of the valley and behind it, for this patient's build."""
+    shoulders, waist, hips, depth = patient.build[0].tolist()
+    muscles, blades = patient.relief[0].tolist()
+    lumbar_cobb, thoracic_cobb, _ = back.cobb[0].tolist()
+
+    breadth = np.interp(anatomy.HEIGHTS, (_HIPS, _WAIST, _SHOULDERS), (hips, waist, shoulders))
+    # The waist folds in on the concave side of the lumbar curve, and fills out on the other.
+    fold = lumbar_cobb / 25 * np.exp(-(((anatomy.HEIGHTS - _WAIST) / 38) ** 2))
+    x = straight.left * at(blurred(breadth, 25)) - at(fold) * (straight.left / 115) ** 2
+    # The hump lifts the shoulder blade that lies on it.
+    lift = 1 - thoracic_cobb / 300 * np.tanh(x / 40)
+    relief = muscles * straight.muscles + blades * lift * straight.shoulder_blades
+    return x, depth * straight.behind + relief
+
+
+def _bent(straight: Template, at: HeightLookup, back: Backs, x: Floats, y: Floats) -> Floats:
+    curve = back.curves[0]
+    in_front = smoothstep(y, -20, -190)
+    # The valley follows the curve exactly, and the rest of the body a smoother line.
+    aside = smoothstep(np.hypot(x, y), 5, 90)
+
+    sway = continued(anatomy.HEIGHTS, _CURVE_HEIGHTS, curve[:, 0], _EASE)
+    left = x + at(sway) + aside * at(blurred(sway, 30) - sway + _RIB_SWING * _bow(curve[:, 0]))
+
+    unusual = curve[:, 1] - np.interp(_CURVE_HEIGHTS, anatomy.HEIGHTS, straight.valley)
+    rounding = continued(anatomy.HEIGHTS, _CURVE_HEIGHTS, unusual, _EASE)
+    behind = y + at(straight.valley + rounding) + aside * at(blurred(rounding, 25) - rounding)
+    # A round back deepens the chest more than it carries the breastbone with it.
+    behind -= in_front * at(0.6 * _bow(unusual))
+    behind += _hump(at, back.rotation[0], x, y)
+
+    girdle = smoothstep(anatomy.HEIGHTS, 60, 300) * smoothstep(anatomy.HEIGHTS, 470, 370)
+    up = straight.up * float(curve[-1, 2] / anatomy.C7_HEIGHT)
+    up -= x * at(girdle * np.tan(np.radians(back.shoulder_tilt[0])))
+    return np.stack([left, behind, up], axis=1)
+
+
+def _hump(at: HeightLookup, rotation: Floats, x: Floats, y: Floats) -> Floats:
+    """Tilts the back in full, the chest and arms a little, and the pelvis not at all."""
+    slope = blurred(np.interp(anatomy.HEIGHTS, _CURVE_HEIGHTS, np.tan(np.radians(rotation))), 12)
+    slope *= smoothstep(anatomy.HEIGHTS, -28, 62)
+    reach = (1 - 0.8 * smoothstep(np.abs(x), 65, 190)) * (1 - 0.8 * smoothstep(y, -15, -130))
+    return np.asarray(-x * at(slope) * reach)
 
 
 def _bow(values: Floats) -> Floats:
-    """The smoothed distance from the chord."""
-    return blurred(_tabulated(values - np.linspace(values[0], values[-1], len(values)), 0), 30)
-
-
-def _ruler(x: Floats) -> Floats:
-    """Equal to x across the back, and falling away at the flanks so that the arms stay."""
-    return x * (1 - 0.8 * smoothstep(np.abs(x), 65, 190))
+    """The smoothed distance of a curve from its chord, at all the trunk's heights."""
+    from_chord = values - np.linspace(values[0], values[-1], len(values))
+    return blurred(np.interp(anatomy.HEIGHTS, _CURVE_HEIGHTS, from_chord), 30)

@@ -12,8 +12,8 @@ from ..model.levels import level_at, position_of
 MISSING = "–"
 
 _STATIONS = np.linspace(0.0, 1.0, 101)
-# The width of the local fit that gives tangents, as a share of the arc: about one vertebra.
-_TANGENT_WIDTH = 0.05
+# The width of the local fit that gives tangents, as a share of the arc: under one vertebra.
+_TANGENT_WIDTH = 0.04
 _STRAIGHT_MM = 1e-6
 
 
@@ -124,8 +124,8 @@ RIB_HUMP = Measure(
     "rib_hump",
     "Rib hump",
     "°",
-    "The largest tilt, at any level, of a ruler laid across both sides of the back, and the side "
-    "that stands out.",
+    "The largest tilt, at any level below the neck, of a ruler laid across both sides of the "
+    "back, and the side that stands out.",
     (-90.0, 90.0),
     ("left", "right"),
 )
@@ -166,9 +166,12 @@ def _peak_position(distance: Floats) -> Floats:
 
 
 def _lumbar_depth(back: Floats, positions: Floats) -> Floats:
-    thoracic = positions >= position_of("T12")
-    depth = back[:, thoracic].max(axis=1) - back[:, ~thoracic].min(axis=1)
-    return np.asarray(np.maximum(depth, 0.0))
+    first = int(np.searchsorted(positions, position_of("T12")))
+    share = (position_of("T12") - positions[first - 1]) / positions[1]
+    # T12 belongs to both parts, so that the number of points does not matter.
+    t12 = back[:, first - 1] * (1 - share) + back[:, first] * share
+    apex = np.maximum(back[:, first:].max(axis=1), t12)
+    return np.asarray(apex - np.minimum(back[:, :first].min(axis=1), t12))
 
 
 def _sagittal_angles(back: Floats, up: Floats) -> tuple[Floats, Floats]:

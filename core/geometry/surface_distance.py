@@ -10,7 +10,8 @@ from ..model.surface import Surface
 # Faces are found by their centres, so longer ones than this are entered in pieces.
 _PIECE_MM = 12.0
 _MAX_EXTRA_PIECES = 500_000
-_CANDIDATES = 4
+_FEW_CANDIDATES, _MANY_CANDIDATES = 3, 16
+_TOLERANCE_MM = 0.02
 _BLOCK = 16_384
 _BACK_REACH_MM = 120.0
 _BACK_DEPTH_MM = 70.0
@@ -43,35 +44,54 @@ def back_distance(surface: Surface, reference: Surface, curve: Curve) -> float:
 
 
 def _distances(points: Floats, reference: Surface) -> Floats:
-    """Vectors in this module have their coordinates on the first axis, where numpy is fastest."""
-    from scipy.spatial import cKDTree
-
     if reference.is_cloud:
         raise InputError("A point cloud has no inside or outside.", "Compare with a mesh.")
-    vertices = np.ascontiguousarray(reference.vertices.T)
-    centres, owners = _face_pieces(vertices.take(reference.faces.T, axis=1))
-    tree = cKDTree(centres.T, leafsize=32, balanced_tree=False, compact_nodes=False)
-    ranks = range(1, min(_CANDIDATES, len(owners)) + 1)
-    normals = _area_normals(reference)
-    normals /= np.sqrt(_dot(normals, normals)) + _TINY
-    on_rim = _rim(reference)
-
+    search = _FaceSearch(reference)
     distances = np.empty(len(points))
     for first in range(0, len(points), _BLOCK):
         block = points[first : first + _BLOCK]
-        faces = reference.faces[owners[tree.query(block, ranks)[1]]].T
-        corners = vertices.take(faces, axis=1) - block.T[:, None, None]
+        found, doubtful = search.distances(block, _FEW_CANDIDATES)
+        if doubtful.any():
+            found[doubtful] = search.distances(block[doubtful], _MANY_CANDIDATES)[0]
+        distances[first : first + _BLOCK] = found
+    return distances
+
+
+class _FaceSearch:
+    """From here on, vectors have their coordinates on the first axis, where numpy is fastest."""
+
+    def __init__(self, reference: Surface) -> None:
+        from scipy.spatial import cKDTree
+
+        self._vertices = np.ascontiguousarray(reference.vertices.T)
+        self._faces = reference.faces
+        centres, self._owners = _face_pieces(self._vertices.take(self._faces.T, axis=1))
+        self._tree = cKDTree(centres.T, leafsize=32, balanced_tree=False, compact_nodes=False)
+        normals = _area_normals(reference)
+        self._normals = normals / (np.sqrt(_dot(normals, normals)) + _TINY)
+        self._on_rim = _rim(reference)
+
+    def distances(self, points: Floats, candidates: int) -> tuple[Floats, Bools]:
+        """To the best of the faces with the nearest centres, and whether more might be better."""
+        ranks = range(1, min(candidates, len(self._owners)) + 1)
+        to_centres, pieces = self._tree.query(points, ranks)
+        faces = self._faces[self._owners[pieces]].T
+        corners = self._vertices.take(faces, axis=1)
+        corners = corners - points.T[:, None, None].astype(np.result_type(corners, np.float32))
         weights = _nearest_weights(corners)
         offsets = -(corners * weights).sum(axis=1)
-        best = ..., _dot(offsets, offsets).argmin(axis=0), np.arange(len(block))
+        best = ..., _dot(offsets, offsets).argmin(axis=0), np.arange(len(points))
         offset, weights, face = offsets[best], weights[best], faces[best]
 
         length = np.sqrt(_dot(offset, offset))
-        outwards = _dot(offset, (normals[:, face] * weights).sum(axis=1))
-        at_rim = _dot(weights, on_rim[face]) > 0.999
-        beyond = at_rim & (np.abs(outwards) < 0.98 * length - 0.01)
-        distances[first : first + _BLOCK] = np.where(beyond, np.nan, np.copysign(length, outwards))
-    return distances
+        outwards = _dot(offset, (self._normals[:, face] * weights).sum(axis=1))
+        slant = length - np.abs(outwards)
+        at_rim = _dot(weights, self._on_rim[face]) > 0.999
+        beyond = at_rim & (slant > 0.02 * length + _TOLERANCE_MM)
+        doubtful = (weights.min(axis=0) == 0) & (slant > _TOLERANCE_MM)
+        # Far past an open edge, more candidates would only say the same.
+        doubtful &= ~(beyond & (to_centres[:, 0] > _PIECE_MM))
+        return np.where(beyond, np.nan, np.copysign(length, outwards)), doubtful
 
 
 def _dot(first: Floats, second: Floats | Bools) -> Floats:

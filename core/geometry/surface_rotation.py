@@ -4,7 +4,7 @@ import numpy as np
 
 from ..model.arrays import Floats, Ints
 from ..model.curve import Curve
-from ..model.levels import LEVEL_POSITIONS
+from ..model.levels import LEVEL_POSITIONS, LEVELS
 from ..model.surface import Surface
 
 # The ruler spans the midline, as a scoliometer's notch does, and stops short of the arms.
@@ -35,8 +35,12 @@ def surface_rotation(surface: Surface, curve: Curve) -> Floats:
 
 
 def rib_hump(rotation: Floats) -> float:
-    """The largest rotation, with its sign; NaN if no level has one."""
-    known = rotation[np.isfinite(rotation)]
+    """The largest rotation, with its sign; NaN if no level has one.
+
+    C7 is left out: it has no ribs, and scans often have hair there.
+    """
+    below_neck = rotation[: LEVELS.index("C7")]
+    known = below_neck[np.isfinite(below_neck)]
     return float(known[np.abs(known).argmax()]) if len(known) else float("nan")
 
 
