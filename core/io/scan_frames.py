@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.scan.depth import no_back
-from ..geometry.scan.orientation import ROTATIONS, judge, looks_like_back
+from ..geometry.scan.orientation import ROTATIONS, judge
 from ..model.arrays import Floats
 from ..model.errors import InputError
 from ..model.frame import MM_PER_UNIT, Frame, axes_matrix
@@ -61,11 +61,13 @@ def settle_frame(
                 f"Its anatomy suggests --axes {likely}.",
             )
         stated_axes, origin = axes, f"as given; the file's {mesh.axes} contradicts the anatomy"
+    is_usual = judge(surface, [stated_axes]).is_back
     frame = Frame(stated_axes, chosen)
     towards = ", ".join(f"+{a} {_DIRECTIONS[b]}" for a, b in zip("xyz", frame.axes, strict=True))
     return frame, (
         f"Units are {frame.units}, {_origin(mesh.units, units, 'proposed from its size')}.",
         f"Axes are {frame.axes} ({towards}), {origin}.",
+        *([] if is_usual else ["The surface looks little like a whole back: check the curve."]),
     )
 
 
@@ -78,7 +80,8 @@ def _proposed(surface: Surface, upwards: Floats | None) -> str:
     verdict = judge(surface, upright)
     if not verdict.likely:
         raise no_back()
-    if not verdict.is_clear:
+    # Given ends vouch for a surface that shows too little to be known as a back.
+    if len(verdict.likely) > 1 or not (verdict.is_back or upwards is not None):
         raise InputError(
             "The shape does not show clearly which way is up and which side is the back.",
             f"Give --axes; the likeliest {'are' if verdict.likely[1:] else 'is'} "
@@ -89,7 +92,8 @@ def _proposed(surface: Surface, upwards: Floats | None) -> str:
 
 def _contradiction(surface: Surface, axes: str) -> str | None:
     """The axes under which the surface is plainly a back, if under these it is not."""
-    if looks_like_back(surface, axes):
+    stated = judge(surface, [axes])
+    if stated.is_beyond_doubt:
         return None
-    verdict = judge(surface, dict.fromkeys((*ROTATIONS, axes)))
-    return verdict.likely[0] if verdict.rules_out(axes) else None
+    best = judge(surface, ROTATIONS)
+    return best.likely[0] if best.rules_out(stated) else None

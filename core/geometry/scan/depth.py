@@ -6,17 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from ...model.arrays import Bools, Floats, Ints
+from ...model.arrays import Bools, Floats
 from ...model.errors import InputError
 from ...model.surface import Surface
+from .projection import from_points, from_triangles
 
 # Nothing farther than this from the middle of a scan is part of the patient, mm.
 _REACH = 1500.0
-# Skin is one layer: points this far in front of their neighbours belong to another, mm.
-_LAYER = 25.0
-# Holes up to twice this wide are closed, mm.
-_HOLE_RADIUS = 9.0
-_TRIANGLES_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +57,9 @@ def depth_map(surface: Surface, cell: float, window: Floats | None = None) -> De
     columns, rows = (np.ceil((window[1] - window[0]) / cell).astype(int) + 1).tolist()
     u, v = (x - window[0, 0]) / cell, (z - window[0, 1]) / cell
     if surface.is_cloud:
-        image = _splatted(u, v, y, (rows, columns), cell)
+        image = from_points(u, v, y, (rows, columns), cell)
     else:
-        image = _rasterised(u, v, y, surface.faces, (rows, columns))
+        image = from_triangles(u, v, y, surface.faces, (rows, columns))
     return DepthMap(image, window[0], cell)
 
 
@@ -90,57 +86,3 @@ def blurred(image: Floats, sigma: float | tuple[float, float]) -> Floats:
     weight = ndimage.gaussian_filter(known.astype(float), sigma, mode="constant", truncate=3)
     total = ndimage.gaussian_filter(np.where(known, image, 0), sigma, mode="constant", truncate=3)
     return np.asarray(total / np.where(weight > 0, weight, np.nan))
-
-
-def _rasterised(u: Floats, v: Floats, y: Floats, faces: Ints, shape: tuple[int, int]) -> Floats:
-    image = np.full(shape[0] * shape[1], -np.inf)
-    # A triangle's box holds the cell centres from the least of these up to the greatest.
-    next_column = np.ceil(u).clip(0, shape[1]).astype(np.int16)
-    next_row = np.ceil(v).clip(0, shape[0]).astype(np.int16)
-    for start in range(0, len(faces), _TRIANGLES_AT_ONCE):
-        corners = np.ascontiguousarray(faces[start : start + _TRIANGLES_AT_ONCE].T, dtype=np.intp)
-        columns, rows = next_column[corners], next_row[corners]
-        left, low = columns.min(axis=0), rows.min(axis=0)
-        width = (columns.max(axis=0) - left).astype(np.intp)
-        cells = width * (rows.max(axis=0) - low)
-        seen = np.flatnonzero(cells)
-        # Huge triangles are taken a few at a time, so that memory stays bounded.
-        for batch in np.array_split(seen, int(cells.sum()) // 1_000_000 + 1):
-            counts = cells[batch]
-            owner = np.repeat(batch, counts)
-            place = np.arange(len(owner)) - np.repeat(counts.cumsum() - counts, counts)
-            row, column = np.divmod(place, width[owner])
-            row, column = row + low[owner], column + left[owner]
-            held = corners[:, owner]
-            du, dv = u[held] - column, v[held] - row
-            weights = du[[1, 2, 0]] * dv[[2, 0, 1]] - du[[2, 0, 1]] * dv[[1, 2, 0]]
-            with np.errstate(divide="ignore", invalid="ignore"):
-                weights /= weights.sum(axis=0)
-                inside = weights.min(axis=0) >= -1e-9
-                depth = (weights * y[held]).sum(axis=0)
-            np.maximum.at(image, (row * shape[1] + column)[inside], depth[inside])
-    return np.where(np.isfinite(image), image, np.nan).reshape(shape)
-
-
-def _splatted(u: Floats, v: Floats, y: Floats, shape: tuple[int, int], cell: float) -> Floats:
-    inside = (u >= 0) & (v >= 0) & (u < shape[1] - 1) & (v < shape[0] - 1)
-    u, v, y = u[inside], v[inside], y[inside]
-    nearest = np.rint(v).astype(int) * shape[1] + np.rint(u).astype(int)
-    rear = np.full(shape, -np.inf)
-    np.maximum.at(rear.reshape(-1), nearest, y)
-    # Closing hides the chest where it shows between the points of the back.
-    span = 2 * max(round(_HOLE_RADIUS / cell), 1) + 1
-    skin = ndimage.grey_closing(rear, span, mode="constant", cval=-np.inf)
-    on_skin = y > np.maximum(skin, rear).reshape(-1)[nearest] - _LAYER
-    u, v, y = u[on_skin], v[on_skin], y[on_skin]
-
-    column, row = u.astype(int), v.astype(int)
-    weight, total = np.zeros((2, rear.size))
-    for right, up in np.ndindex(2, 2):
-        share = (1 - np.abs(u - column - right)) * (1 - np.abs(v - row - up))
-        index = (row + up) * shape[1] + column + right
-        weight += np.bincount(index, share, rear.size)
-        total += np.bincount(index, share * y, rear.size)
-    image = (total / np.where(weight > 0, weight, np.nan)).reshape(shape)
-    image = np.where(np.isnan(image), blurred(image, span / 4), image)
-    return np.where(np.isfinite(skin) | np.isfinite(rear), image, np.nan)

@@ -10,6 +10,8 @@ from .depth import DepthMap
 
 # Skin steeper than this has left the back for a flank or an arm.
 _STEEPEST = 3.0
+# Hair, straps and holes up to this wide are bridged, mm.
+_STRAND = 20.0
 _SPANS = np.arange(220.0, 620.0, 8.0)
 # No one trait counts for more than this many squared standard deviations: backs do deform.
 _WORST_TRAIT = 16.0
@@ -43,13 +45,12 @@ def fit_trunk(depth: DepthMap) -> TrunkFit | None:
     sections = _sections(depth)
     tops = depth.z[np.isfinite(sections.width)][:, None]
     with np.errstate(invalid="ignore", divide="ignore"):
-        traits = _traits(sections, depth.z, tops, _SPANS)
+        traits = _traits(sections, depth.z, np.percentile(depth.points[:, 2], 99), tops, _SPANS)
     misfits = sum(_WORST_TRAIT * np.tanh(trait**2 / _WORST_TRAIT) for trait in traits.values())
     if not np.isfinite(misfits).any():
         return None
     top, span = np.unravel_index(np.nanargmin(misfits), np.shape(misfits))
     c7, l5 = tops[top, 0], tops[top, 0] - _SPANS[span]
-    fit_trunk.last = {k: np.broadcast_to(v, misfits.shape)[top, span] for k, v in traits.items()}
     return TrunkFit(
         np.array([np.interp(l5, depth.z, sections.middle), l5]),
         np.array([np.interp(c7, depth.z, sections.middle), c7]),
@@ -57,7 +58,9 @@ def fit_trunk(depth: DepthMap) -> TrunkFit | None:
     )
 
 
-def _traits(sections: _Sections, z: Floats, c7: Floats, span: Floats) -> dict[str, Floats]:
+def _traits(
+    sections: _Sections, z: Floats, top: float, c7: Floats, span: Floats
+) -> dict[str, Floats]:
     """Each trait's distance from an ordinary back's, in standard deviations."""
 
     def at(values: Floats, *downs: float) -> Floats:
@@ -84,12 +87,16 @@ def _traits(sections: _Sections, z: Floats, c7: Floats, span: Floats) -> dict[st
         "shoulders": short_of(1.3, shoulders / waist) / 0.15,
         "waist": short_of(1.0, chest / waist) / 0.08,
         "hips": (at(width, 1.0) / waist - 1.15) / 0.1,
-        "lean": ((at(depth, 0.0) - at(depth, 1.0)) / span + 0.03) / 0.08,
+        "lean": (at(depth, 0.0) - at(depth, 1.0)) / span / 0.06,
         "kyphosis": (behind(depth, 0.3, 0.0, 0.7) / span - 0.07) / 0.03,
-        "lordosis": (behind(depth, 0.8, 0.5, 1.03) / span + 0.035) / 0.015,
-        "sacrum": short_of(0, behind(depth, 0.94, 0.85, 1.03) * -1) / 2,
+        "lordosis": (behind(depth, 0.8, 0.5, 1.03) / span + 0.035) / 0.016,
+        "sacrum": short_of(0, at(sections.furrow, 0.85) - at(sections.furrow, 1.0)) / 1.0,
+        # These count only on scans that reach so far.
+        "no chin": np.nan_to_num(short_of(-5, at(depth, 0.0) - at(depth, -0.06, -0.1)) / 6),
+        "buttocks": np.nan_to_num(short_of(8, at(depth, 1.12) - at(depth, 0.97)) / 6),
+        "only a head above": short_of(-300, c7 - top) / 40,
         "roundness": short_of(15, at(sections.roundness, 0.5, 0.65, 0.8)) / 6,
-        "furrow": short_of(1.5, at(sections.furrow, 0.55, 0.65, 0.75, 0.85)) / 1.2,
+        "furrow": short_of(2, at(sections.furrow, 0.55, 0.65, 0.75, 0.85)) / 0.7,
         "upright": (at(sections.middle, 0.0) - at(sections.middle, 1.0)) / 25,
     }
 
@@ -98,7 +105,12 @@ def _sections(depth: DepthMap) -> _Sections:
     # In each row, the trunk is the unbroken run of skin that crosses the body's middle.
     columns = np.arange(len(depth.x))
     centre = int(np.median(np.nonzero(depth.known)[1]))
-    is_break = ~(np.abs(np.diff(depth.y, axis=1, append=np.nan)) < _STEEPEST * depth.cell)
+    # A median keeps the trunk's edges, and drops a strand of hair.
+    plain = ndimage.median_filter(
+        np.nan_to_num(depth.y, nan=-np.inf), (1, 2 * round(_STRAND / depth.cell) + 1)
+    )
+    with np.errstate(invalid="ignore"):
+        is_break = ~(np.abs(np.diff(plain, axis=1, append=np.nan)) < _STEEPEST * depth.cell)
     runs, _ = ndimage.label(~is_break, [[0, 0, 0], [1, 1, 1], [0, 0, 0]])
     is_near = np.abs(columns - centre) * depth.cell < 45
     votes = np.bincount(runs[:, is_near].ravel(), minlength=runs.max() + 1)
@@ -133,6 +145,6 @@ def _bridged(values: Floats, depth: DepthMap) -> Floats:
     if not known.any():
         return values
     filled = np.interp(depth.z, depth.z[known], values[known])
-    reach = np.ones(2 * round(20 / depth.cell) + 1)
+    reach = np.ones(2 * round(_STRAND / depth.cell) + 1)
     is_body = ndimage.binary_closing(known, reach) | known
-    return np.where(is_body, ndimage.median_filter(filled, 3, mode="nearest"), np.nan)
+    return np.where(is_body, ndimage.median_filter(filled, len(reach), mode="nearest"), np.nan)

@@ -20,10 +20,10 @@ ROTATIONS = tuple(
 )
 
 _CELL = 6.0
-# Misfits, in squared standard deviations: of a view that is surely a back, and of none at all.
-_ORDINARY, _NO_BACK = 25.0, 70.0
+# Misfits, in squared standard deviations: the most for a back, and the least for no body at all.
+_BACK, _NO_BODY = 30.0, 70.0
 # The lead that decides between two views, and the one that overrules a user.
-_CLEAR, _FLAT = 10.0, 20.0
+_CLEAR, _FLAT = 7.0, 12.0
 
 
 @dataclass(frozen=True)
@@ -35,23 +35,23 @@ class Verdict:
         return min(self.misfits.values())
 
     @property
-    def likely(self) -> list[str]:
-        """The axes that the anatomy cannot tell from the best, the best first."""
-        limit = min(self.misfit + _CLEAR, _NO_BACK)
-        return sorted(
-            (a for a in self.misfits if self.misfits[a] < limit), key=self.misfits.__getitem__
-        )
+    def is_back(self) -> bool:
+        return self.misfit < _BACK
 
     @property
-    def is_clear(self) -> bool:
-        return len(self.likely) == 1 and self.misfit + _CLEAR < _NO_BACK
+    def is_beyond_doubt(self) -> bool:
+        """So like a back that no other axes could rule these out."""
+        return self.misfit <= _FLAT
 
-    def rules_out(self, axes: str) -> bool:
-        return self.misfit + _FLAT < min(self.misfits[axes], _NO_BACK)
+    @property
+    def likely(self) -> list[str]:
+        """The axes that the anatomy cannot tell from the best, the best first."""
+        limit = min(self.misfit + _CLEAR, _NO_BODY)
+        ranked = sorted(self.misfits, key=self.misfits.__getitem__)
+        return [axes for axes in ranked if self.misfits[axes] < limit]
 
-
-def looks_like_back(surface: Surface, axes: str) -> bool:
-    return judge(surface, [axes]).misfit < _ORDINARY
+    def rules_out(self, other: "Verdict") -> bool:
+        return self.is_back and self.misfit + _FLAT < other.misfit
 
 
 def judge(surface: Surface, candidates: Iterable[str]) -> Verdict:

@@ -24,6 +24,8 @@ def spine_evidence(depth: DepthMap, rows: Floats, reach: int) -> Floats:
     skin = depth.sample(depth.y, rows[:, :1] + across, rows[:, 1:])
     slope = ndimage.gaussian_filter1d(skin, 1.5, order=1, truncate=3)
     hollowness = np.nan_to_num(np.gradient(np.arctan(slope), axis=1))
+    # The spine runs on from row to row, and a scanner's noise does not.
+    hollowness = ndimage.gaussian_filter1d(hollowness, 1.5, axis=0)
 
     def at_scale(mm: float) -> Floats:
         return np.asarray(ndimage.gaussian_filter1d(hollowness, mm))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...geometry.scan.winding import facing_outwards
 from ...model.arrays import Floats
 from ...model.errors import InputError
 from ...model.surface import Surface
@@ -35,8 +36,6 @@ class SurfaceFile:
 
     def load(self) -> Surface:
         """Triangles in the patient frame, facing outwards; a point cloud is meshed."""
-        from ...geometry.scan.meshing import facing_outwards, mesh_cloud
-
         if not self.path.is_file():
             raise InputError(
                 "The surface is no longer there.", "Put it back, or find its new place.", self.path
@@ -48,4 +47,8 @@ class SurfaceFile:
                 self.path,
             )
         surface = read_mesh(self.path).surface.transformed(np.array(self.matrix))
-        return mesh_cloud(surface.vertices) if surface.is_cloud else facing_outwards(surface)
+        if not surface.is_cloud:
+            return facing_outwards(surface)
+        from ...geometry.scan.meshing import mesh_cloud
+
+        return mesh_cloud(surface.vertices)
