@@ -60,3 +60,5 @@ class FigureKind:
     draw: Callable[["FigureBase", Context, Any], Drawn]
     # Height over width at which it looks best.
     aspect: float = 0.8
+    # In place of `aspect`, where the options decide the shape.
+    aspect_for: Callable[[Any], float] | None = None

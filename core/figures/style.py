@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib
 
+from .fonts import families
 from .look import Look
 
 # matplotlib's settings and fonts belong to the whole process.
@@ -27,6 +28,7 @@ def _settings(look: Look) -> dict[Any, Any]:
         "text.parse_math": False,
         "text.usetex": False,
         "text.color": look.ink,
+        "font.family": [*families(), "sans-serif"],
         "font.size": look.text,
         "figure.facecolor": look.background,
         "figure.titlesize": look.text,

@@ -1,0 +1,176 @@
+"""What each journal asks of a figure, and the page that follows from it."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from ..model.errors import InputError
+from ..study.saved_figures import Format, Width
+from .look import Look
+
+MM_PER_INCH = 25.4
+FORMATS: tuple[Format, ...] = get_args(Format)
+SIDE_LIMITS_MM = (20, 1000)
+# Below the lowest, one pixel more or less would change the width by over 0.1 mm.
+DPI_LIMITS = (150, 1200)
+_MAX_PIXELS = 120_000_000
+
+
+@dataclass(frozen=True)
+class Journal:
+    name: str
+    label: str
+    widths: dict[str, float]
+    # The smallest and the largest text, and the panel letters, in points.
+    text: tuple[float, float]
+    letter_size: float
+    # How the first panel is lettered.
+    first_letter: str
+    dpi: int
+    # The first is the default.
+    formats: tuple[Format, ...]
+    # Figures are fitted to this height unless the user sets one.
+    tallest_mm: float
+    coloured_text: bool = True
+    max_megabytes: float | None = None
+
+    @property
+    def look(self) -> Look:
+        small, text = self.text
+        return Look(
+            background="#FFFFFF",
+            ink="#000000",
+            muted="#595959",
+            grid="#DDDDDD",
+            accent="#4756C4",
+            text=text,
+            small_text=small,
+            line=round(0.35 + text * 0.11, 2),
+            shows_ids=False,
+        )
+
+    @property
+    def mark_height_mm(self) -> float:
+        """The strip that marks synthetic data."""
+        return 1.5 * self.text[0] * MM_PER_INCH / 72
+
+    @property
+    def letter_height_mm(self) -> float:
+        return 1.3 * self.letter_size * MM_PER_INCH / 72
+
+    def letter(self, index: int) -> str:
+        return "".join(chr(ord(c) + index) if c.isalpha() else c for c in self.first_letter)
+
+    def width_mm(self, width: Width | str) -> float:
+        if isinstance(width, str) and width.lower() in self.widths:
+            return self.widths[width.lower()]
+        try:
+            return float(str(width).lower().removesuffix("mm"))
+        except ValueError:
+            raise InputError(
+                f"The preset {self.name} has no width '{width}'.",
+                f"Give {', '.join(self.widths)}, or a number of mm.",
+            ) from None
+
+
+_PRESETS = (
+    Journal(
+        name="nature",
+        label="Nature",
+        widths={"single": 89, "double": 183},
+        text=(6, 7),
+        letter_size=8,
+        first_letter="a",
+        dpi=450,
+        formats=("pdf", "eps"),
+        tallest_mm=170,
+        coloured_text=False,
+    ),
+    Journal(
+        name="ieee",
+        label="IEEE",
+        widths={"single": 88.9, "double": 182},
+        text=(9, 9),
+        letter_size=10,
+        first_letter="(a)",
+        dpi=600,
+        formats=("pdf", "eps", "png", "tiff"),
+        tallest_mm=220,
+    ),
+    Journal(
+        name="elsevier",
+        label="Elsevier",
+        widths={"single": 90, "middle": 140, "double": 190},
+        text=(7, 7),
+        letter_size=7,
+        first_letter="(a)",
+        dpi=500,
+        formats=("pdf", "eps", "tiff"),
+        tallest_mm=240,
+    ),
+    Journal(
+        name="plos",
+        label="PLOS",
+        widths={"single": 132, "double": 190.5},
+        text=(8, 9),
+        letter_size=12,
+        first_letter="A",
+        dpi=300,
+        formats=("tiff", "eps"),
+        tallest_mm=222,
+        max_megabytes=10,
+    ),
+    Journal(
+        name="slides",
+        label="Slides",
+        widths={"single": 160, "double": 320},
+        text=(13, 15),
+        letter_size=18,
+        first_letter="a",
+        dpi=200,
+        formats=("png", "svg", "pdf"),
+        tallest_mm=160,
+    ),
+)
+JOURNALS = {journal.name: journal for journal in _PRESETS}
+
+
+def journal_named(name: str) -> Journal:
+    if name.lower() not in JOURNALS:
+        raise InputError(f"There is no preset '{name}'.", f"Choose from {', '.join(JOURNALS)}.")
+    return JOURNALS[name.lower()]
+
+
+@dataclass(frozen=True)
+class Page:
+    journal: Journal
+    width_mm: float
+    height_mm: float
+    dpi: int
+
+    def __post_init__(self) -> None:
+        low, high = SIDE_LIMITS_MM
+        for side, size in (("wide", self.width_mm), ("tall", self.height_mm)):
+            if not low <= size <= high:
+                raise InputError(
+                    f"A figure cannot be {size:g} mm {side}.", f"Give {low} to {high} mm."
+                )
+        low, high = DPI_LIMITS
+        if not low <= self.dpi <= high:
+            raise InputError(f"A figure cannot have {self.dpi} dpi.", f"Give {low} to {high}.")
+        width, height = self.pixels(self.dpi)
+        if width * height > _MAX_PIXELS:
+            raise InputError(
+                f"The figure would have {width} × {height} pixels.",
+                "Make it smaller, or lower its resolution.",
+            )
+
+    def pixels(self, dpi: float) -> tuple[int, int]:
+        return round(self.width_mm / MM_PER_INCH * dpi), round(self.height_mm / MM_PER_INCH * dpi)
+
+
+def page_for(journal: Journal, width: Width | str, aspect: float) -> Page:
+    """A page of about `aspect`, height over width, that the journal can print."""
+    width_mm = journal.width_mm(width)
+    tallest = journal.tallest_mm * max(1, width_mm / journal.widths["double"])
+    height = min(max(width_mm * aspect, SIDE_LIMITS_MM[0]), tallest, SIDE_LIMITS_MM[1])
+    return Page(journal, width_mm, round(height, 1), journal.dpi)
