@@ -1,5 +1,6 @@
 """A patient's scenes, from the layers that are switched on."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import cast
 
@@ -67,17 +68,13 @@ def cohort_framing(cohort: Cohort) -> Framing:
 
 
 def _curves_scene(subject: Subject, options: SceneOptions, stages: tuple[Stage, ...]) -> Scene:
-    names, curves, prediction = stage_names(subject.cohort), subject.curves, subject.prediction
-    lines = _neighbour_lines(subject, options)
+    curves, prediction = subject.curves, subject.prediction
+    lines = stage_lines(subject, [stage for stage in stages if getattr(options, stage)])
+    lines += neighbour_lines(subject, options.neighbour)
     if options.plumb_line:
         top = 1.08 * max(curve.c7[2] for curve in curves.values())
         plumb = np.array([[0.0, 0.0, -0.06 * top], [0.0, 0.0, top]])
         lines.append(Line(plumb, None, "Plumb line", width=0.35))
-    lines[:0] = [
-        Line(curves[stage].resampled(_CURVE_POINTS), COLOURS[stage], names[stage], STYLES[stage])
-        for stage in stages
-        if getattr(options, stage)
-    ]
     tube = None
     if options.tube and "predicted" in stages and prediction and prediction.radius is not None:
         label = f"{prediction.coverage:.0%} range"
@@ -96,10 +93,20 @@ def _along(scene: Scene, spine: Curve, labelled: bool) -> Scene:
     return replace(scene, spine=spine, labels=level_labels(spine) if labelled else ())
 
 
-def _neighbour_lines(subject: Subject, options: SceneOptions) -> list[Line]:
-    if options.neighbour is None:
+def stage_lines(subject: Subject, stages: Collection[Stage] = STAGES) -> list[Line]:
+    names = stage_names(subject.cohort)
+    return [
+        Line(curve.resampled(_CURVE_POINTS), COLOURS[stage], names[stage], STYLES[stage])
+        for stage, curve in subject.curves.items()
+        if stage in stages
+    ]
+
+
+def neighbour_lines(subject: Subject, case_id: str | None) -> list[Line]:
+    """Another patient's curves, scaled to this one's length."""
+    if case_id is None:
         return []
-    curves = curves_of(subject.cohort[options.neighbour])
+    curves = curves_of(subject.cohort[case_id])
     scale = subject.curves["before"].span / curves["before"].span
     words = dict(zip(("before", "after"), subject.cohort.stages, strict=True))
     return [
