@@ -22,6 +22,7 @@ COMMANDS = (
     "report",
     "figure",
 )
+_INTERRUPTED = 130
 
 
 def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
@@ -49,3 +50,8 @@ def main(arguments: list[str] | None = None) -> None:
     except BackvalleyError as error:
         err.print(f"backvalley: {error}")
         sys.exit(2)
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if isinstance(stop, SystemExit) and stop.code != _INTERRUPTED:
+            raise
+        err.print("backvalley: Stopped.")
+        sys.exit(_INTERRUPTED)

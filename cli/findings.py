@@ -60,11 +60,11 @@ class Findings:
 
         tables = {name: table.labelled(self.synthetic) for name, table in self.tables.items()}
         if self.evaluation:
-            from backvalley.core.figures.api import save_polar_plot
+            from backvalley.core.figures.api import polar_plot
 
             tables |= all_tables(self.evaluation)
             for name in _PLOTS:
-                save_polar_plot(self.evaluation, folder / name)
+                polar_plot(self.evaluation, folder / name)
         for name, table in tables.items():
             write_table(folder / f"{name}.csv", table.header, table.rows)
 

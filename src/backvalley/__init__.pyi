@@ -11,7 +11,6 @@ from .core.evaluation.scores import scores as scores
 from .core.evaluation.settings import Settings as Settings
 from .core.evaluation.subgroups import subgroups as subgroups
 from .core.figures.api import polar_plot as polar_plot
-from .core.figures.api import save_polar_plot as save_polar_plot
 from .core.learn.graph import neighbor_graph as neighbor_graph
 from .core.learn.kriging import Kriging as Kriging
 from .core.learn.lmnn import LMNN as LMNN

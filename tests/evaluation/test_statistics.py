@@ -1,0 +1,76 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from backvalley import comparisons, evaluate, scores, subgroups
+from backvalley.core.evaluation.scores import between, verdict
+from backvalley.core.evaluation.statistics import bootstrap_interval, holm, paired_p, two_sample_p
+from backvalley.core.evaluation.tables import all_tables, subgroup_table
+
+
+@pytest.fixture(scope="module")
+def evaluation(cohort):
+    return evaluate(cohort, ["mean", "no-change", "euclidean", "euclidean:k=1"])
+
+
+def test_tests_agree_with_scipy():
+    first, second = np.random.default_rng(0).normal(size=(2, 30, 4))
+    rows = np.arange(30)
+    np.testing.assert_allclose(paired_p(first - second, rows), stats.ttest_rel(first, second)[1])
+    np.testing.assert_allclose(two_sample_p(first, second), stats.ttest_ind(first, second)[1])
+    np.testing.assert_allclose(holm(np.array([0.01, 0.04, 0.03, 0.5])), [0.04, 0.09, 0.09, 0.5])
+
+
+def test_interval_has_the_normal_width_and_repeats_add_no_confidence():
+    values = np.random.default_rng(0).normal(5, 2, 400)
+    low, high = bootstrap_interval(values, np.arange(400))
+    assert high - low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.08)
+    twice = bootstrap_interval(np.repeat(values, 2), np.repeat(np.arange(400), 2))
+    np.testing.assert_allclose(twice, (low, high))
+
+
+def test_scores_follow_their_definition(evaluation):
+    dataset = evaluation.dataset
+    offsets = (dataset.after - dataset.after[:, :1]) - (dataset.before - dataset.before[:, :1])
+    in_mm = np.sqrt((offsets**2).sum(axis=2).mean(axis=1))
+    score = scores(evaluation)[1]
+    assert score.rmse_mm == pytest.approx(in_mm.mean())
+    assert score.rmse == pytest.approx((in_mm / dataset.spans).mean())
+    assert score.interval_mm[0] < score.rmse_mm < score.interval_mm[1]
+    assert score.pointwise[0] == 0
+    assert score.violation_rate is None
+
+
+def test_verdict_tells_a_difference_from_none(evaluation):
+    def said(*keys):
+        chosen = evaluation.select(keys)
+        return verdict(scores(chosen), comparisons(chosen))
+
+    assert said("no-change", "mean").startswith("Cohort mean misses by")
+    assert said("euclidean", "euclidean:k=1").startswith("No evidence of a difference")
+    pair = between(comparisons(evaluation), "no-change", "mean")
+    assert pair.interval_mm[0] < pair.difference_mm < pair.interval_mm[1]
+    assert pair.difference_mm > 0
+    assert pair.significant_levels
+    assert "L5" not in pair.significant_levels
+
+
+@pytest.mark.parametrize("attribute", ["age", "sex", "curve_type", "levels_fused"])
+def test_subgroups_split_the_cases(evaluation, attribute):
+    gap = replace(evaluation.cohort.cases[0], attributes={})
+    evaluation = replace(evaluation, cohort=evaluation.cohort.with_case(gap))
+    groups = subgroups(evaluation, attribute)
+    assert sorted(np.concatenate(list(groups.values()))) == list(range(24))
+    assert groups["missing"].tolist() == [0]
+    rows = [row for row in subgroup_table(evaluation, attribute).rows if row[2] == "mean"]
+    overall = sum(row[3] * row[4] for row in rows) / 24
+    assert overall == pytest.approx(scores(evaluation)[0].rmse)
+
+
+def test_tables_say_synthetic_and_name_nobody(evaluation):
+    for table in all_tables(evaluation).values():
+        assert {row[-1] for row in table.rows} == {"synthetic"}
+        assert {len(row) for row in table.rows} == {len(table.header)}
+        assert "demo-" not in str(table.rows)

@@ -1,0 +1,33 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backvalley import Curve
+from backvalley.core.geometry.registration import to_curves, to_vectors
+
+
+def backs(seed):
+    steps = np.random.default_rng(seed).normal((0.5, -1, 9), 2, (2, 4, 30, 3))
+    return steps.cumsum(axis=2)
+
+
+def test_resampling_is_even_along_the_arc():
+    corner = Curve([(0, 0, 0), (0, 0, 1), (0, 0, 1), (0, 0, 3), (3, 0, 3)])
+    np.testing.assert_allclose(corner.resampled(4), [(0, 0, 0), (0, 0, 2), (1, 0, 3), (3, 0, 3)])
+
+
+@given(st.integers(0, 1000), st.sampled_from(["l5", "rigid"]))
+def test_vectors_ignore_place_and_scale_and_convert_back(seed, registration):
+    before, after = backs(seed)
+    vectors = to_vectors(after, before, registration)
+    np.testing.assert_allclose(to_vectors(3 * after + 50, 3 * before - 7, registration), vectors)
+    at_before_l5 = after - after[:, :1] + before[:, :1]
+    np.testing.assert_allclose(to_curves(vectors, before, registration), at_before_l5, atol=1e-9)
+
+
+def test_rigid_stands_the_chord_upright_and_l5_keeps_the_lean():
+    before, _ = backs(0)
+    rigid, anchored = (to_vectors(before, before, r).reshape(4, 30, 3) for r in ("rigid", "l5"))
+    np.testing.assert_allclose(rigid[:, -1] - rigid[:, 0], [(0, 0, 1)] * 4, atol=1e-12)
+    chords = before[:, -1] - before[:, 0]
+    np.testing.assert_allclose(anchored[:, -1], chords / np.linalg.norm(chords, axis=1)[:, None])

@@ -1,0 +1,123 @@
+import json
+import os
+import shutil
+import stat
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from backvalley import (
+    BackvalleyError,
+    Forecaster,
+    InputError,
+    Study,
+    demo_cohort,
+    load_cohort,
+    load_study,
+    save_study,
+)
+from backvalley.core.study.file import loading
+from backvalley.core.study.relinking import find_surfaces, missing_surfaces, relinked
+
+
+@pytest.fixture
+def saved(trained_study, tmp_path):
+    path = tmp_path / "study.backvalley"
+    save_study(trained_study, path)
+    return path
+
+
+def test_a_study_reopens_with_the_same_numbers_and_nothing_to_train(trained_study, saved):
+    study = load_study(saved)
+    assert not study.pending
+    assert not study.needs_rotations
+    new = replace(demo_cohort(1, seed=50).cases[0], id="new")
+    for case in (new, study.cohort.cases[7]):
+        for method in study.methods:
+            before, after = (
+                Forecaster(s).predict(case, method.key) for s in (trained_study, study)
+            )
+            np.testing.assert_array_equal(before.curve.points, after.curve.points)
+            np.testing.assert_array_equal(before.rotation_change, after.rotation_change)
+            assert before.ranges == after.ranges
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no permission bits")
+def test_only_its_owner_can_read_it(saved):
+    assert stat.S_IMODE(saved.stat().st_mode) == 0o600
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    path = tmp_path / "new.backvalley"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(
+            "study.json", json.dumps({"format_version": 9, "written_by": "backvalley 7"})
+        )
+    with pytest.raises(InputError, match="newer version, backvalley 7"):
+        load_study(path)
+
+
+def test_damage_anywhere_is_refused_or_harmless(saved):
+    whole, expected = saved.read_bytes(), load_study(saved)
+    random = np.random.default_rng(0)
+    flipped = [
+        whole[:at] + b"\xff" * 8 + whole[at + 8 :] for at in random.integers(len(whole), size=30)
+    ]
+    refused = 0
+    for content in (b"", b"id,x\n", whole[: len(whole) // 2], *flipped):
+        saved.write_bytes(content)
+        try:
+            study = load_study(saved)
+        except InputError as error:
+            refused += str(saved) in str(error)
+        else:
+            np.testing.assert_array_equal(study.dataset.after, expected.dataset.after)
+    assert refused > 25
+
+
+def test_the_unpacked_size_is_limited(saved, monkeypatch):
+    monkeypatch.setattr(loading, "MAX_STUDY_BYTES", 1000)
+    with pytest.raises(InputError, match="larger than the limit"):
+        load_study(saved)
+
+
+def test_a_process_killed_while_saving_leaves_the_earlier_study_whole(saved):
+    whole = saved.read_bytes()
+    script = (
+        "import os, sys, zipfile, backvalley as bv\n"
+        "zipfile.ZipFile.writestr = lambda *_: os._exit(9)\n"
+        "bv.save_study(bv.Study(bv.demo_cohort(5)), sys.argv[1])"
+    )
+    assert subprocess.run([sys.executable, "-c", script, saved], check=False).returncode == 9
+    assert saved.read_bytes() == whole
+
+
+def test_a_full_disk_loses_nothing(saved, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    whole = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(BackvalleyError, match="No space left"):
+        save_study(Study(demo_cohort(5)), saved)
+    assert saved.read_bytes() == whole
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_surfaces_travel_with_the_study_and_are_found_again_when_moved(cli, tmp_path):
+    cli("demo", tmp_path / "a" / "cohort", "--cases", 3)
+    save_study(Study(load_cohort(tmp_path / "a" / "cohort")), tmp_path / "a" / "s.backvalley")
+    shutil.move(tmp_path / "a", tmp_path / "b")
+    assert not missing_surfaces(load_study(tmp_path / "b" / "s.backvalley").cohort)
+    shutil.move(tmp_path / "b" / "cohort", tmp_path / "elsewhere")
+    renamed = next((tmp_path / "elsewhere").rglob("*.ply"))
+    renamed.rename(renamed.with_name("other name.ply"))
+    study = load_study(tmp_path / "b" / "s.backvalley")
+    assert len(missing_surfaces(study.cohort)) == 6
+    study = relinked(study, find_surfaces(study.cohort, tmp_path))
+    assert not missing_surfaces(study.cohort)
+    assert len(study.cohort.cases[0].before.surface.load().faces) > 1000
