@@ -12,7 +12,7 @@ from ...evaluation.methods import MethodEntry
 from ...evaluation.subgroups import subgroups
 from ...model.errors import InputError
 from ...study.study import Study
-from ..kind import refers_to
+from ..kind import Options, refers_to
 
 Found = TypeVar("Found", bound=Analysis)
 
@@ -30,6 +30,12 @@ def optional(field: Any, unset: str) -> Any:
     """Say in a form what leaving this option empty means."""
     field.json_schema_extra |= {"unset": unset}
     return field
+
+
+class AnalysisOptions(Options):
+    analysis: str | None = optional(
+        refers_to("analysis", "Analysis", "One that was run in Compare."), "The latest"
+    )
 
 
 def chosen_methods(evaluation: Evaluation, keys: Sequence[str] = ()) -> tuple[MethodEntry, ...]:
@@ -61,7 +67,9 @@ def one_subgroup(
     groups = subgroups(evaluation, attribute)
     name = max(groups, key=lambda each: len(groups[each])) if name is None else name
     if name not in groups:
-        raise InputError(f"'{attribute}' has no subgroup '{name}'.", f"It has: {', '.join(groups)}.")
+        raise InputError(
+            f"'{attribute}' has no subgroup '{name}'.", f"It has: {', '.join(groups)}."
+        )
     return evaluation.subset(groups[name]), f"{attribute}: {name}"
 
 
@@ -84,3 +92,13 @@ def chosen_analysis(study: Study, kind: type[Found], noun: str, title: str | Non
 
 def listed(words: Sequence[str]) -> str:
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def as_now(study: Study, stored: MethodEntry) -> MethodEntry:
+    """A method that an analysis stored, under its present name and colour."""
+    same = (m for m in study.methods if (m.key, m.text) == (stored.key, stored.text))
+    return next(same, stored)
+
+
+def held_out_note(evaluation: Evaluation) -> str:
+    return f"Predictions are held out ({evaluation.folds}), with everything refitted in each fold."

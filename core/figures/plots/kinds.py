@@ -1,7 +1,10 @@
 """Every plot of the comparison. Importing this loads neither matplotlib nor scikit-learn."""
 
 from ..kind import FigureKind
-from . import polar
+from . import analyses, cartesian, cases, cohort_map, impostors, intervals, learned, polar
+from .choices import AnalysisOptions
+from .metrics import MetricOptions
+from .profiles import ProfileOptions, TestedOptions
 
 KINDS: tuple[FigureKind, ...] = (
     FigureKind(
@@ -11,5 +14,122 @@ KINDS: tuple[FigureKind, ...] = (
         polar.PolarOptions,
         polar.draw,
         aspect=1.05,
+    ),
+    FigureKind(
+        "cartesian",
+        "Error by level",
+        "The polar plot's values on straight axes.",
+        TestedOptions,
+        cartesian.draw_cartesian,
+        aspect=0.95,
+    ),
+    FigureKind(
+        "directions",
+        "Error by direction",
+        "The error along the back, split into sideways, fore-aft and vertical.",
+        ProfileOptions,
+        cartesian.draw_directions,
+        aspect=1.1,
+    ),
+    FigureKind(
+        "scores",
+        "Scores",
+        "Each method's mean error, with its 95% interval.",
+        intervals.ScoreOptions,
+        intervals.draw_scores,
+        aspect=0.7,
+    ),
+    FigureKind(
+        "subgroups",
+        "Subgroups",
+        "Each method's mean error in the subgroups of an attribute.",
+        intervals.SubgroupOptions,
+        intervals.draw_subgroups,
+        aspect=1.05,
+    ),
+    FigureKind(
+        "case-errors",
+        "Case errors",
+        "One method's error against another's, a dot for each case.",
+        cases.CasesOptions,
+        cases.draw_cases,
+        aspect=0.97,
+    ),
+    FigureKind(
+        "weights",
+        "Weight along the back",
+        "Where and in which direction a metric puts its weight, beside how much backs vary.",
+        MetricOptions,
+        learned.draw_weights,
+        aspect=1.0,
+    ),
+    FigureKind(
+        "spectrum",
+        "Spectrum",
+        "Each mode's share of a metric's distance.",
+        MetricOptions,
+        learned.draw_spectrum,
+    ),
+    FigureKind(
+        "modes",
+        "Leading modes",
+        "The differences in shape that a metric is most sensitive to.",
+        learned.ModesOptions,
+        learned.draw_modes,
+        aspect=1.0,
+    ),
+    FigureKind(
+        "convergence",
+        "Convergence",
+        "How the solver closed in on its certified bound.",
+        MetricOptions,
+        learned.draw_convergence,
+    ),
+    FigureKind(
+        "impostors",
+        "Targets and impostors",
+        "One case's neighbourhood before and after the metric is learned.",
+        impostors.ImpostorOptions,
+        impostors.draw_impostors,
+        aspect=0.85,
+    ),
+    FigureKind(
+        "map",
+        "Cohort map",
+        "The cases under a metric, with their nearest-neighbour graph.",
+        cohort_map.MapOptions,
+        cohort_map.draw_map,
+        aspect=0.9,
+    ),
+    FigureKind(
+        "sweep",
+        "Sweep",
+        "A method's error at each value of a setting, with the nested score.",
+        AnalysisOptions,
+        analyses.draw_sweep,
+    ),
+    FigureKind(
+        "learning-curve",
+        "Learning curves",
+        "How each method's error falls as the training set grows.",
+        AnalysisOptions,
+        analyses.draw_learning,
+        aspect=1.0,
+    ),
+    FigureKind(
+        "outside-test",
+        "Outside test",
+        "Each method's error, and its tube's coverage, on a second cohort.",
+        AnalysisOptions,
+        intervals.draw_outside,
+        aspect=0.7,
+    ),
+    FigureKind(
+        "confusion",
+        "Confusion matrix",
+        "True against predicted classes of a label column.",
+        analyses.ConfusionOptions,
+        analyses.draw_confusion,
+        aspect=0.95,
     ),
 )

@@ -10,6 +10,7 @@ from ..kind import Context, Drawn
 from ..look import Look
 from .fitting_in import add_legend, levels_that_fit
 from .profiles import Profiles, TestedOptions, highest
+from .scales import number_ticks
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -24,8 +25,6 @@ class PolarOptions(TestedOptions):
 def draw_polar(
     figure: "FigureBase", evaluation: Evaluation, options: PolarOptions, look: Look
 ) -> Drawn:
-    from matplotlib.ticker import MaxNLocator
-
     profiles = Profiles(evaluation, options, look)
     errors = profiles.along()
     axes: Any = figure.add_subplot(projection="polar")
@@ -39,9 +38,7 @@ def draw_polar(
     levels = levels_that_fit(radius * QUARTER, 1.75 * size)
     axes.set_xticks([position_of(level) * QUARTER for level in levels], levels)
     axes.set_rlim(0, rim)
-    rings = MaxNLocator(int(np.clip(radius / (3.6 * size), 2, 6)), steps=[1, 2, 2.5, 5, 10])
-    ticks = [tick for tick in rings.tick_values(0, rim) if tick <= rim]
-    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    number_ticks(axes.yaxis, radius, look, across=True)
     axes.tick_params(axis="x", pad=0.9 * size - 7)
     axes.tick_params(axis="y", pad=0.2 * size)
     axes.annotate(

@@ -20,6 +20,7 @@ from ..look import Look
 from .choices import (
     UnitsOption,
     chosen_methods,
+    held_out_note,
     listed,
     methods_option,
     one_case,
@@ -90,7 +91,7 @@ class Profiles:
     def __init__(self, evaluation: Evaluation, options: ProfileOptions, look: Look) -> None:
         self.options, self.look = options, look
         self.methods = chosen_methods(evaluation, options.methods)
-        self.title, self._folds = "", evaluation.folds
+        self.title = ""
         if options.case is not None:
             number = evaluation.cohort.number(options.case)
             self.title = options.case if look.shows_ids else f"Case {number}"
@@ -137,19 +138,23 @@ class Profiles:
         return between(comparisons(self.evaluation), first.key, second.key)
 
     def plot(
-        self, axes: "Axes", profiles: list[Profile], scale: float = 1.0
+        self, axes: "Axes", profiles: list[Profile], scale: float = 1.0, *, upright: bool = False
     ) -> list[tuple["Artist", str]]:
         """Draw against `scale` times the position, and return the legend's entries."""
         places = self.evaluation.positions * scale
         step = max(len(places) // _MARKERS_ON_A_LINE, 1)
+        fill = axes.fill_betweenx if upright else axes.fill_between
         entries: list[tuple[Artist, str]] = []
         for index, profile in enumerate(profiles):
             style = stroke(profile.method, self.look, self.options.paper_colours)
             if profile.band is not None:
-                axes.fill_between(places, *profile.band, color=style["color"], alpha=0.14, lw=0)
+                fill(
+                    places, profile.band[0], profile.band[1], color=style["color"], alpha=0.14, lw=0
+                )
             # Each line's markers start elsewhere, so that lines that coincide all show.
             first = round(step * (index + 1) / (len(profiles) + 1))
-            (line,) = axes.plot(places, profile.values, markevery=(first, step), **style)
+            x, y = (profile.values, places) if upright else (places, profile.values)
+            (line,) = axes.plot(x, y, markevery=(first, step), **style)
             entries.append((line, profile.method.label))
         return entries
 
@@ -193,7 +198,7 @@ class Profiles:
         sentences = [
             f"{self.quantity} {subject} for {listed([m.label for m in self.methods])}; {whom}.",
             reading,
-            f"Each prediction is held out ({self._folds}), with everything refitted in each fold.",
+            held_out_note(self.evaluation),
         ]
         if options.units == "spans":
             sentences.append("A span is the patient's straight distance from L5 to C7.")
