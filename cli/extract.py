@@ -23,7 +23,7 @@ def run(
         list[Path], typer.Argument(metavar="SCAN...", help="Surface files, or folders of them.")
     ],
     out: Annotated[
-        Path, typer.Option(help="A .csv file for one scan, or a folder for NAME_curve.csv files.")
+        Path, typer.Option(help="A .csv, .mrk.json or .fcsv file, or a folder for NAME_curve.csv.")
     ],
     c7: End = None,
     l5: End = None,
@@ -32,6 +32,7 @@ def run(
 ) -> None:
     """Find the back-valley curve on scans, and write it in each scan's own frame."""
     from backvalley.core.io.curve_writer import write_curve
+    from backvalley.core.io.declarations import UNCONFIRMED_NOTE
     from backvalley.core.io.scans import read_scan
 
     files = [file for path in scans for file in _scan_files(path)]
@@ -54,7 +55,7 @@ def run(
                 continue
             curve = scan.visit.curve
             notes = ["synthetic"] if scan.synthetic else []
-            notes += [] if scan.visit.confirmed else ["unconfirmed landmarks"]
+            notes += [] if scan.visit.confirmed else [UNCONFIRMED_NOTE]
             write_curve(output, scan.in_file_frame(curve.points), frame=scan.frame, notes=notes)
             console.print(f"{file}{' (synthetic)' if scan.synthetic else ''} -> {output}")
             for sentence in (*scan.assumptions, f"L5 to C7 is {curve.span:.0f} mm."):
@@ -76,7 +77,10 @@ def _scan_files(path: Path) -> list[Path]:
 
 
 def _outputs(files: list[Path], out: Path) -> list[Path]:
-    if out.is_dir() or (out.suffix.lower() != ".csv" and len(files) > 1) or not out.suffix:
+    from backvalley.core.io.curve_writer import WRITTEN_SUFFIXES
+
+    names_file = out.suffix.lower() in WRITTEN_SUFFIXES if len(files) > 1 else bool(out.suffix)
+    if out.is_dir() or not (names_file or out.exists()):
         return [out / f"{file.stem}_curve.csv" for file in files]
     if len(files) > 1:
         raise InputError("Several curves cannot share one file.", "Give --out a folder.", out)

@@ -106,7 +106,7 @@ def pair_with_scan(
         nearest = np.inf
         for frame in dict.fromkeys(Frame(a, u) for a in all_axes for u in all_units if a and u):
             surface = mesh.surface.transformed(frame.matrix)
-            gap = np.quantile(depth_gaps(surface, points), 0.9, method="lower")
+            gap = float(np.quantile(depth_gaps(surface, points), 0.9, method="lower"))
             if gap <= _CURVE_GAP:
                 turn = squaring(surface, curve.l5)
                 source = SurfaceFile.of(path, turn @ frame.matrix)

@@ -1,5 +1,7 @@
 """A back to draw on: built once from a surface, then quick to ask."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 from scipy.interpolate import CubicSpline
@@ -8,29 +10,35 @@ from ...model.arrays import Floats
 from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.surface import Surface
-from .depth import blurred, depth_map, no_back
+from .depth import DepthMap, blurred, depth_map, no_back
 from .landmarks import fit_trunk
 from .valley import trace_valley
 
 _CELL = 2.0
 _CURVE_POINTS = 100
+_WIDEST_HOLE = 60.0
 # How far the middle of the trunk's outline may be from the spine, mm.
 _OUTLINE_DOUBT = 8.0
 # No trunk is shorter than this from L5 up to C7, mm.
-SHORTEST_TRUNK = 100.0
+_SHORTEST_TRUNK = 100.0
 
 
 class Back:
     """All points are in the patient frame, as the surface is; pairs of ends are (L5, C7)."""
 
     def __init__(self, surface: Surface) -> None:
-        self._depth = depth_map(surface, _CELL)
+        self._depth = _without_chest(depth_map(surface, _CELL))
         if not self._depth.known.any():
             raise no_back()
+        y = self._depth.y
+        is_hole = ndimage.binary_fill_holes(self._depth.known) & np.isnan(y)
+        if is_hole.any():
+            y = np.where(is_hole, blurred(y, _WIDEST_HOLE / _CELL / 6), y)
+        self._is_skin = np.isfinite(y)
         self._nearest_skin = ndimage.distance_transform_edt(
-            ~self._depth.known, return_distances=False, return_indices=True
+            ~self._is_skin, return_distances=False, return_indices=True
         )
-        self._skin = blurred(self._depth.y[tuple(self._nearest_skin)], 1.0)
+        self._skin = blurred(y[tuple(self._nearest_skin)], 1.0)
 
     @property
     def skin(self) -> Surface:
@@ -41,7 +49,7 @@ class Back:
         """The point of the back at (x, z) as seen from behind, or the nearest one to it."""
         depth = self._depth
         row, column = np.abs(depth.z - z).argmin(), np.abs(depth.x - x).argmin()
-        if not depth.known[row, column]:
+        if not self._is_skin[row, column]:
             row, column = self._nearest_skin[:, row, column]
             x, z = depth.x[column], depth.z[row]
         return np.asarray(self._on_skin(np.array([x]), np.array([z]))[0])
@@ -75,9 +83,15 @@ class Back:
         return np.stack([x, self._depth.sample(self._skin, x, z), z], axis=1)
 
 
+def _without_chest(depth: DepthMap) -> DepthMap:
+    """The front of a closed body shows through the holes in its back."""
+    around = ndimage.grey_closing(np.nan_to_num(depth.y, nan=-np.inf), round(_WIDEST_HOLE / _CELL))
+    return replace(depth, y=np.where(depth.y > around - _WIDEST_HOLE, depth.y, np.nan))
+
+
 def _refuse_short(height: float) -> None:
-    if height < SHORTEST_TRUNK:
+    if height < _SHORTEST_TRUNK:
         raise InputError(
-            f"C7 must be at least {SHORTEST_TRUNK:.0f} mm above L5.",
+            f"C7 must be at least {_SHORTEST_TRUNK:.0f} mm above L5.",
             "Put C7 at the base of the neck and L5 just above the sacrum.",
         )

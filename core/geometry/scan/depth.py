@@ -11,8 +11,8 @@ from ...model.errors import InputError
 from ...model.surface import Surface
 from .projection import from_points, from_triangles
 
-# Nothing farther than this from the middle of a scan is part of the patient, mm.
-_REACH = 1500.0
+# No part of a patient is farther than these from the scan's middle, or from its bulk, mm.
+_REACH, _STRAY = 2000.0, 200.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +51,12 @@ def depth_map(surface: Surface, cell: float, window: Floats | None = None) -> De
     """`window` is [[x, z], [x, z]], the low and the high corner; by default, the whole body."""
     x, y, z = surface.vertices.T
     if window is None:
-        middle = np.median(surface.vertices[:: len(x) // 1000 + 1], axis=0)[[0, 2]]
+        sample = surface.vertices[:: len(x) // 2000 + 1, [0, 2]]
+        low, middle, high = np.percentile(sample, [1, 50, 99], axis=0)
         bounds = np.array([[x.min(), z.min()], [x.max(), z.max()]])
-        window = bounds.clip(middle - _REACH, middle + _REACH) + np.array([[-cell], [cell]])
+        # Stray points must not make the map huge.
+        bounds = bounds.clip(low - _STRAY, high + _STRAY).clip(middle - _REACH, middle + _REACH)
+        window = bounds + np.array([[-cell], [cell]])
     columns, rows = (np.ceil((window[1] - window[0]) / cell).astype(int) + 1).tolist()
     u, v = (x - window[0, 0]) / cell, (z - window[0, 1]) / cell
     if surface.is_cloud:

@@ -44,8 +44,9 @@ def fit_trunk(depth: DepthMap) -> TrunkFit | None:
         return None
     sections = _sections(depth)
     tops = depth.z[np.isfinite(sections.width)][:, None]
+    crown = float(np.percentile(depth.points[:, 2], 99))
     with np.errstate(invalid="ignore", divide="ignore"):
-        traits = _traits(sections, depth.z, np.percentile(depth.points[:, 2], 99), tops, _SPANS)
+        traits = _traits(sections, depth.z, crown, tops, _SPANS)
     misfits = sum(_WORST_TRAIT * np.tanh(trait**2 / _WORST_TRAIT) for trait in traits.values())
     if not np.isfinite(misfits).any():
         return None
@@ -59,7 +60,7 @@ def fit_trunk(depth: DepthMap) -> TrunkFit | None:
 
 
 def _traits(
-    sections: _Sections, z: Floats, top: float, c7: Floats, span: Floats
+    sections: _Sections, z: Floats, crown: float, c7: Floats, span: Floats
 ) -> dict[str, Floats]:
     """Each trait's distance from an ordinary back's, in standard deviations."""
 
@@ -70,10 +71,11 @@ def _traits(
 
     def behind(values: Floats, down: float, upper: float, lower: float) -> Floats:
         share = (down - upper) / (lower - upper)
-        return at(values, down) - (1 - share) * at(values, upper) - share * at(values, lower)
+        chord = (1 - share) * at(values, upper) + share * at(values, lower)
+        return np.subtract(at(values, down), chord)
 
     def short_of(least: float, values: Floats) -> Floats:
-        return np.minimum(values - least, 0)
+        return np.asarray(np.minimum(values - least, 0))
 
     width, depth = sections.width, sections.depth
     chest, waist = at(width, 0.5, 0.55), at(width, 0.7, 0.75, 0.8)
@@ -94,7 +96,7 @@ def _traits(
         # These count only on scans that reach so far.
         "no chin": np.nan_to_num(short_of(-5, at(depth, 0.0) - at(depth, -0.06, -0.1)) / 6),
         "buttocks": np.nan_to_num(short_of(8, at(depth, 1.12) - at(depth, 0.97)) / 6),
-        "only a head above": short_of(-300, c7 - top) / 40,
+        "only a head above": short_of(-300, c7 - crown) / 40,
         "roundness": short_of(15, at(sections.roundness, 0.5, 0.65, 0.8)) / 6,
         "furrow": short_of(2, at(sections.furrow, 0.55, 0.65, 0.75, 0.85)) / 0.7,
         "upright": (at(sections.middle, 0.0) - at(sections.middle, 1.0)) / 25,

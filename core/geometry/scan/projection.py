@@ -5,10 +5,10 @@ from scipy import ndimage
 
 from ...model.arrays import Floats, Ints
 
-# Skin is one layer: points this far in front of their neighbours belong to another, mm.
+# Skin is one layer: points this far from their neighbours belong to another, mm.
 _LAYER = 25.0
-# Holes up to twice this wide are closed, mm.
-_HOLE_RADIUS = 9.0
+# Holes up to this radius are closed: the least, and the most for a sparse cloud, mm.
+_HOLE_RADIUS = (9.0, 30.0)
 _TRIANGLES_AT_ONCE = 200_000
 
 
@@ -45,26 +45,28 @@ def from_triangles(u: Floats, v: Floats, y: Floats, faces: Ints, shape: tuple[in
 def from_points(u: Floats, v: Floats, y: Floats, shape: tuple[int, int], cell: float) -> Floats:
     inside = (u >= 0) & (v >= 0) & (u < shape[1] - 1) & (v < shape[0] - 1)
     u, v, y = u[inside], v[inside], y[inside]
+    if not len(y):
+        return np.full(shape, np.nan)
     nearest = np.rint(v).astype(int) * shape[1] + np.rint(u).astype(int)
     rear = np.full(shape, -np.inf)
     np.maximum.at(rear.reshape(-1), nearest, y)
-    # Closing hides the chest where it shows between the points of the back.
-    span = 2 * max(round(_HOLE_RADIUS / cell), 1) + 1
-    skin = ndimage.grey_closing(rear, span, mode="constant", cval=-np.inf)
-    on_skin = y > np.maximum(skin, rear).reshape(-1)[nearest] - _LAYER
-    covered = np.isfinite(skin) | np.isfinite(rear)
-    if not on_skin.any():
-        return np.full(shape, np.nan)
-    spacing = np.sqrt(covered.sum() / on_skin.sum())
-    u, v, y = u[on_skin], v[on_skin], y[on_skin]
-    terms = (None, u, v, y, u * u, u * v, v * v, u * y, v * y)
-    sums = np.reshape([np.bincount(nearest[on_skin], t, rear.size) for t in terms], (-1, *shape))
-    # A faint, wide kernel carries the fit across holes.
-    sums = sum(
-        share * ndimage.gaussian_filter(sums, sigma, mode="constant", truncate=3, axes=(1, 2))
-        for share, sigma in ((1.0, 0.6 * max(spacing, 1)), (1e-3, span / 3))
+    box = np.ptp(np.percentile([u[::7], v[::7]], [2, 98], axis=1), axis=0)
+    radius = round(np.clip(3 * np.sqrt(box.prod() / len(y)) * cell, *_HOLE_RADIUS) / cell)
+    # Closing hides the chest where it shows between the points of the back; opening drops specks.
+    skin = ndimage.grey_closing(np.pad(rear, radius, constant_values=-np.inf), 2 * radius + 1)
+    skin = ndimage.grey_opening(skin, radius // 2 * 2 + 1)[radius:-radius, radius:-radius]
+    on_skin = np.abs(y - skin.reshape(-1)[nearest]) < _LAYER
+    u, v, y, nearest = u[on_skin], v[on_skin], y[on_skin], nearest[on_skin]
+
+    terms = (np.ones_like(y), u, v, y, u * u, u * v, v * v, u * y, v * y)
+    sums = np.stack([np.bincount(nearest, term, rear.size).reshape(shape) for term in terms])
+    spacing = np.sqrt(np.isfinite(skin).sum() / max(len(y), 1))
+    near, far = (
+        ndimage.gaussian_filter(sums, sigma, mode="constant", truncate=3, axes=(1, 2))
+        for sigma in (0.6 * max(spacing, 1), 0.7 * radius)
     )
-    return np.where(covered, _planes(sums), np.nan)
+    # The faint, wide kernel carries the fit across holes.
+    return np.where(np.isfinite(skin), _planes(near + 1e-3 * far), np.nan)
 
 
 def _planes(sums: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """What the readers of every surface format share."""
 
-import warnings
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -43,10 +42,8 @@ def numbers(text: bytes) -> Floats:
     if not text or text.isspace():
         return np.empty(0)
     try:
-        # Before NumPy 2.3, text that is no number only draws a warning.
-        with warnings.catch_warnings(action="error", category=DeprecationWarning):
-            return np.fromstring(text.replace(b",", b"."), sep=" ")
-    except (ValueError, DeprecationWarning):
+        return np.fromstring(text.replace(b",", b"."), sep=" ")
+    except ValueError:
         raise damaged("it has text where a number should be") from None
 
 
@@ -58,4 +55,4 @@ def triangles(corners: Ints, counts: Ints) -> Ints:
     refuse_too_many(int(each.sum()))
     first = np.repeat(counts.cumsum() - counts, each)
     second = first + 1 + np.arange(len(first)) - np.repeat(each.cumsum() - each, each)
-    return corners[np.stack([first, second, second + 1], axis=1)]
+    return np.asarray(corners[np.stack([first, second, second + 1], axis=1)])

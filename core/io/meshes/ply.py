@@ -65,8 +65,6 @@ def read_ply(path: Path) -> RawMesh:
         if name in tables.get("face", {}):
             corners, counts = tables["face"][name]
             return RawMesh(vertices, triangles(corners.ravel(), counts), header)
-    if tables.get("face") or tables.get("tristrips"):
-        raise damaged("its faces are not lists of points")
     return RawMesh(vertices, comments=header)
 
 
@@ -75,8 +73,8 @@ def _elements(header: str) -> tuple[list[_Element], bool]:
     order: str | None = None
 
     def kind(name: str) -> np.dtype[Any]:
-        stored = np.dtype(_TYPES[name])
-        return stored.newbyteorder(order) if order else np.dtype(float)  # type: ignore[call-overload, no-any-return]
+        stored = np.dtype(_TYPES[name]).str[1:]
+        return np.dtype(order + stored if order else float)
 
     for line in header.splitlines():
         try:

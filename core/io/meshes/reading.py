@@ -10,6 +10,7 @@ import numpy as np
 from ...model.arrays import Floats, Ints
 from ...model.errors import InputError
 from ...model.surface import Surface
+from ..declarations import declared_in
 from .obj import read_obj
 from .parsing import EXPORT_AGAIN, RawMesh, damaged, refuse_too_many
 from .ply import read_ply
@@ -71,10 +72,10 @@ def _checked(raw: RawMesh) -> MeshFile:
         if indices.size and not 0 <= indices.min() <= indices.max() < len(vertices):
             raise damaged("a face or line names a point that is not there")
     faces = raw.faces.astype(np.int32)
-    polylines = [vertices[line] for line in _joined(raw.lines)]
+    polylines: list[Floats] = [vertices[line] for line in _joined(raw.lines)]
     if not np.isfinite(vertices).all():
         # Depth cameras write NaN where they saw nothing. That is harmless where nothing uses it.
-        is_known = np.isfinite(vertices).all(axis=1)
+        is_known = np.asarray(np.isfinite(vertices).all(axis=1))
         if polylines or not is_known[faces].all():
             raise damaged("a coordinate is not a number")
         vertices, faces = vertices[is_known], (is_known.cumsum(dtype=np.int32) - 1)[faces]
@@ -87,7 +88,7 @@ def _checked(raw: RawMesh) -> MeshFile:
         polylines,
         axes[1] if axes else None,
         units[1] if units else None,
-        re.search(r"(?i)\bsynthetic\b", raw.comments) is not None,
+        declared_in([raw.comments]).synthetic,
     )
 
 

@@ -25,6 +25,7 @@ def read_stl(path: Path) -> RawMesh:
             corners = np.fromfile(file, STL_FACET, facets)["corners"].reshape(-1, 3)
             return _welded(corners, header)
     text = path.read_bytes()
+    refuse_too_many(text.count(b"endfacet"))
     title, text = text[: text.find(b"\n")], text.lower()
     if text.rfind(b"endsolid") <= text.rfind(b"vertex"):
         raise cut_short()

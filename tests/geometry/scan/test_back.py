@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+from backvalley.core.geometry.scan.back import Back
+from backvalley.core.geometry.scan.orientation import ROTATIONS, judge
+from backvalley.core.geometry.scan.yaw import squaring, turn
+from backvalley.core.model.errors import InputError
+from backvalley.core.model.frame import axes_matrix
+from backvalley.core.model.surface import Surface
+
+L5, C7 = np.zeros(3), np.array([0.0, 0.0, 400.0])
+
+
+def spine(z):
+    return 20 * np.sin(2 * np.pi * z / 400)
+
+
+def bell(x, width):
+    return np.exp(-0.5 * (x / width) ** 2)
+
+
+def lateral_rms(points, truth):
+    x, _, z = points.T
+    return np.sqrt(np.mean((x - np.interp(z, truth.points[:, 2], truth.points[:, 0])) ** 2))
+
+
+@pytest.mark.parametrize("crest", [0, 3], ids=["furrow", "ridge"])
+@pytest.mark.parametrize("hump", [0, 0.3])
+def test_the_spine_is_found_whatever_the_hump(sheet, crest, hump):
+    def behind(x, z):
+        x = x - spine(z)
+        return -(x**2) / 500 - 7 * bell(x, 14) + crest * bell(x, 4) + hump * x * bell(z - 280, 70)
+
+    x, _, z = Back(sheet(behind, 2)).trace(L5, C7).points.T
+    assert np.abs(x - spine(z)).max() < 3
+
+
+def test_featureless_skin_gives_the_chord(sheet):
+    curve = Back(sheet(lambda x, z: 0 * x, 10)).trace(L5, C7)
+    np.testing.assert_allclose(curve.points[:, :2], 0, atol=0.01)
+
+
+def test_severe_curves_are_followed_and_neither_side_is_favoured(severe):
+    mirror = np.diag([-1.0, 1, 1])
+    for surface, truth in severe:
+        curve = Back(surface).trace(truth.l5, truth.c7)
+        chord = np.linspace(truth.l5, truth.c7, 100)
+        assert lateral_rms(curve.points, truth) < 0.2 * lateral_rms(chord, truth)
+        mirrored = Back(surface.transformed(mirror)).trace(truth.l5 @ mirror, truth.c7 @ mirror)
+        np.testing.assert_allclose(mirrored.points @ mirror, curve.points, atol=0.7)
+
+
+def test_proposed_ends_are_near_the_true_ones(severe):
+    for surface, truth in severe:
+        l5, c7 = Back(surface).propose_ends()
+        assert np.linalg.norm(c7 - truth.c7) < 20
+        assert np.linalg.norm(l5 - truth.l5) < 55
+
+
+def test_a_hole_in_a_closed_back_does_not_drop_the_curve_onto_the_chest(severe):
+    surface, truth = severe[0]
+    near = np.linalg.norm(surface.vertices - truth.at(np.array(0.5)), axis=1) < 15
+    back = Back(Surface(surface.vertices, surface.faces[~near[surface.faces].any(axis=1)]))
+    _, y, z = back.trace(truth.l5, truth.c7).points.T
+    assert np.abs(y - np.interp(z, truth.points[:, 2], truth.points[:, 1])).max() < 8
+
+
+def test_editing_stays_on_the_skin(sheet):
+    back = Back(sheet(lambda x, z: 0.2 * x - 0.1 * z, 10))
+    np.testing.assert_allclose(back.snap(11, 103), [11, -8.1, 103], atol=1e-6)
+    np.testing.assert_allclose(back.snap(900, 100), [150, 20, 100], atol=2.1)
+    controls = np.array([back.snap(x, z) for x, z in [(0, 400), (0, 0), (30, 200), (0, 400)]])
+    curve = back.through(controls)
+    x, y, z = curve.points.T
+    np.testing.assert_allclose(y, 0.2 * x - 0.1 * z, atol=1e-6)
+    np.testing.assert_allclose([z[0], z[-1], x.max()], [0, 400, 30], atol=0.05)
+    np.testing.assert_allclose(
+        back.through(back.control_points(curve)).points, curve.points, atol=0.1
+    )
+
+
+def test_swapped_ends_are_refused(sheet):
+    with pytest.raises(InputError, match="above L5"):
+        Back(sheet(lambda x, z: 0 * x, 10)).trace(C7, L5)
+
+
+@pytest.mark.parametrize("degrees", [-25, 0, 8])
+def test_yaw_is_judged_at_the_pelvis_alone(sheet, degrees):
+    humped = sheet(lambda x, z: -(x**2) / 400 + 0.4 * x * bell(z - 280, 60), 5)
+    yaw = turn(np.radians(degrees))
+    np.testing.assert_allclose(squaring(humped.transformed(yaw), L5) @ yaw, np.eye(3), atol=0.003)
+
+
+def test_every_way_of_standing_is_recognised(severe):
+    surface = severe[0][0]
+    assert len(set(ROTATIONS)) == 24
+    for axes in ROTATIONS[::5]:
+        verdict = judge(surface.transformed(axes_matrix(axes).T), ROTATIONS)
+        assert verdict.likely[0] == axes
+        assert verdict.is_back
