@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -48,6 +49,7 @@ def run_tasks(
                 remark = (describe(result) if describe else "") or remark
         return [future.result() for future in futures]
     except BaseException as error:
+        _pool.cache_clear()
         pool.shutdown(wait=True, kill_workers=True)
         if isinstance(error, BrokenExecutor):
             raise BackvalleyError(
@@ -64,8 +66,10 @@ def start_workers() -> None:
         pool.submit(_load_estimators)
 
 
+@cache
 def _pool() -> Any:
-    return loky.get_reusable_executor(
+    """One for the whole process: loky's reusable executor would start one for each thread."""
+    return loky.ProcessPoolExecutor(
         max_workers=loky.cpu_count(),
         timeout=_IDLE_SECONDS,
         initializer=_follow_parent,

@@ -26,7 +26,7 @@ def test_json_tables_and_plot_agree(cli, study_file, trained_study, tmp_path):
 
 def test_every_kind_of_neighbour_method_is_reachable(cli, cohort_folder):
     methods = [
-        *("euclidean:k=3:average=median", "euclidean:k=3:average=distance", "kernel", "mlkr"),
+        *("euclidean:k=3:average=median", "euclidean:k=3:average=weighted", "kernel", "mlkr"),
         *("lmnn:mining=semi-hard:sample=12", "lmnn:indicator=printed:targets=outcome"),
     ]
     result = cli("evaluate", cohort_folder, "--methods", ",".join(methods), "--folds", 3, "--json")

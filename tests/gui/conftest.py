@@ -42,7 +42,7 @@ class User:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0)
-        QApplication.sendEvent(window, QDragEnterEvent(QPoint(600, 300), *rest))
+        QApplication.sendEvent(window, QDragEnterEvent(QPointF(600, 300), *rest))
         QApplication.sendEvent(window, QDropEvent(QPointF(600, 300), *rest))
         self.wait()
 
