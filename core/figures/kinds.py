@@ -8,10 +8,11 @@ from pydantic import ValidationError
 from ..model.errors import InputError
 from ..study.saved_figures import Panel
 from .kind import FigureKind, Options, Role
+from .patient.kinds import KINDS as PATIENT_KINDS
 from .plots.kinds import KINDS as PLOT_KINDS
 from .rendered.kinds import KINDS as RENDERED_KINDS
 
-GROUPS = {"Patients": RENDERED_KINDS, "Methods": PLOT_KINDS}
+GROUPS = {"Patients": (*RENDERED_KINDS, *PATIENT_KINDS), "Methods": PLOT_KINDS}
 KINDS = {kind.name: kind for kinds in GROUPS.values() for kind in kinds}
 
 

@@ -5,7 +5,7 @@ from ..scenes.options import SceneOptions
 from . import montage, views
 from .options import DisplacementOptions, DistanceOptions, MontageOptions, PredictedBackOptions
 
-_ONE_TRUNK, _THREE_TRUNKS = 1.3, 0.62
+_ONE_TRUNK, _THREE_TRUNKS = 1.35, 0.7
 
 KINDS: tuple[FigureKind, ...] = (
     FigureKind(

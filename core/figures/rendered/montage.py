@@ -1,7 +1,6 @@
 """Several patients in a grid, all at one scale."""
 
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +10,7 @@ from ...study.forecaster import error_mm
 from ..kind import Context, Drawn
 from ..plots.fitting_in import room, wrapped
 from ..scenes.subject import Subject
+from .framing import uncropped
 from .numbers import scene_table
 from .options import MAX_MONTAGE, MontageOptions
 from .views import explained, seen, whole_scenes
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 # Height over width, with the title.
-_TILE = 1.6
+_TILE = 1.65
 _PICKED = {
     "best to worst": "at even steps from the smallest error to the largest",
     "best": "with the smallest errors",
@@ -40,20 +40,23 @@ def draw(figure: "FigureBase", context: Context, options: MontageOptions) -> Dra
         key=lambda across: min(width / across, height / math.ceil(len(ids) / across) / _TILE),
     )
     grid = figure.add_gridspec(math.ceil(len(ids) / columns), columns, wspace=0, hspace=0)
-    layers, scenes, method = options.layers(levels=False), [], None
+    layers, tiles, scenes, method = options.layers(levels=False), [], [], None
     for place, case_id in enumerate(ids):
         # A tile is far smaller than a screen, and many full scans would not fit in memory.
         subject = Subject.of(context.forecaster, case_id, options.method)
-        scene = replace(whole_scenes(subject, layers)[0], synthetic=False)
+        scene = whole_scenes(subject, layers)[0]
         title = wrapped(context.case_name(case_id), width / columns - 6, look.small_text, 1)
         if options.predicted and subject.prediction:
             method, error = subject.prediction.method, error_mm(subject.case, subject.prediction)
             title += "\n" if error is None else f"\n{error:.1f} mm"
         axes = figure.add_subplot(grid[place])
         axes.set_title(title, size=look.small_text, pad=1)
-        draw_scene(axes, scene, options, look, keyed=False, marked=place == 0)
+        tiles.append(axes)
         scenes.append(scene)
-    add_keys(figure, figure.axes, scenes, look)
+    last_row = tiles[(grid.nrows - 1) * columns]
+    for axes, scene in zip(tiles, uncropped(scenes, options), strict=True):
+        draw_scene(axes, scene, options, look, keyed=False, marked=axes is last_row)
+    add_keys(figure, tiles, scenes, look)
     rule = "" if options.cases else f" {_PICKED[options.pick]}"
     sentences = [f"Back-valley curves of {len(ids)} cases{rule}, {seen(options)} at one scale."]
     if method:

@@ -29,7 +29,7 @@ class _Predicting(Camera):
     )
 
     def layers(self, **switched: object) -> SceneOptions:
-        shared = self.model_dump(include=set(SceneOptions.model_fields))
+        shared = self.model_dump(include=set(SceneOptions.model_fields), exclude_none=True)
         return SceneOptions.model_validate(shared | {"plumb_line": False} | switched)
 
 
@@ -42,9 +42,13 @@ class DisplacementOptions(_Predicting, _Patient):
         "actual", title="Arrows", description="To the true outcome, to the prediction, or both."
     )
     surface: Trunk = "after"
-    magnification: float = Field(1.0, ge=0.5, le=10, title="Magnification")
+    magnification: float | None = Field(
+        None, ge=1, le=10, title="Magnification", description="The legend states it."
+    )
     colour_range: Reach = None
     levels: Levels = True
+    # From straight behind, a shift forwards or back would not show.
+    turn: float = Field(25.0, ge=-180, le=180, title="Turn (°)", description="About the vertical.")
 
 
 class DistanceOptions(_Predicting, _Patient):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.image import BboxImage
@@ -13,11 +14,17 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
 
 from ..look import Look
+from ..plots.fitting_in import shortened
 from ..scenes import keys, shapes
-from ..scenes.camera import Camera, panes
+from ..scenes.camera import Camera, Projection, panes
 from ..scenes.marks import marks
 from ..scenes.scene import Scene
 from .offscreen import MAX_SIDE, render
+
+# In text sizes.
+_STRIP = 1.5
+_SCALE_MM = (1, 2, 5, 10, 20, 50, 100, 200)
+_USUAL_POINTS_PER_MM = 0.4
 
 
 class _Render(BboxImage):
@@ -50,8 +57,7 @@ class Picture(Artist):
         self._marks: list[Artist] = []
         # From points below and right of the axes' top left corner to the canvas.
         self._from_points = Affine2D()
-        self.set_in_layout(False)
-        axes.add_artist(self)
+        axes.add_artist(self).set_clip_on(False)
         if any(scene.skins or scene.tube or scene.arrows for scene in scenes):
             axes.add_artist(_Render(axes, scenes, camera, look)).set(in_layout=False, zorder=-1)
 
@@ -67,25 +73,58 @@ class Picture(Artist):
         for mark in self._marks:
             mark.draw(renderer)
 
+    def get_window_extent(self, renderer: Any = None) -> Bbox:
+        """With strips for the scale bar and titles, which the figure's layout then keeps free."""
+        strip = _STRIP * self._look.text * self._axes.figure.dpi / 72
+        titled = any(scene.title for scene in self._scenes)
+        x0, y0, x1, y1 = self._axes.bbox.extents
+        return Bbox([[x0, y0 - strip * self._marked], [x1, y1 + strip * titled]])
+
     def _artists(self, width: float, height: float) -> Iterator[Artist]:
         scenes, camera, look = self._scenes, self._camera, self._look
-        found = marks(scenes, camera, width, height, look, keyed=False)
         projections = panes(camera, [scene.framing for scene in scenes], width, height)
+        # Curves at their usual width would hide one another on a small trunk.
+        thinning = min(max(projections[0].per_mm / _USUAL_POINTS_PER_MM, 0.7), 1)
+        untitled = [replace(scene, title="") for scene in scenes]
+        thinner = replace(look, line=look.line * thinning)
+        found = marks(untitled, camera, width, height, thinner, keyed=False)
         # One pair of sides is enough, and between panes it would be read the wrong way round.
-        repeated = [keys.sides(pane, look) for pane in projections[int(self._marked) :]]
-        unwanted = {side for sides in repeated for side in sides}
-        found = [shape for shape in found if shape not in unwanted]
+        sides = {side for pane in projections for side in keys.sides(pane, look)}
+        found = [shape for shape in found if shape not in sides]
         if self._marked:
-            bare = [replace(scenes[0], notes=())]
-            found += keys.footer(bare, projections[0].per_mm, width, height, look)
+            found += _sides(scenes[0], projections[0], look)
+            found += _scale_bar(projections[0], look)
+        for scene, pane in zip(scenes, projections, strict=True):
+            if title := shortened(scene.title, pane.width, look.text):
+                x, y = pane.middle[0], -_STRIP * look.text / 2
+                found.append(shapes.Text(title, x, y, look.ink, look.text, "center", bold=True))
         for shape in found:
             artist = _artist(shape, self._from_points)
             artist.set_figure(self._axes.figure)
-            if isinstance(shape, shapes.Stroke):
-                left, right = shape.between or (0, width)
+            if isinstance(shape, shapes.Stroke) and shape.between:
+                left, right = shape.between
                 within = Bbox([[left, height], [right, 0]])
                 artist.set_clip_box(TransformedBbox(within, self._from_points))
             yield artist
+
+
+def _sides(scene: Scene, pane: Projection, look: Look) -> Iterator[shapes.Text]:
+    """Close by, where the picture is narrowest: at a trunk's waist, or under bare curves."""
+    near = min(pane.width, pane.framing.width * pane.per_mm + 6 * look.text)
+    for side in keys.sides(replace(pane, width=near, left=(pane.width - near) / 2), look):
+        yield side if scene.skins else replace(side, y=pane.height - 0.7 * look.text)
+
+
+def _scale_bar(pane: Projection, look: Look) -> Iterator[shapes.Shape]:
+    """Below the picture, where it covers nothing."""
+    size = look.small_text
+    longest = min(8 * size, 0.35 * pane.width)
+    mm = max((mm for mm in _SCALE_MM if mm * pane.per_mm <= longest), default=_SCALE_MM[0])
+    start, y = 0.5 * size, pane.height + _STRIP * look.text / 2
+    end, top, bottom = start + mm * pane.per_mm, y - 0.2 * size, y + 0.2 * size
+    bracket = np.array([[start, top], [start, bottom], [end, bottom], [end, top]])
+    yield shapes.Stroke(bracket, look.ink, 0.6 * look.line)
+    yield shapes.Text(f"{mm} mm", end + 0.5 * size, y, look.ink, size)
 
 
 def stroke_style(colour: str, width: float, dashes: Sequence[float]) -> dict[str, Any]:

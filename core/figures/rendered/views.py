@@ -10,17 +10,20 @@ import numpy as np
 from ...model.errors import InputError
 from ..kind import Context, Drawn
 from ..plots.choices import listed
-from ..scenes.building import compared_stages, subject_scenes
+from ..scenes.building import ILLUSTRATION, compared_stages, subject_scenes
 from ..scenes.camera import Camera
 from ..scenes.options import SceneOptions
 from ..scenes.scene import Scene
 from ..scenes.subject import Stage, Subject, stage_names
+from .framing import uncropped
 from .numbers import scene_table
 from .options import DisplacementOptions, DistanceOptions, PredictedBackOptions
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
+# Unless a magnification is set, the longest arrow is drawn up to this long.
+_ARROW_MM = 100
 _SIDES = {
     "back": "behind",
     "front": "the front",
@@ -41,7 +44,8 @@ def draw_displacement(
 ) -> Drawn:
     subject = _subject(context, options.case, options.method)
     actual, predicted = options.towards != "predicted", options.towards != "actual"
-    ends: list[Stage] = ["after"] * actual + ["predicted"] * predicted  # type: ignore[assignment]
+    wanted: dict[Stage, bool] = {"after": actual, "predicted": predicted}
+    ends = [stage for stage, on in wanted.items() if on]
     require(subject, ends)
     start = subject.curves["before"].resampled(100)
     longest = max(
@@ -53,6 +57,7 @@ def draw_displacement(
         tube=False,
         actual_arrows=actual,
         predicted_arrows=predicted,
+        magnification=options.magnification or min(max(_ARROW_MM // max(longest, 1), 1), 5),
         arrow_range=options.colour_range or min(_rounded_up(longest), 500),
     )
     return _draw(figure, context, subject, layers, "Displacement of the back-valley curve")
@@ -145,18 +150,24 @@ def _draw(
     from .drawing import draw_scene
 
     scenes = whole_scenes(subject, layers)
-    # The sheet carries the synthetic mark.
-    scenes = tuple(replace(scene, synthetic=False) for scene in scenes)
-    draw_scene(figure.add_subplot(), scenes, layers, context.look)
+    scenes = tuple(_with_thin_curves(scene) if scene.arrows else scene for scene in scenes)
+    draw_scene(figure.add_subplot(), uncropped(scenes, layers), layers, context.look)
     number = subject.cohort.number(subject.case.id)
     sentences = [f"{what} of case {number}, {seen(layers)}."]
     prediction = subject.prediction
     predicts = layers.predicted or layers.tube or layers.predicted_arrows
-    if prediction and (predicts or "predicted" in layers.pair or layers.surface == "predicted"):
+    if prediction and (predicts or any(ILLUSTRATION in scene.notes for scene in scenes)):
         fit = ", fitted without this patient" if prediction.held_out else ""
         sentences.append(f"Prediction: {prediction.method}{fit}.")
     caption = " ".join([*sentences, *explained(scenes)])
     return Drawn(scene_table([(number, scene) for scene in scenes]), caption)
+
+
+def _with_thin_curves(scene: Scene) -> Scene:
+    """Curves are drawn over the arrows, and would hide the short ones."""
+    return replace(
+        scene, lines=tuple(replace(line, width=0.6 * line.width) for line in scene.lines)
+    )
 
 
 def _quoted(names: Sequence[str]) -> list[str]:

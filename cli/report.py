@@ -1,0 +1,48 @@
+"""`backvalley report`: one patient on one page."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import console, options
+
+
+def run(
+    source: options.Source,
+    case: Annotated[str, typer.Option(metavar="ID", help="The patient.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.pdf", help="The report to write.")],
+    method: Annotated[
+        str | None,
+        typer.Option(help="By default, the study's saved prediction, or else kriging."),
+    ] = None,
+    units: options.Units = None,
+    axes: options.Axes = None,
+    stages: options.Stages = None,
+    keep_column: options.KeepColumns = None,
+    leave_out: options.LeaveOut = None,
+) -> None:
+    """Write a one-page PDF with a patient's views, measures, range and the method's accuracy."""
+    from backvalley.core.figures.rendered.offscreen import start_renderer
+
+    start_renderer()
+    from backvalley.core.figures.needs import trained
+    from backvalley.core.figures.report.content import saved_prediction
+    from backvalley.core.figures.report.report import check_report_name, write_report
+    from backvalley.core.study.forecaster import Forecaster
+
+    from .source import open_for, state_assumptions
+
+    check_report_name(out)
+    study = open_for(source, units, axes, stages, keep_column, leave_out, [out])
+    scanned = study.cohort[case].before.surface is not None
+    if method is not None:
+        study = study.with_only([method])
+    key = study.methods[0].key if method else None
+    if saved_prediction(study, case, key) is None:
+        with console.progress_bar() as progress:
+            needed = [key or Forecaster(study).default_key]
+            study = trained(study, needed, progress, surfaces=scanned)
+    write_report(Forecaster(study), case, out, key)
+    state_assumptions(study)
+    console.out.print(str(out))

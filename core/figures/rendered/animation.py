@@ -1,0 +1,89 @@
+"""The way from the back as it was to the back as predicted, as a looping animation."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import FigureBase
+from PIL import Image
+
+from ...model.errors import InputError
+from ...model.files import replacing
+from ...model.progress import Progress, silent
+from ...study.forecaster import Forecaster
+from ..export import Drawing, picture
+from ..journals import JOURNALS, Page
+from ..scenes.building import ILLUSTRATION
+from ..scenes.options import SceneOptions
+from ..scenes.subject import Stage, Subject, stage_names
+from .drawing import draw_scene
+from .views import require, whole_scenes
+
+_PAGE = Page(JOURNALS["plos"], 100, 128, 180)
+_STEPS = 16
+_FRAME_MS, _PAUSE_MS = 70, 900
+
+
+def write_animation(
+    forecaster: Forecaster, layers: SceneOptions, path: Path, progress: Progress = silent
+) -> None:
+    """GIF or WebP. If `layers` show the true outcome's trunk, it goes on to that one."""
+    if path.suffix.lower() not in (".gif", ".webp"):
+        raise InputError(
+            "This name does not end in an animation format.", "Use .gif or .webp.", path
+        )
+    subject = Subject.of(forecaster, layers.case, layers.method)
+    require(subject, ["predicted"])
+    shares = (1 - np.cos(np.linspace(0, np.pi, _STEPS + 1))) / 2
+    frames = []
+    for done, share in enumerate(shares.tolist()):
+        progress(done, len(shares), "Drawing the animation")
+        frames.append(_frame(subject, layers, "predicted", share))
+    pauses = {0, _STEPS}
+    if layers.surface == "after" and subject.case.after:
+        # Two scans share no vertices, so one fades into the other.
+        start, end = frames[-1], _frame(subject, layers, "after", 1.0)
+        frames += [Image.blend(start, end, share) for share in shares[2::2].tolist()]
+        pauses.add(len(frames) - 1)
+    durations = [_PAUSE_MS if place in pauses else _FRAME_MS for place in range(len(frames))]
+    if path.suffix.lower() == ".gif":
+        frames = _in_one_palette(frames)
+    there_and_back = [*range(1, len(frames)), *range(len(frames) - 2, 0, -1)]
+    with replacing(path) as scratch:
+        frames[0].save(
+            scratch,
+            save_all=True,
+            append_images=[frames[place] for place in there_and_back],
+            duration=[durations[place] for place in (0, *there_and_back)],
+            loop=0,
+            quality=90,
+        )
+
+
+def _frame(subject: Subject, layers: SceneOptions, stage: Stage, share: float) -> Image.Image:
+    look, names = _PAGE.journal.look, stage_names(subject.cohort)
+    (scene,) = whole_scenes(
+        subject, layers.model_copy(update={"surface": stage, "progress": share})
+    )
+    if not scene.skins and stage == "predicted":
+        # With no trunk to bend, the predicted curve itself makes the journey.
+        lines = {line.label: line for line in scene.lines}
+        if moving := lines.get(names["predicted"]):
+            start = subject.curves["before"].resampled(len(moving.points))
+            lines[moving.label] = replace(moving, points=start + share * (moving.points - start))
+        scene = replace(scene, lines=tuple(lines.values()))
+    title = {0: names["before"], 1: names[stage]}.get(share, f"{names['before']} → {names[stage]}")
+    # The same note on every frame keeps the picture from jumping.
+    notes = (ILLUSTRATION,) if scene.skins else ()
+
+    def draw(figure: FigureBase) -> None:
+        draw_scene(figure.add_subplot(), replace(scene, title=title, notes=notes), layers, look)
+
+    return picture(Drawing(_PAGE, draw, subject.cohort.synthetic), _PAGE.dpi)[0]
+
+
+def _in_one_palette(frames: list[Image.Image]) -> list[Image.Image]:
+    """With a palette for each frame, still areas would flicker."""
+    samples = np.hstack([np.asarray(frames[place]) for place in (0, len(frames) // 2, -1)])
+    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    return [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]

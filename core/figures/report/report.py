@@ -1,0 +1,149 @@
+"""One patient on one A4 page."""
+
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import FigureBase
+
+from ...model.errors import InputError
+from ...study.forecaster import Forecaster
+from ..export import Drawing, write_drawing
+from ..journals import JOURNALS, Page
+from ..rendered.drawing import draw_scene, legend_entries
+from ..rendered.framing import close_up, outline
+from ..rendered.offscreen import start_renderer
+from ..scenes.building import ILLUSTRATION, subject_scenes
+from ..scenes.camera import Camera, View
+from ..scenes.options import SceneOptions
+from ..scenes.scene import Framing
+from ..scenes.subject import Subject
+from .content import RESEARCH_USE, SMALL_PRINT, Content, content_of
+from .paper import Paper, height_of, lines_of
+
+_PAGE = Page(replace(JOURNALS["plos"], text=(7.5, 8.5), max_megabytes=None), 210, 297, 300)
+_LOOK = _PAGE.journal.look
+_SMALL, _TEXT = _PAGE.journal.text
+_LEFT, _WIDTH, _BOTTOM = 15.0, 180.0, 285.0
+_RIGHT = _LEFT + _WIDTH
+_GAP, _ROW, _HEADING = 5.0, 5.6, 7.0
+_TINT, _PREDICTED_TINT, _FLAG_TINT, _FLAG_INK = "#F3F4F8", "#EAF6F2", "#FFF3D1", "#5C4000"
+_CURVE_VIEWS: dict[View, str] = {"back": "From behind", "right": "From the right"}
+
+
+def write_report(
+    forecaster: Forecaster, case_id: str, path: Path | str, method_key: str | None = None
+) -> None:
+    """With the study's saved prediction for this case, if it holds one by that method."""
+    path = Path(path)
+    check_report_name(path)
+    start_renderer()
+    content = content_of(forecaster, case_id, method_key)
+    # The page says "synthetic" itself, away from the edge that printers cut off.
+    write_drawing(Drawing(_PAGE, lambda figure: _draw(figure, content), synthetic=False), path)
+
+
+def check_report_name(path: Path) -> None:
+    if path.suffix.lower() != ".pdf":
+        raise InputError("A report is a PDF file.", "End its name in .pdf.", path)
+
+
+def _draw(figure: FigureBase, content: Content) -> None:
+    figure.get_figure(root=True).set_layout_engine(None)  # type: ignore[union-attr]
+    paper = Paper(figure, _PAGE)
+    top = _flags(paper, content, _header(paper, content))
+    bottom = _trust(paper, content, _footer(paper) - _GAP)
+    table_top = bottom - _GAP - _ROW * len(content.table)
+    _table(paper, content, table_top)
+    _views(paper, content.subject, top, table_top - 3)
+
+
+def _header(paper: Paper, content: Content) -> float:
+    name = lines_of(f"Patient {content.subject.case.id}", _WIDTH / 1.1, 12, most=1)[0]
+    paper.write(_LEFT, 17, lines_of(content.title, 135, 19, most=1)[0], 19, weight="bold")
+    paper.write(_RIGHT, 17.6, "backvalley", 11, weight="bold", color=_LOOK.accent, ha="right")
+    paper.write(_LEFT, 25, name, 12)
+    byline = lines_of(content.byline, _WIDTH, _TEXT, most=1)[0]
+    paper.write(_LEFT, 30.5, byline, _TEXT, color=_LOOK.muted)
+    paper.rule(_LEFT, _RIGHT, 35, _LOOK.accent, 1.2)
+    return 38
+
+
+def _flags(paper: Paper, content: Content, top: float) -> float:
+    lines = [line for flag in content.flags for line in lines_of(flag, _WIDTH - 2, _TEXT, most=2)]
+    if not lines:
+        return top
+    height = height_of(len(lines), _TEXT) + 3
+    paper.box(_LEFT, top, _WIDTH, height, _FLAG_TINT)
+    paper.paragraph(_LEFT + 3, top + 1.5, lines, _TEXT, color=_FLAG_INK)
+    return top + height + 2
+
+
+def _footer(paper: Paper) -> float:
+    small = lines_of(f"{SMALL_PRINT} Made by backvalley {version('backvalley')}.", _WIDTH, _SMALL)
+    research = lines_of(RESEARCH_USE, _WIDTH / 1.05, _SMALL)
+    top = _BOTTOM - height_of(len(small) + len(research), _SMALL)
+    paper.paragraph(_LEFT, top, research, _SMALL, weight="bold")
+    below = top + height_of(len(research), _SMALL)
+    paper.paragraph(_LEFT, below, small, _SMALL, color=_LOOK.muted)
+    return top
+
+
+def _trust(paper: Paper, content: Content, bottom: float) -> float:
+    width = (_WIDTH + 3) / len(content.trust) - 3
+    paragraphs = [lines_of(text, width - 4, _TEXT) for _, text in content.trust]
+    height = height_of(max(map(len, paragraphs)), _TEXT) + _HEADING + 2.5
+    top = bottom - height
+    for place, ((heading, _), lines) in enumerate(zip(content.trust, paragraphs, strict=True)):
+        left = _LEFT + place * (width + 3)
+        paper.box(left, top, width, height, _TINT)
+        paper.write(left + 3, top + 4.4, heading, _TEXT, weight="bold")
+        paper.paragraph(left + 3, top + _HEADING, lines, _TEXT)
+    return top
+
+
+def _table(paper: Paper, content: Content, top: float) -> None:
+    shares = np.array([1.35, 1, 1, 1.55, 1][: len(content.table[0])])
+    edges = _LEFT + _WIDTH * np.r_[0, shares.cumsum()] / shares.sum()
+    paper.box(edges[2], top, edges[4] - edges[2], _ROW * len(content.table), _PREDICTED_TINT)
+    for row, cells in enumerate(content.table):
+        y = top + _ROW * row
+        for column, text in enumerate(cells):
+            left = edges[column] + 3 * bool(column)
+            shown = lines_of(text, edges[column + 1] - left, _TEXT, most=1)[0]
+            weight = "bold" if row == 0 or column == 2 else "normal"
+            paper.write(left, y + _ROW / 2, shown, _TEXT, weight=weight)
+        paper.rule(_LEFT, _RIGHT, y + _ROW, _LOOK.grid if row else _LOOK.muted)
+
+
+def _views(paper: Paper, subject: Subject, top: float, bottom: float) -> None:
+    """The trunks in a row, and beside them every curve at a larger scale."""
+    plain = SceneOptions(surface="side by side", levels=False, tube=False)
+    trunks = [scene for scene in subject_scenes(subject, plain) if scene.skins]
+    (curves,) = subject_scenes(subject, SceneOptions(surface="none"))
+    top, height = top + 5, bottom - top - 19
+    share = (0.0, 0.4, 0.6, 0.68)[len(trunks)]
+    if trunks:
+        axes = paper.axes(_LEFT, top, share * _WIDTH - 2, height)
+        draw_scene(axes, close_up(trunks, Camera()), "back", _LOOK, keyed=False)
+    width = (1 - share) * _WIDTH / len(_CURVE_VIEWS)
+    # Both views get one scale.
+    curves = replace(curves, framing=Framing.around(outline(curves), 1.12))
+    for place, (view, title) in enumerate(_CURVE_VIEWS.items()):
+        axes = paper.axes(_LEFT + share * _WIDTH + place * width, top, width, height)
+        labels = () if place else curves.labels
+        draw_scene(axes, replace(curves, title=title, labels=labels), view, _LOOK, keyed=False)
+    samples, names = zip(*legend_entries([curves], _LOOK), strict=True)
+    paper.figure.legend(
+        samples,
+        names,
+        loc="center",
+        bbox_to_anchor=(_LEFT + _WIDTH / 2, bottom - 6),
+        bbox_transform=paper.transform,
+        ncols=len(names),
+        handlelength=2.6,
+    )
+    if any(ILLUSTRATION in scene.notes for scene in trunks):
+        note = f"{ILLUSTRATION}: the scan, bent to follow the predicted curve."
+        paper.write(_LEFT + _WIDTH / 2, bottom - 2, note, _SMALL, color=_LOOK.muted, ha="center")
