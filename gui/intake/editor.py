@@ -1,0 +1,217 @@
+"""The curve editor: a back from behind, whose curve's ends are clicked and points dragged."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QPushButton, QToolButton
+
+from backvalley.core.figures.look import Look
+from backvalley.core.figures.scenes.meshes import Mesh
+from backvalley.core.figures.scenes.scene import Framing, Handle, Line, Scene, Skin, level_labels
+from backvalley.core.model.arrays import Floats
+from backvalley.core.model.cohort import Visit
+from backvalley.core.model.curve import Curve
+from backvalley.core.model.errors import InputError
+from backvalley.core.study.arrivals import Arrival
+from backvalley.core.study.drafts import Draft
+
+from ..viewport.viewport import Viewport
+from ..widgets.basics import Card, button, label, row, tool_button
+
+# Each end's place among the control points, and where to find it.
+_ENDS = {
+    "C7": (-1, "the bump at the base of the neck"),
+    "L5": (0, "on the midline, just above the dimples of the pelvis"),
+}
+_DRAG = "Check C7 and L5. Drag any point to move the curve along the skin."
+_ORBIT = "Drag to turn the view, and scroll to zoom."
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """One step in the editor's history."""
+
+    arrival: Arrival
+    mesh: Mesh | None
+    framing: Framing
+    draft: Draft | None
+
+    @staticmethod
+    def of(arrival: Arrival) -> "Sheet":
+        """This loads the surface, so it belongs off the window's thread."""
+        visit, back = arrival.visit, arrival.back
+        mesh = Mesh.for_screen(arrival.source.load()) if arrival.source else None
+        framing = Framing()
+        if visit:
+            x, y, z = ((visit.curve.l5 + visit.curve.c7) / 2).tolist()
+            framing = Framing((x, y, z), 1.1 * visit.curve.span, 1.45 * visit.curve.span)
+        elif mesh and len(mesh.surface.vertices):
+            framing = Framing.around(mesh.surface.vertices)
+        draft = Draft.of(back, visit.curve, shaped=visit.confirmed) if visit and back else None
+        return Sheet(arrival, mesh, framing, draft)
+
+    @property
+    def curve(self) -> Curve | None:
+        holder = self.draft or self.arrival.visit
+        return holder.curve if holder else None
+
+    def confirmed(self) -> Visit:
+        assert self.curve
+        return self.arrival.confirmed(self.curve)
+
+
+class Editor(Card):
+    # Another sheet is on show, or none. Not sent while a point is being dragged.
+    changed = Signal()
+
+    def __init__(self, viewport: Viewport, look: Look, colour: str) -> None:
+        super().__init__()
+        self.sheet: Sheet | None = None
+        self.colour = colour
+        self._viewport = viewport
+        self._look = look
+        self._past: list[Sheet] = []
+        self._future: list[Sheet] = []
+        self._pulled: Draft | None = None
+        self._placing: str | None = None
+        # On a back with no curve yet, the end that was clicked first.
+        self._lone_end: dict[str, Floats] = {}
+        self.place = {name: self._end_button(name) for name in _ENDS}
+        self.retrace = button(
+            "Find the valley", self._retrace, tip="Trace the curve anew between C7 and L5."
+        )
+        self.undo = self._step_button("undo", QKeySequence.StandardKey.Undo)
+        self.redo = self._step_button("redo", QKeySequence.StandardKey.Redo)
+        self.hint = label(role="muted", wrap=True)
+        views = [
+            button(title, partial(viewport.look_from, view), tip=tip)
+            for title, view, tip in (
+                ("Behind", "back", "Look at the back from behind."),
+                ("Side", "right", "Look from the patient's right."),
+            )
+        ]
+        tools = row(*self.place.values(), self.retrace, self.undo, self.redo, None, *views)
+        self.body.addLayout(tools)
+        self.body.addWidget(viewport, 1)
+        self.body.addWidget(self.hint)
+        viewport.picked.connect(self._pick)
+        viewport.handle_dragged.connect(self._pull)
+        viewport.handle_released.connect(self._let_go)
+        self._enable()
+
+    def show_message(self, message: str) -> None:
+        """In place of everything, as while a file is read."""
+        self.sheet, self._past, self._future = None, [], []
+        self._viewport.show_message(message, self._look)
+        self._enable()
+        self.changed.emit()
+
+    def push(self, sheet: Sheet) -> None:
+        if self.sheet:
+            self._past.append(self.sheet)
+        self._future.clear()
+        self._show(sheet)
+
+    def redraw(self) -> None:
+        sheet = self.sheet
+        if sheet is None:
+            return
+        draft = self._pulled or sheet.draft
+        curve = draft.curve if draft else sheet.curve
+        points = list(self._lone_end.items())
+        if curve:
+            inner = [("", point) for point in draft.controls[1:-1]] if draft else []
+            points = [("L5", curve.l5), *inner, ("C7", curve.c7)]
+        scene = Scene(
+            sheet.framing,
+            skins=(Skin(sheet.mesh),) if sheet.mesh else (),
+            lines=(Line(curve.points, self.colour),) if curve else (),
+            labels=level_labels(curve) if curve and not draft else (),
+            handles=tuple(Handle(p, self.colour, name) for name, p in points if sheet.mesh),
+            spine=None if sheet.mesh else curve,
+            synthetic=sheet.arrival.synthetic,
+        )
+        self._viewport.show_scenes([scene], self._look)
+
+    def _end_button(self, name: str) -> QPushButton:
+        def toggle() -> None:
+            self._placing = None if self._placing == name else name
+            self._enable()
+
+        made = button(f"Place {name}", toggle, tip=f"Then click {name}: {_ENDS[name][1]}.")
+        made.setCheckable(True)
+        return made
+
+    def _step_button(self, name: str, key: QKeySequence.StandardKey) -> QToolButton:
+        def step() -> None:
+            source, target = (self._past, self._future)[:: 1 if name == "undo" else -1]
+            assert self.sheet
+            target.append(self.sheet)
+            self._show(source.pop())
+
+        keys = QKeySequence(key)
+        made = tool_button(name, f"{name.capitalize()} ({keys.toString()})", step)
+        made.setShortcut(keys)
+        return made
+
+    def _show(self, sheet: Sheet) -> None:
+        self.sheet, self._pulled, self._lone_end = sheet, None, {}
+        self._placing = "C7" if sheet.arrival.back and not sheet.draft else None
+        self.redraw()
+        self._enable()
+        self.changed.emit()
+
+    def _enable(self) -> None:
+        sheet = self.sheet
+        drawable = bool(sheet and sheet.arrival.back)
+        for name, place in self.place.items():
+            place.setChecked(name == self._placing)
+        for tool in (*self.place.values(), self.retrace, self.undo, self.redo):
+            tool.setVisible(drawable or bool(self._past or self._future))
+            tool.setEnabled(drawable)
+        self.retrace.setEnabled(bool(sheet and sheet.draft and sheet.draft.shaped))
+        self.undo.setEnabled(bool(self._past))
+        self.redo.setEnabled(bool(self._future))
+        if self._placing:
+            self.hint.setText(f"Click {self._placing}: {_ENDS[self._placing][1]}.")
+        else:
+            self.hint.setText(_DRAG if sheet and sheet.draft else _ORBIT if sheet else "")
+
+    def _commit(self, draft: Draft) -> None:
+        assert self.sheet
+        self.push(replace(self.sheet, draft=draft))
+
+    def _retrace(self) -> None:
+        assert self.sheet and self.sheet.draft
+        self._commit(self.sheet.draft.retraced())
+
+    def _pull(self, index: int, point: Floats) -> None:
+        if self.sheet and self.sheet.draft:
+            self._pulled = self.sheet.draft.with_control(index, point)
+            self.redraw()
+
+    def _let_go(self) -> None:
+        if self._pulled:
+            self._commit(self._pulled.settled())
+
+    def _pick(self, point: Floats) -> None:
+        sheet, name = self.sheet, self._placing
+        if not (sheet and name and sheet.arrival.back):
+            return
+        ends = {"L5": sheet.curve.l5, "C7": sheet.curve.c7} if sheet.curve else self._lone_end
+        ends = {**ends, name: np.asarray(point, dtype=float)}
+        if len(ends) < 2:
+            self._lone_end, self._placing = ends, next(end for end in _ENDS if end != name)
+            self.redraw()
+            self._enable()
+            return
+        try:
+            traced = Draft.between(sheet.arrival.back, ends["L5"], ends["C7"])
+        except InputError as error:
+            self.hint.setText(str(error))
+            return
+        shaped = sheet.draft and sheet.draft.shaped and sheet.draft
+        self._commit(shaped.with_control(_ENDS[name][0], point) if shaped else traced)

@@ -1,0 +1,88 @@
+"""The units and axes of files, in plain words."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from backvalley.core.model.errors import InputError
+from backvalley.core.model.frame import axes_matrix
+
+from ..widgets.basics import label, tooltip
+from .parts import Answer, form_layout, narrow_box
+from .wording import DIRECTIONS, UNITS, axes_in_words, named_axes, named_units
+
+_INCOMPLETE = "Choose all three: one sideways, one to the front or back, and one up or down."
+_MIRRORED = (
+    "These axes are left-handed, so right and left are swapped to match. Check the R and L marks."
+)
+
+
+class FrameForm(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setToolTip(tooltip("What a file declares about itself comes before these."))
+        form = form_layout(self)
+        self.unit_box = self._box(UNITS)
+        form.addRow("Units", self.unit_box)
+        self.axis_boxes = [self._box(DIRECTIONS) for _ in range(3)]
+        for axis, box in zip("xyz", self.axis_boxes, strict=True):
+            form.addRow(f"+{axis} points to", box)
+        self.hint = label(role="muted", wrap=True)
+        form.addRow(self.hint)
+        self.hint.hide()
+
+    @property
+    def units(self) -> str | None:
+        return self.unit_box.currentData() or None
+
+    @property
+    def axes(self) -> str | None:
+        return "".join(box.currentData() for box in self.axis_boxes) or None
+
+    @property
+    def is_complete(self) -> bool:
+        return self._advice() != _INCOMPLETE
+
+    def answers(self, cure: str) -> list[Answer]:
+        """One for each of the units and axes that a reader's advice names."""
+        return [
+            *((f"In {UNITS[u]}", partial(self._set_units, u)) for u in named_units(cure)),
+            *((f"{a}: {axes_in_words(a)}", partial(self._set_axes, a)) for a in named_axes(cure)),
+        ]
+
+    def reset(self) -> None:
+        for box in (self.unit_box, *self.axis_boxes):
+            box.setCurrentIndex(0)
+        self.hint.hide()
+
+    def _box(self, choices: dict[str, str]) -> QComboBox:
+        box = narrow_box()
+        box.addItem("Automatic", "")
+        for value, words in choices.items():
+            box.addItem(words.capitalize(), value)
+        box.activated.connect(self._announce)
+        return box
+
+    def _set_units(self, units: str) -> None:
+        self.unit_box.setCurrentIndex(self.unit_box.findData(units))
+        self._announce()
+
+    def _set_axes(self, axes: str) -> None:
+        for box, letter in zip(self.axis_boxes, axes, strict=True):
+            box.setCurrentIndex(box.findData(letter))
+        self._announce()
+
+    def _advice(self) -> str:
+        try:
+            return _MIRRORED if np.linalg.det(axes_matrix(self.axes or "LPS")) < 0 else ""
+        except InputError:
+            return _INCOMPLETE
+
+    def _announce(self) -> None:
+        self.hint.setText(self._advice())
+        self.hint.setVisible(bool(self.hint.text()))
+        self.changed.emit()

@@ -1,0 +1,107 @@
+"""What the user says about a cohort's files: units, axes, stages and identifying columns."""
+
+from functools import partial
+from itertools import permutations
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from backvalley.core.io.inspection import Inspection
+from backvalley.core.io.options import ImportOptions
+from backvalley.core.io.words import stage_key
+
+from ..widgets.basics import GAP, column, label, literal
+from .frame_form import FrameForm
+from .parts import Answer, Question, empty, form_layout, narrow_box
+from .wording import plain
+
+_ASKED = ("stages", "units", "axes")
+
+
+class ImportChoices(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.question = Question()
+        self.frame_form = FrameForm()
+        self.frame_form.changed.connect(self.changed)
+        self.stages = QWidget()
+        self.stage_boxes = narrow_box(), narrow_box()
+        form = form_layout(self.stages)
+        for title, box in zip(("Predict from", "Outcome"), self.stage_boxes, strict=True):
+            box.setPlaceholderText("Choose a stage")
+            box.activated.connect(self.changed)
+            form.addRow(title, box)
+        self.ticks: dict[str, QCheckBox] = {}
+        self._tick_column = column()
+        self._tick_column.setSpacing(GAP // 2)
+        self.columns = QWidget()
+        self.columns.setLayout(
+            column(
+                label("Columns that identify people", "heading"),
+                label("They stay out of the study unless you tick them.", "muted", wrap=True),
+                self._tick_column,
+            )
+        )
+        heading = label("How the files are read", "heading")
+        layout = column(self.question, heading, self.stages, self.frame_form, self.columns)
+        layout.setSpacing(GAP + 2)
+        self.setLayout(layout)
+        self.reset()
+
+    @property
+    def options(self) -> ImportOptions | None:
+        """None while the choices are half made."""
+        first, second = (box.currentText() for box in self.stage_boxes)
+        chosen = len({first, second} - {""})
+        if not self.frame_form.is_complete or chosen == 1:
+            return None
+        return ImportOptions(
+            self.frame_form.units,
+            self.frame_form.axes,
+            (first, second) if chosen else None,
+            tuple(name for name, tick in self.ticks.items() if tick.isChecked()),
+        )
+
+    def reset(self) -> None:
+        self.frame_form.reset()
+        self.question.ask("")
+        self._offer_columns(())
+        for box in self.stage_boxes:
+            box.clear()
+        self.stages.hide()
+
+    def adapt(self, inspection: Inspection) -> None:
+        """Offer the stages and columns that were found, and ask what is unclear."""
+        questions = [p for p in inspection.blocking if p.case_id is None and p.kind in _ASKED]
+        asks_stages = any(question.kind == "stages" for question in questions)
+        found = inspection.stages_found
+        if not self.stage_boxes[0].count() and len(found) > (1 if asks_stages else 2):
+            keys = [stage_key(stage) for stage in found]
+            for box, usual in zip(self.stage_boxes, ("pre", "post"), strict=True):
+                box.addItems(found)
+                box.setCurrentIndex(-1 if asks_stages else keys.index(usual))
+            self.stages.show()
+        if inspection.identifying_columns and not self.ticks:
+            self._offer_columns(inspection.identifying_columns)
+        answers = self.frame_form.answers(" ".join(question.cure for question in questions))
+        if asks_stages and len(found) == 2:
+            answers += [self._stage_answer(*pair) for pair in permutations(found)]
+        self.question.ask("\n\n".join(plain(f"{q.cause} {q.cure}") for q in questions), answers)
+
+    def _stage_answer(self, first: str, second: str) -> Answer:
+        return f"Predict “{second}” from “{first}”", partial(self._set_stages, first, second)
+
+    def _set_stages(self, *stages: str) -> None:
+        for box, stage in zip(self.stage_boxes, stages, strict=True):
+            box.setCurrentIndex(box.findText(stage))
+        self.changed.emit()
+
+    def _offer_columns(self, names: tuple[str, ...]) -> None:
+        empty(self._tick_column)
+        self.ticks = {name: QCheckBox(literal(name), minimumWidth=1) for name in names}
+        for tick in self.ticks.values():
+            tick.clicked.connect(self.changed)
+            self._tick_column.addWidget(tick)
+        self.columns.setVisible(bool(names))

@@ -1,0 +1,244 @@
+"""Importing a cohort: the pairing, a preview, what was assumed, and every problem."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+
+from backvalley.core.evaluation.folds import MIN_PATIENTS
+from backvalley.core.figures.scenes.building import subject_scenes
+from backvalley.core.figures.scenes.options import SceneOptions
+from backvalley.core.figures.scenes.subject import Subject
+from backvalley.core.io.inspection import Inspection
+from backvalley.core.io.sources import inspect_source
+from backvalley.core.io.words import counted
+from backvalley.core.model.cohort import Cohort
+from backvalley.core.study.shortlist import shortlisted
+
+from .. import dialogs
+from ..background import Latest
+from ..jobs import Job
+from ..shell import Shell
+from ..theme import colours
+from ..widgets.basics import Card, button, column, icon, label, row, tooltip
+from .base_dialog import IntakeDialog
+from .import_choices import ImportChoices
+from .pairing_table import PairingTable
+from .parts import Assumptions, side_panel
+from .problem_list import ProblemList
+
+_SOURCES = (
+    "A folder of curves or scans, named like 007_pre.ply and 007_post.ply\n"
+    "A spreadsheet with a row for each patient: id, pre_curve, post_curve\n"
+    "One table with a row for each point: id, stage, x, y, z"
+)
+
+
+class ImportDialog(IntakeDialog):
+    def __init__(
+        self,
+        shell: Shell,
+        paths: Sequence[Path],
+        accept: Callable[[Cohort], bool],
+        *,
+        outside: bool = False,
+    ) -> None:
+        """The dialog stays open if `accept` says no."""
+        super().__init__(shell, "Choose a test cohort" if outside else "Import a cohort", 1240, 680)
+        self.inspection: Inspection | None = None
+        self._accept = accept
+        self._verb = "test on" if outside else "import"
+        self._fewest = 1 if outside else MIN_PATIENTS
+        self._paths: Sequence[Path] = ()
+        self._job: Job | None = None
+        self._previewer = Latest(self)
+        theme = colours(self.state.dark)
+        self.heading = label(role="title")
+        self.heading.setMinimumWidth(1)
+        self.summary = label(role="muted")
+        self.table = PairingTable(theme["warning"])
+        self.problem_heading = label(role="heading")
+        self.problems = ProblemList(theme)
+        self.choices = ImportChoices()
+        self.assumptions = Assumptions()
+        self.status = label(role="muted")
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedSize(180, 6)
+        self.stop = button("Stop", self._stop)
+        self.again = button("Read again", self._read, tip="After you have corrected the files.")
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self._drop_page())
+        self.pages.addWidget(self._findings_page())
+        footer = row(self.bar, self.stop, self.status, None, self.cancel, self.confirm)
+        self.lay_out(column(self.pages, footer))
+        self.setAcceptDrops(True)
+        self.choices.changed.connect(self._read)
+        self.problems.chosen.connect(self.table.select)
+        self.table.pairs.ticks_changed.connect(self._refresh)
+        self.table.selectionModel().currentRowChanged.connect(self._preview)
+        shell.jobs.changed.connect(self._show_progress)
+        self._refresh()
+        self.take(paths)
+
+    def take(self, paths: Sequence[Path]) -> None:
+        if paths:
+            self._paths = paths
+            self.heading.setText(paths[0].name if len(paths) == 1 else counted(len(paths), "file"))
+            self.heading.setToolTip(tooltip("\n".join(map(str, paths[:10]))))
+            self.choices.reset()
+            self.table.pairs.unwanted.clear()
+            self._list(Inspection(paths[0]))
+            self.pages.setCurrentIndex(1)
+            self._read()
+
+    def finish(self) -> None:
+        cohort = self._cohort()
+        if cohort is not None and self._accept(cohort):
+            self.accept()
+
+    def stop_reading(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+        self._previewer.drop()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.take([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def _drop_page(self) -> QWidget:
+        picture = label()
+        picture.setPixmap(icon("tray-arrow-down").pixmap(64))
+        lines = picture, label("Drop your patients' files here", "title"), label(_SOURCES, "muted")
+        for line in lines:
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        page = Card(None, *lines, row(None, *self._pickers(), None), None)
+        page.body.setSpacing(14)
+        return page
+
+    def _findings_page(self) -> QWidget:
+        lists = column(Card(self.table), Card(self.problem_heading, self.problems))
+        lists.setStretch(0, 3)
+        lists.setStretch(1, 2)
+        panel = side_panel(300, self.choices, self.assumptions)
+        middle = row(lists, Card(self.viewport), panel)
+        middle.setStretch(0, 3)
+        middle.setStretch(1, 2)
+        top = row(self.heading, self.summary, None, self.again, *self._pickers())
+        page = QWidget()
+        page.setLayout(column(top, middle))
+        return page
+
+    def _pickers(self) -> list[QWidget]:
+        def pick_folder() -> None:
+            if folder := dialogs.ask_folder(self, "The cohort's folder"):
+                self.take([folder])
+
+        def pick_files() -> None:
+            self.take(dialogs.ask_open_paths(self, "A table, or the patients' files"))
+
+        return [
+            button("Choose a folder…", pick_folder, symbol="folder-outline"),
+            button("Choose files…", pick_files, symbol="file-multiple-outline"),
+        ]
+
+    def _read(self) -> None:
+        self.stop_reading()
+        self.inspection, options = None, self.choices.options
+
+        def ended() -> None:
+            if self._job is job:
+                self._stop()
+
+        def show(inspection: Inspection) -> None:
+            self._job, self.inspection = None, inspection
+            self.choices.adapt(inspection)
+            self._list(inspection)
+            self._refresh()
+
+        if options:
+            work = partial(inspect_source, self._paths, options)
+            self._job = job = self.shell.jobs.start("Reading the cohort", work, show, ended=ended)
+        self._preview()
+        self._refresh()
+
+    def _stop(self) -> None:
+        self.stop_reading()
+        self._preview()
+        self._refresh()
+
+    def _list(self, inspection: Inspection) -> None:
+        options, source, selected = self.choices.options, inspection.source, self.table.case_id
+        assert options
+        self.table.pairs.show(inspection, options.stage_labels)
+        self.table.select(selected)
+        self.problems.show_problems(
+            inspection.problems, source if source.is_dir() else source.parent
+        )
+        self.assumptions.state(inspection.assumptions)
+        self._preview()
+
+    def _cohort(self) -> Cohort | None:
+        return shortlisted(self.inspection, self.table.pairs.unwanted) if self.inspection else None
+
+    def _refresh(self) -> None:
+        inspection, cohort = self.inspection, self._cohort()
+        found = len(inspection.problems) if inspection else 0
+        self.problem_heading.setText(counted(found, "problem") if found else "Problems")
+        self.table.setEnabled(inspection is not None)
+        self.problems.setVisible(inspection is not None)
+        self.summary.setText(_summary(cohort) if cohort else "")
+        action = f"{self._verb} {counted(len(cohort), 'patient')}" if cohort else self._verb
+        if cohort and cohort.left_out:
+            action = f"leave out {len(cohort.left_out):,} and {action}"
+        self.confirm.setText(action.capitalize())
+        self.confirm.setEnabled(cohort is not None)
+        self.status.setText(self._advice(cohort))
+        self._show_progress()
+
+    def _advice(self, cohort: Cohort | None) -> str:
+        if not self._paths:
+            return ""
+        if self.inspection is None:
+            return "Not read yet." if self.choices.options else "Finish your choice on the right."
+        if cohort is None:
+            asking = self.choices.question.isVisibleTo(self)
+            return "Answer the question on the right." if asking else "No patient can be used."
+        if len(cohort.training) < self._fewest:
+            return f"Too few have an outcome: that takes at least {self._fewest}."
+        return "Each one left out is listed in the study, with the reason." * bool(cohort.left_out)
+
+    def _show_progress(self) -> None:
+        job = self._job
+        for part in (self.bar, self.stop):
+            part.setVisible(job is not None)
+        if job:
+            self.bar.setRange(0, job.total if job.total > 1 else 0)
+            self.bar.setValue(job.done)
+            steps = f": {job.done:,} of {job.total:,}" if job.total > 1 else "…"
+            self.status.setText(job.message + steps)
+
+    def _preview(self) -> None:
+        cohort, case_id = self.inspection and self.inspection.cohort, self.table.case_id
+        look = self.state.look
+        if cohort and case_id and case_id in cohort:
+            build = partial(subject_scenes, Subject(cohort, cohort[case_id], None), SceneOptions())
+            self._previewer.request(build, lambda scenes: self.viewport.show_scenes(scenes, look))
+            return
+        self._previewer.drop()
+        waiting = "Each patient's back shows here once the files are read."
+        blocked = "This patient cannot be shown: see the problems."
+        self.viewport.show_message(blocked if cohort else waiting, look)
+
+
+def _summary(cohort: Cohort) -> str:
+    scanned = sum(case.before.surface is not None for case in cohort.cases)
+    parts = [counted(len(cohort), "patient"), f"{len(cohort.training):,} with an outcome"]
+    parts += [f"{scanned:,} with a scan"] * bool(scanned) + ["synthetic"] * cohort.synthetic
+    return "  ·  ".join(parts)

@@ -1,0 +1,142 @@
+"""The ways in for files. The readers load off the window's thread, when first needed."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from backvalley.core.model.cohort import Cohort
+from backvalley.core.model.errors import InputError
+from backvalley.core.model.progress import Progress
+
+from .. import dialogs
+from .keeper import PredictionKeeper
+
+if TYPE_CHECKING:
+    from backvalley.core.study.dropped import Dropped
+
+    from ..shell import Shell
+
+Result = TypeVar("Result")
+
+_READERS = ("core.study.arrivals", "core.study.drafts", "core.figures.scenes.building")
+_VISIT_FILES = (
+    "Scans and curves (*.ply *.stl *.obj *.vtp *.vtk *.csv *.tsv *.txt *.xlsx *.json *.fcsv *.pp "
+    "*.tps *.npy);;All files (*)"
+)
+_IMPORT, _DEMO = "Import a cohort…", "Try it on the synthetic demo"
+
+
+class Intake:
+    def __init__(self, shell: "Shell") -> None:
+        self._shell = shell
+        self._state = shell.state
+        self._keeper = PredictionKeeper(shell.state, shell.jobs, shell.trainer)
+
+    def take(self, paths: Sequence[Path]) -> None:
+        """A cohort is imported. One visit is a new patient, or the outcome of one who has none."""
+
+        def route(files: "Dropped | None") -> None:
+            if files:
+                self._admit(files, offer_outcome=True)
+            else:
+                self._open_import(paths, self._shell.documents.open_cohort)
+
+        if paths:
+            self._with_readers(lambda: _one_visit(paths), route)
+
+    def import_cohort(self, paths: Sequence[Path] | None = None) -> None:
+        start = self._shell.documents.open_cohort
+        self._with_readers(lambda: None, lambda _: self._open_import(paths or (), start))
+
+    def choose_cohort(self, done: Callable[[Cohort], None]) -> None:
+        """Other patients, to test the open study on."""
+
+        def accept(cohort: Cohort) -> bool:
+            done(cohort)
+            return True
+
+        self._with_readers(lambda: None, lambda _: self._open_import((), accept, outside=True))
+
+    def add_patient(self, path: Path | None = None) -> None:
+        self._ask_for_visit("The new patient's scan or curve", self._admit, path)
+
+    def attach_outcome(self, case_id: str) -> None:
+        def attach(files: "Dropped") -> None:
+            from .patient_dialog import PatientDialog
+
+            if case_id in self._state.study.cohort:
+                PatientDialog(self._shell, files, case_id, "outcome only").open()
+
+        self._ask_for_visit("The scan or curve of the outcome", attach)
+
+    def edit_curve(self, case_id: str, stage: Literal["before", "after"]) -> None:
+        def edit(_: None) -> None:
+            from .curve_dialog import CurveDialog
+
+            cohort = self._state.study.cohort
+            visit = getattr(cohort[case_id], stage) if case_id in cohort else None
+            if visit and visit.surface:
+                CurveDialog(self._shell, case_id, stage).open()
+            else:
+                dialogs.tell("This visit has no scan.", "A curve can be edited only on its scan.")
+
+        self._with_readers(lambda: None, edit)
+
+    def _ask_for_visit(
+        self, title: str, then: Callable[["Dropped"], None], path: Path | None = None
+    ) -> None:
+        chosen = path or dialogs.ask_open_path(self._shell.window, title, _VISIT_FILES)
+
+        def sort_out(path: Path) -> "Dropped":
+            if files := _one_visit([path]):
+                return files
+            cure = "Choose one scan or curve, or use File > Import a cohort."
+            raise InputError("This is a cohort, not one patient.", cure, path)
+
+        if chosen:
+            self._with_readers(lambda: sort_out(chosen), then)
+
+    def _admit(self, files: "Dropped", *, offer_outcome: bool = False) -> None:
+        from .patient_dialog import PatientDialog, outcome_offer
+
+        if self._state.study.cohort.cases or self._find_a_study():
+            offer = outcome_offer(self._state, files) if offer_outcome else ()
+            PatientDialog(self._shell, files, *offer).open()
+
+    def _find_a_study(self) -> bool:
+        answer = dialogs.choose(
+            self._shell.window,
+            "There are no past patients to predict this back from.",
+            "Import a cohort with a curve before and after surgery for each patient, or open a "
+            "saved study, and then drop this file again.",
+            [_IMPORT, _DEMO],
+        )
+        if answer == _IMPORT:
+            self.import_cohort()
+        elif answer == _DEMO:
+            self._shell.documents.open_demo()
+        return bool(self._state.study.cohort.cases)
+
+    def _open_import(
+        self, paths: Sequence[Path], accept: Callable[[Cohort], bool], *, outside: bool = False
+    ) -> None:
+        from .import_dialog import ImportDialog
+
+        ImportDialog(self._shell, paths, accept, outside=outside).open()
+
+    def _with_readers(self, work: Callable[[], Result], then: Callable[[Result], Any]) -> None:
+        """As a job, so that opening another study or closing the window calls it off."""
+
+        def run(_: Progress) -> Result:
+            for name in _READERS:
+                import_module(f"backvalley.{name}")
+            return work()
+
+        self._shell.jobs.start("Getting ready to read", run, then)
+
+
+def _one_visit(paths: Sequence[Path]) -> "Dropped | None":
+    from backvalley.core.study.dropped import one_visit
+
+    return one_visit(paths)

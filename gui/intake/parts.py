@@ -1,0 +1,85 @@
+"""Pieces that the import and patient dialogs share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QLayout, QScrollArea, QWidget
+
+from ..widgets.basics import GAP, Card, Part, button, column, label, literal
+
+Answer = tuple[str, Callable[[], Any]]
+
+
+class Question(QFrame):
+    """What the files leave unclear, with a button for each likely answer. Hidden while empty."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "warning")
+        self.text = label(wrap=True)
+        self._answers = column()
+        self._answers.setSpacing(GAP // 2)
+        layout = column(self.text, self._answers)
+        layout.setContentsMargins(10, 8, 10, 8)
+        self.setLayout(layout)
+        self.hide()
+
+    def ask(self, text: str, answers: Sequence[Answer] = ()) -> None:
+        self.text.setText(text)
+        empty(self._answers)
+        for title, act in answers:
+            answer = button(literal(title), act)
+            answer.setAutoDefault(False)
+            self._answers.addWidget(answer)
+        self.setVisible(bool(text))
+
+
+class Assumptions(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = label(role="muted", wrap=True)
+        self.setLayout(column(label("What was assumed", "heading"), self.text))
+        self.hide()
+
+    def state(self, sentences: Sequence[str]) -> None:
+        self.text.setText("\n".join(sentences))
+        self.setVisible(bool(sentences))
+
+
+def side_panel(width: int, *parts: Part) -> Card:
+    """A column that scrolls if the screen is too low for it."""
+    layout = column(*parts, None)
+    layout.setSpacing(GAP + GAP // 2)
+    layout.setContentsMargins(2, 2, 2, 2)
+    content = QWidget()
+    content.setLayout(layout)
+    scroll = QScrollArea(widgetResizable=True)
+    scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    scroll.setWidget(content)
+    card = Card(scroll)
+    card.setFixedWidth(width)
+    return card
+
+
+def form_layout(parent: QWidget) -> QFormLayout:
+    form = QFormLayout(parent)
+    form.setContentsMargins(0, 0, 0, 0)
+    form.setVerticalSpacing(GAP - 2)
+    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    return form
+
+
+def narrow_box() -> QComboBox:
+    """Its longest item does not widen the panel."""
+    box = QComboBox(minimumContentsLength=8)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return box
+
+
+def empty(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()

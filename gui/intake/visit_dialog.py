@@ -1,0 +1,123 @@
+"""A dialog in which one visit is checked: the editor, and beside it how the file was read."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from backvalley.core.io.meshes.source import SurfaceFile
+from backvalley.core.io.options import ImportOptions
+from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.study.arrivals import Arrival, read_scanned, turned
+
+from ..background import Latest
+from ..errors import show_error
+from ..shell import Shell
+from ..widgets.basics import Part, button, column, label, row
+from .base_dialog import IntakeDialog
+from .editor import Editor, Sheet
+from .frame_form import FrameForm
+from .parts import Assumptions, Question, side_panel
+from .wording import plain
+
+# Quarter turns in the patient frame. None of them mirrors.
+_TURNS = {
+    "Turn": ("axis-z-rotate-clockwise", "about the vertical", [[0, -1, 0], [1, 0, 0], [0, 0, 1]]),
+    "Roll": ("rotate-right", "clockwise on the screen", [[0, 0, -1], [0, 1, 0], [1, 0, 0]]),
+    "Tip": ("axis-x-rotate-clockwise", "top towards you", [[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
+}
+_TURN_IT = (
+    "Turn the scan until the patient stands upright with their back to you, then click C7 and L5."
+)
+
+
+class VisitDialog(IntakeDialog):
+    def __init__(self, shell: Shell, title: str, colour: str) -> None:
+        super().__init__(shell, title, 1000, 680)
+        self.editor = Editor(self.viewport, self.state.look, colour)
+        self.question = Question()
+        self.frame_form = FrameForm()
+        self.frame_form.hide()
+        self.turns = {name: self._turn_button(name) for name in _TURNS}
+        self.orientation = QWidget()
+        self.orientation.setLayout(
+            column(label("Not upright, or not from behind?", "heading"), row(*self.turns.values()))
+        )
+        self.orientation.hide()
+        self.assumptions = Assumptions()
+        self.status = label(role="muted")
+        self._reader = Latest(self)
+        self._reading = False
+        self.editor.changed.connect(self.refresh)
+
+    def arrange(self, *parts: Part) -> None:
+        """With these at the top of the side panel."""
+        shared = self.orientation, self.frame_form, self.assumptions
+        middle = row(self.editor, side_panel(330, self.question, *parts, *shared))
+        self.lay_out(column(middle, row(self.status, None, self.cancel, self.confirm)))
+
+    def read(self, work: Callable[[], Arrival], *, afresh: bool = True) -> None:
+        """Unless it is `afresh`, the result is one more step that can be undone."""
+        self._reading = True
+        if afresh:
+            self.editor.show_message("Reading…")
+        self.refresh()
+        self._reader.request(lambda: Sheet.of(work()), self._arrive, self._fail)
+
+    def stop_reading(self) -> None:
+        self._reader.drop()
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self.editor.sheet and self.editor.sheet.curve) and not self._reading
+
+    def refresh(self) -> None:
+        sheet = self.editor.sheet
+        arrival = sheet.arrival if sheet else Arrival()
+        self.assumptions.state(arrival.assumptions)
+        self.orientation.setVisible(arrival.scan_frame is not None)
+        self.orientation.setEnabled(not self._reading)
+        self.editor.setEnabled(not self._reading)
+        self.status.setText("Looking for the back…" if self._reading and sheet else "")
+        self.confirm.setEnabled(self.is_ready)
+        if sheet and (question := arrival.question):
+            self.question.ask(f"{question.cause} {'' if sheet.curve else _TURN_IT}".strip())
+        else:
+            self.question.ask("")
+
+    def _arrive(self, sheet: Sheet) -> None:
+        self._reading = False
+        question = sheet.arrival.question
+        if question and not sheet.mesh:
+            self.editor.show_message("The curve shows here once it can be read as a back.")
+            text = plain(f"{question.cause} {question.cure}")
+            self.question.ask(text, self.frame_form.answers(question.cure))
+        else:
+            self.viewport.look_from("back")
+            self.editor.push(sheet)
+
+    def _fail(self, error: BaseException) -> None:
+        self._reading = False
+        if not isinstance(error, BackvalleyError):
+            self.reject()
+            show_error(error)
+        elif self.editor.sheet:
+            self.refresh()
+            self.question.ask(plain(str(error)))
+        else:
+            self.reject()
+            show_error(BackvalleyError(error.cause, plain(error.cure), error.file))
+
+    def _turn_button(self, name: str) -> QPushButton:
+        symbol, way, matrix = _TURNS[name]
+
+        def turn() -> None:
+            assert self.editor.sheet
+            arrival = self.editor.sheet.arrival
+            frame, source = arrival.scan_frame, arrival.source
+            assert frame and isinstance(source, SurfaceFile)
+            options = ImportOptions(frame.units, turned(frame.axes, np.array(matrix, dtype=float)))
+            self.read(partial(read_scanned, source.path, options), afresh=False)
+
+        return button(name, turn, symbol=symbol, tip=f"A quarter turn, {way}.")
