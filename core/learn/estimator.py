@@ -72,6 +72,12 @@ def checked_queries(estimator: Any, X: Any) -> Floats:
         return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
 
 
+def distinct_rows(X: Floats, Y: Floats) -> Ints:
+    """One row for each distinct case: a repeat would look like proof that there is no noise."""
+    last = {x.tobytes() + y.tobytes(): row for row, (x, y) in enumerate(zip(X, Y, strict=True))}
+    return np.array(list(last.values()))
+
+
 class Regressor(RegressorMixin, BaseEstimator):
     """Subclasses see checked arrays, and outcomes with one column or more."""
 

@@ -11,8 +11,8 @@ from ..model.errors import InputError
 from .estimator import Regressor, checked_cases, require_count
 from .mahalanobis import MahalanobisLearner, Whitening
 from .neighbors import DistanceMixin
-from .ridge import centred
 from .search import quick_squared_distances, row_blocks
+from .spectrum import centred
 
 
 def gaussian_weights(squared: Floats) -> Floats:

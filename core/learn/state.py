@@ -22,8 +22,10 @@ _ESTIMATOR = {
     "coefficients": "coef_",
     "intercept": "intercept_",
     "penalty": "alpha_",
-    "length": "length_",
-    "dual": "dual_",
+    "kernel.learned_scale": "learned_scale_",
+    "kernel.euclidean_map": "euclidean_map_",
+    "kernel.landmarks": "landmarks_",
+    "kernel.weights": "landmark_weights_",
 }
 _METRIC = {
     "metric.mean": "mean_",
@@ -49,10 +51,11 @@ def restore(spec: MethodSpec, n_points: int, state: Mapping[str, NDArray[Any]]) 
     """The estimator that `export_state` was given, with no refitting."""
     estimator = spec.build(n_points)
     _assign(estimator, _ESTIMATOR, state)
+    has_metric = bool(_METRIC.keys() & state.keys())
     try:
         estimator.outcome_shape_ = tuple(state["outcome_shape"].tolist())
         if hasattr(estimator, "distances"):
-            estimator.metric_ = estimator.new_metric() if "metric.components" in state else None
+            estimator.metric_ = estimator.new_metric() if has_metric else None
             if estimator.metric_ is not None:
                 _assign(estimator.metric_, _METRIC, state)
                 estimator.metric_.n_features_in_ = estimator.n_features_in_
