@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..model.frame import Frame
+from ..model.frame import axes_matrix
 from .words import unit_named
 
 UNCONFIRMED_NOTE = "unconfirmed landmarks"
 
-_AXES = re.compile(
-    r"(?:^\W*|[,;]\s*)(?:axes|frame|space|coordinate[ _]?system)\W+([LRPASI]{3})\b", re.I | re.M
-)
-_UNITS = re.compile(r"(?:^\W*|[,;]\s*)(?:coordinate[ _]?)?units?\W+([^\W\d]+)", re.I | re.M)
+_AXES = re.compile(r"\b(?:axes|frame|space|coordinate[ _]?system)[^\w\n]+([LRPASI]{3})\b", re.I)
+_UNITS = re.compile(r"\b(?:coordinate[ _]?)?units?[^\w\n]+(?:in +(?=[a-z]))?([a-z]+)", re.I)
 _SYNTHETIC = re.compile(r"(?<!not )(?<!non-)\bsynthetic\b", re.I)
 
 
@@ -26,15 +24,14 @@ class Declared:
 
 def declared_in(lines: Iterable[str]) -> Declared:
     text = "\n".join(lines)
-    axes, units = _AXES.search(text), _UNITS.search(text)
-    declared = Declared(
-        axes=axes[1].upper() if axes else None,
-        units=(unit_named(units[1]) or units[1]) if units else None,
-        synthetic=bool(_SYNTHETIC.search(text)),
-        confirmed=UNCONFIRMED_NOTE not in text.casefold(),
+    axes = next((name.upper() for name in _AXES.findall(text)), None)
+    if axes:
+        axes_matrix(axes)
+    # A title may also name a hospital's unit.
+    units = next(filter(None, map(unit_named, _UNITS.findall(text))), None)
+    return Declared(
+        axes, units, bool(_SYNTHETIC.search(text)), UNCONFIRMED_NOTE not in text.lower()
     )
-    Frame(declared.axes or "LPS", declared.units or "mm")
-    return declared
 
 
 def comment_lines(notes: Iterable[str]) -> str:

@@ -1,5 +1,7 @@
 """What can be wrong with the files being read."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -43,3 +45,12 @@ class Problem:
 
     def __str__(self) -> str:
         return str(self.as_error())
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Name this file in any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, error.cure, path) from error

@@ -16,7 +16,7 @@ from .cohorts.manifest import is_default_name, list_manifest
 from .inspection import Inspection
 from .options import DEFAULTS, ImportOptions
 from .problems import Problem
-from .tables.headers import coordinates_in, is_manifest_header
+from .tables.headers import ID_NAMES, column_named, coordinates_in, is_manifest_header
 from .tables.table import TABLE_SUFFIXES, Table, read_table
 from .text import MAX_CURVE_BYTES, MAX_TABLE_BYTES
 from .words import listed
@@ -53,7 +53,7 @@ def is_cohort(path: Path) -> bool:
     with suppress(OSError):
         if path.is_dir():
             return True
-        if path.suffix.lower() in TABLE_SUFFIXES and path.stat().st_size > MAX_CURVE_BYTES:
+        if _is_table(path) and path.stat().st_size > MAX_CURVE_BYTES:
             return True
     return _cohort_table(path) is not None
 
@@ -78,10 +78,12 @@ def _list(given: list[Path], source: Path, options: ImportOptions) -> Listing:
             source,
         )
     if len(given) == 1 and not source.is_dir():
-        table = _cohort_table(source, or_fail=True)
-        if table is None:
+        table = read_table(source, MAX_TABLE_BYTES) if _is_table(source) else None
+        if table is None or not (
+            is_manifest_header(table.header) or column_named(table.header, ID_NAMES) is not None
+        ):
             raise InputError(
-                "This is one curve or scan, not a cohort.",
+                "This is not a cohort.",
                 "Give a folder, a long table (id, stage, x, y, z) or a manifest "
                 "(id, pre_curve, post_curve).",
                 source,
@@ -101,10 +103,14 @@ def _list_table(table: Table, options: ImportOptions) -> Listing:
     return listing
 
 
-def _cohort_table(path: Path, *, or_fail: bool = False) -> Table | None:
-    if path.suffix.lower() not in TABLE_SUFFIXES:
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES
+
+
+def _cohort_table(path: Path) -> Table | None:
+    if not _is_table(path):
         return None
-    with suppress(*(() if or_fail else (InputError,))):
+    with suppress(InputError):
         table = read_table(path, MAX_TABLE_BYTES)
         if is_long_table(table) or is_manifest_header(table.header):
             return table
@@ -114,9 +120,7 @@ def _cohort_table(path: Path, *, or_fail: bool = False) -> Table | None:
 def _table_among(files: list[Path], given: list[Path], folder: Path) -> Table | None:
     """The manifest or long table that speaks for these files, if there is one."""
     tables = [
-        path
-        for path in files
-        if path.suffix.lower() in TABLE_SUFFIXES and (path.parent == folder or path in given)
+        path for path in files if _is_table(path) and (path.parent == folder or path in given)
     ]
     named = [path for path in tables if is_default_name(path)]
     if len(named) == 1:

@@ -2,12 +2,17 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from ..model.errors import InputError
 
 MAX_TABLE_BYTES = 1024**3
 MAX_CURVE_BYTES = 16 * 1024**2
+
+# Unicode, and what Excel saves on Windows. A table of numbers has too few letters to tell more
+# encodings apart.
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949")
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -35,7 +40,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_CURVE_BYTES) -> str:
-    text = from_bytes(read_bytes(path, limit)).best()
-    if text is None:
+    data = read_bytes(path, limit)
+    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise InputError("This is not a text file.", "Save it again as UTF-8 text.", path)
-    return str(text)
+    return data.decode(encoding, errors="replace")

@@ -1,13 +1,15 @@
 """A table's other columns as patients' attributes, without those that identify people."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from math import isnan
 
 from ...model.cohort import Attribute
 from ..options import ImportOptions
 from ..problems import Problem
-from ..tables.cells import is_missing, number, uses_decimal_comma
+from ..tables.cells import folded, is_missing, number, uses_decimal_comma
+from ..tables.headers import PATIENT_NAMES, column_named
 from ..words import key, listed, words
 from .listing import Entry, Listing
 
@@ -41,15 +43,19 @@ def identifies(name: str, cells: Sequence[str]) -> bool:
 
 def add_attributes(
     listing: Listing,
-    entries: Sequence[Entry],
     columns: Sequence[tuple[str, Sequence[str]]],
     options: ImportOptions,
 ) -> None:
-    """Each column is a name, and a cell for each of `entries`."""
+    """Each column is a name, and a cell for each of the listing's patients."""
+    entries = listing.entries
     kept = {key(name) for name in options.keep_columns}
     taken: set[str] = set()
     withheld = []
-    for name, cells in columns:
+    patient_column = column_named([name for name, _ in columns], PATIENT_NAMES)
+    for place, (name, cells) in enumerate(columns):
+        if place == patient_column:
+            _set_patients(entries, name, cells)
+            continue
         if key(name) == SYNTHETIC_COLUMN:
             listing.synthetic |= any(key(cell) in ("yes", "true", "1") for cell in cells)
         if key(name) == SYNTHETIC_COLUMN or not name:
@@ -78,13 +84,14 @@ def add_attributes(
     ]
 
 
-def set_patients(entries: Sequence[Entry], cells: Sequence[str]) -> None:
-    """Group the cases of each patient. A person's name gives way to their first case's ID."""
-    firsts: dict[str, str] = {}
+def _set_patients(entries: Sequence[Entry], name: str, cells: Sequence[str]) -> None:
+    """Group each patient's cases. A name or record number gives way to their first case's ID."""
+    private = identifies(name, cells)
+    labels: dict[str, str] = {}
     for entry, cell in zip(entries, cells, strict=True):
         if not is_missing(cell):
-            label = entry.id if _PERSON.fullmatch(cell) else cell
-            entry.patient = firsts.setdefault(cell.casefold(), label)
+            label = entry.id if private or _PERSON.fullmatch(cell) else cell
+            entry.patient = labels.setdefault(folded(cell), label)
 
 
 def _typed(cells: Sequence[str]) -> list[Attribute]:
@@ -93,5 +100,8 @@ def _typed(cells: Sequence[str]) -> list[Attribute]:
     comma = uses_decimal_comma(present)
     numbers = {cell: number(cell, comma) for cell in present}
     if any(isnan(value) or _CODE.fullmatch(cell) for cell, value in numbers.items()):
-        return [cell if cell in numbers else None for cell in cells]
+        spellings: dict[str, str] = {}
+        for cell, _ in Counter(cells).most_common():
+            spellings.setdefault(folded(cell), cell)
+        return [spellings[folded(cell)] if cell in numbers else None for cell in cells]
     return [numbers.get(cell) for cell in cells]

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ...model.arrays import Floats
 from ..curves.placing import Placing
+from ..inspection import VisitFiles
 from ..options import ImportOptions
 from ..problems import Problem
 from ..words import listed
@@ -17,13 +19,13 @@ def check_pairing(listing: Listing, options: ImportOptions) -> None:
     spellings: dict[str, Entry] = {}
     for entry in listing.entries:
         if 0 not in entry.files and not entry.blocked:
-            stray = entry.files.get(1)
+            stray = entry.files.get(1, VisitFiles())
             entry.problems.append(
                 Problem(
                     "unpaired",
                     f"There is no '{options.stage_labels[0]}' curve or surface.",
                     "Add it, or check that the ID is spelled the same for both stages.",
-                    stray and (stray.curve or stray.surface),
+                    stray.curve or stray.surface,
                 )
             )
         if (twin := spellings.setdefault(entry.id.casefold(), entry)) is not entry:
@@ -62,12 +64,24 @@ def check_against_others(slots: list[Slot], placing: Placing, options: ImportOpt
             cure = "Check that it was drawn on the back, from C7 to L5."
             problem = Problem("outlying", cause, cure, blocks=False)
             slots[index][0].add_problem(problem, visit, options)
-    for copy, original in comparing.copies(profiles):
-        (entry, visit), (other, stage) = slots[placed[copy]], slots[placed[original]]
-        if not _may_share(entry, other, options):
+    _check_copies([slots[index] for index in placed], profiles, options)
+
+
+def _check_copies(slots: list[Slot], profiles: Floats, options: ImportOptions) -> None:
+    originals = {slots[copy]: slots[first] for copy, first in comparing.copies(profiles)}
+    for (entry, visit), (other, stage) in originals.items():
+        if _may_share(entry, other, options):
+            continue
+        if all(originals.get((entry, own)) == (other, own) for own in (0, 1)):
+            # Each would otherwise be predicted from its own twin.
+            entry.patient = other.patient = other.patient or entry.patient or other.id
+            cause = f"Both curves are copies of those of {other.id}, so the two share a fold."
+            cure = "Remove one of them."
+            entry.problems.append(Problem("duplicate", cause, cure, blocks=False))
+        else:
             cause = f"The curve is a copy of the '{options.stage_labels[stage]}' one of {other.id}."
-            cure = "Remove the copy: it makes predictions look better than they are."
-            entry.add_problem(Problem("duplicate", cause, cure, blocks=False), visit, options)
+            problem = Problem("duplicate", cause, "Check that it is the right one.", blocks=False)
+            entry.add_problem(problem, visit, options)
 
 
 def _may_share(entry: Entry, other: Entry, options: ImportOptions) -> bool:

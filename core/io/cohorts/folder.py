@@ -15,6 +15,7 @@ from ..options import ImportOptions
 from ..problems import Problem
 from ..visits import is_scan
 from ..words import CURVE_WORDS, SURFACE_WORDS, key, stage_key, words
+from .attribute_sheet import add_sheet, find_sheet
 from .listing import Entry, Listing, refuse_too_many
 
 _MOST_FILES = 10 * MAX_CASES
@@ -84,7 +85,11 @@ class Names:
         parts = [re.sub(rf"({_GAP}){_GAP}+", r"\1", _ROLE.sub("", part)) for part in parts]
         parts = [part for part in (part.strip(" _.-") for part in parts) if part]
         # A folder adds nothing where the file's name repeats it.
-        kept = [p for n, p in enumerate(parts) if not any(p in later for later in parts[n + 1 :])]
+        kept = [
+            part
+            for place, part in enumerate(parts, 1)
+            if not any(set(words(part)) <= set(words(later)) for later in parts[place:])
+        ]
         return "/".join(kept) or self._root.resolve().name, stage
 
 
@@ -99,6 +104,9 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
     listing = Listing(kind, root.resolve().name, files=list(files))
     names = Names(root, options)
     named = {path: names.split(path) for path in files}
+    sheet = find_sheet([path for path, (_, stage) in named.items() if stage is None])
+    if sheet is not None:
+        del named[sheet.path]
     found = [stage for _, stage in named.values() if stage]
     found = [stage for stage in (*options.stage_keys, "pre", "post") if stage in found]
     found = found or _likely_stages([case_id for case_id, _ in named.values()])
@@ -122,6 +130,8 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
             entry = entries.setdefault(case_id.casefold(), Entry(case_id))
             _add_file(entry, options.stage_keys.index(stage), path)
     listing.entries = list(entries.values())
+    if sheet is not None:
+        add_sheet(listing, sheet, options)
     return listing
 
 

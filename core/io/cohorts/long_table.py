@@ -1,20 +1,23 @@
 """A cohort in one table, with a row for each point: id, stage, x, y, z."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ...model.arrays import Bools, Ints
 from ...model.errors import InputError
+from ..curves.placing import FEWEST_POINTS
 from ..curves.raw import RawCurve
 from ..curves.reading import in_numbered_order, point_numbers
 from ..inspection import VisitFiles
 from ..options import ImportOptions
 from ..problems import Problem
-from ..tables.cells import is_missing
-from ..tables.headers import ID_NAMES, PATIENT_NAMES, STAGE_NAMES, column_named
-from ..tables.points import read_points
+from ..tables.cells import folded, is_missing
+from ..tables.headers import ID_NAMES, STAGE_NAMES, column_named
+from ..tables.points import Points, read_points
 from ..tables.table import Table
 from ..words import listed, stage_key
-from .attributes import add_attributes, set_patients
+from .attributes import add_attributes
 from .listing import Entry, Listing, refuse_too_many
 
 
@@ -48,45 +51,60 @@ def list_long_table(table: Table, options: ImportOptions) -> Listing:
         return listing
     wanted = {key: visit for visit, key in enumerate(options.stage_keys)}
     visits = np.array([wanted.get(stage_key(stage), -1) for stage in stages])[stage_codes]
-    files = VisitFiles(table.path)
-    for row, error in points.faults.items():
-        entry = entries[id_codes[row]]
-        if visits[row] >= 0 and not entry.problems:
-            entry.files[int(visits[row])] = files
-            entry.problems.append(Problem.of(error))
-
-    rows = np.flatnonzero(points.is_point & (visits >= 0))
-    groups = id_codes[rows] * 2 + visits[rows]
-    order = np.argsort(groups, kind="stable")
-    rows, groups = rows[order], groups[order]
-    values, numbers = points.values[rows], point_numbers(table)
-    starts = np.flatnonzero(np.diff(groups, prepend=-1)).tolist()
-    for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
-        code, visit = divmod(int(groups[start]), 2)
-        curve = values[start:end]
-        if numbers is not None:
-            curve = in_numbered_order(curve, numbers[rows[start:end]])
-        entries[code].files[visit] = files
-        entries[code].curves[visit] = RawCurve(curve, points.declared)
+    _add_curves(entries, table, points, id_codes, visits)
     listing.entries = list(entries.values())
 
-    patient_column = column_named(table.header, PATIENT_NAMES)
+    # A stage mistyped on a row or two would otherwise drop those points unseen.
+    unused = np.flatnonzero(used & (visits < 0))
+    groups = id_codes[unused] * len(stages) + stage_codes[unused]
+    _, firsts, counts = np.unique(groups, return_index=True, return_counts=True)
+    for row, count in zip(unused[firsts].tolist(), counts.tolist(), strict=True):
+        entry, stray = entries[id_codes[row]], count < FEWEST_POINTS
+        if stray or 1 not in entry.files:
+            cause = (
+                f"{table.line(row)} has the stage '{stages[stage_codes[row]]}', which is not used."
+            )
+            cure = "Correct it if it is mistyped." + " Otherwise delete the row." * stray
+            entry.problems.append(Problem("unpaired", cause, cure, blocks=stray))
+
     columns, varying = [], []
     for place, name in enumerate(table.header):
         if name and place not in (id_column, stage_column, *points.columns):
             cells = _per_patient(table, place, id_codes, used, list(entries))
             if cells is None:
                 varying.append(name)
-            elif place == patient_column:
-                set_patients(listing.entries, cells)
             else:
                 columns.append((name, cells))
-    add_attributes(listing, listing.entries, columns, options)
+    add_attributes(listing, columns, options)
     if varying:
         listing.assumptions.append(
             f"Columns that vary within a patient are not attributes: {listed(varying)}."
         )
     return listing
+
+
+def _add_curves(
+    entries: dict[int, Entry], table: Table, points: Points, id_codes: Ints, visits: Ints
+) -> None:
+    files = VisitFiles(table.path)
+    for row, error in points.faults.items():
+        entry = entries[id_codes[row]]
+        if visits[row] >= 0 and not entry.problems:
+            entry.files[int(visits[row])] = files
+            entry.problems.append(Problem.of(error))
+    rows = np.flatnonzero(points.is_point & (visits >= 0))
+    groups = id_codes[rows] * 2 + visits[rows]
+    order = np.argsort(groups, kind="stable")
+    rows, groups = rows[order], groups[order]
+    values, numbers = points.values[rows], point_numbers(table)
+    starts = np.flatnonzero(np.diff(groups, prepend=-1)).tolist()
+    for start, end in pairwise([*starts, len(rows)]):
+        code, visit = divmod(int(groups[start]), 2)
+        curve = values[start:end]
+        if numbers is not None:
+            curve = in_numbered_order(curve, numbers[rows[start:end]])
+        entries[code].files[visit] = files
+        entries[code].curves[visit] = RawCurve(curve, points.declared)
 
 
 def _present(codes: Ints, used: Bools) -> list[int]:
@@ -108,6 +126,8 @@ def _per_patient(
     """Each patient's one value in this column, or None if some patient has two."""
     texts, codes = table.coded(column)
     filled = used & ~np.array([is_missing(text) for text in texts])[codes]
+    firsts: dict[str, int] = {}
+    codes = np.array([firsts.setdefault(folded(text), n) for n, text in enumerate(texts)])[codes]
     values = np.full(id_codes.max() + 1, -1)
     values[id_codes[filled]] = codes[filled]
     if (values[id_codes[filled]] != codes[filled]).any():

@@ -1,20 +1,18 @@
 """A cohort as a table with a row for each patient, which names their files."""
 
 import os
-import unicodedata
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
 from ...model.errors import InputError
-from ..declarations import declared_in
 from ..inspection import VisitFiles
 from ..options import ImportOptions
 from ..problems import Problem
-from ..tables.cells import is_missing
-from ..tables.headers import ID_NAMES, PATIENT_NAMES, column_named, file_column
+from ..tables.cells import folded, is_missing, is_summary
+from ..tables.headers import ID_NAMES, column_named, file_column
 from ..tables.table import Table
-from .attributes import add_attributes, set_patients
+from .attributes import add_attributes
 from .listing import Entry, Listing, refuse_too_many
 
 
@@ -27,7 +25,7 @@ def list_manifest(table: Table, options: ImportOptions) -> Listing:
     if not rows:
         raise InputError("It lists no patients.", "Add a row for each.", table.path)
     name = table.path.resolve().parent.name if is_default_name(table.path) else table.path.stem
-    declared = declared_in(table.preamble)
+    declared = table.declared()
     listing = Listing("manifest", name, synthetic=declared.synthetic, declared=declared)
     file_columns = _file_columns(table, list(rows.values()), options)
     locate = _locator(table.path.parent)
@@ -53,7 +51,7 @@ def list_manifest(table: Table, options: ImportOptions) -> Listing:
                 "Put quotation marks around a cell that holds the separator.",
                 table.path,
             )
-        if not case_id:
+        if not case_id or (is_summary(case_id) and not paths[index]):
             if paths[index]:
                 raise InputError(f"{line} has no id.", "Give the patient one.", table.path)
         elif case_id in entries:
@@ -68,15 +66,12 @@ def list_manifest(table: Table, options: ImportOptions) -> Listing:
                     entry.files[visit] = VisitFiles(*files)
     listing.entries = list(entries.values())
 
-    patient_column = column_named(table.header, PATIENT_NAMES)
-    if patient_column is not None and patient_column != id_column:
-        set_patients(listing.entries, [row[patient_column] for row in kept_rows])
     columns = [
         (name, [row[place] for row in kept_rows])
         for place, name in enumerate(table.header)
-        if place not in (id_column, patient_column, *file_columns.values())
+        if place not in (id_column, *file_columns.values())
     ]
-    add_attributes(listing, listing.entries, columns, options)
+    add_attributes(listing, columns, options)
     return listing
 
 
@@ -107,9 +102,6 @@ def _file_columns(
 
 def _locator(folder: Path) -> Callable[[str], Path]:
     """Finds the file that a cell names, as the computer on which it was typed would have."""
-
-    def folded(name: str) -> str:
-        return unicodedata.normalize("NFC", name).casefold()
 
     @cache
     def contents(parent: Path) -> dict[str, Path]:

@@ -9,6 +9,7 @@ import numpy as np
 from ...model.arrays import Floats
 from ...model.errors import InputError
 from ..declarations import Declared
+from ..problems import blaming
 from ..tables.headers import ID_NAMES, ORDER_NAMES, STAGE_NAMES, column_named
 from ..tables.points import read_points
 from ..tables.table import TABLE_SUFFIXES, Table, read_table
@@ -29,10 +30,8 @@ def read_curve_file(path: Path) -> CurveFile:
             f"Use one of {', '.join(CURVE_SUFFIXES)}.",
             path,
         )
-    try:
+    with blaming(path):
         return reader(path)
-    except InputError as error:
-        raise InputError(error.cause, error.cure, path) from error
 
 
 def read_raw_curve(path: Path) -> RawCurve:

@@ -40,7 +40,7 @@ def _markup(markup: dict[str, Any]) -> RawCurve:
     placed = [
         point["position"]
         for point in markup["controlPoints"]
-        if point.get("positionStatus", "defined").strip().lower() == "defined"
+        if point.get("positionStatus") not in ("undefined", "preview", "missing")
     ]
     units = markup.get("coordinateUnits", "mm")
     # Units may also be a coded term: [code, scheme, meaning].

@@ -3,14 +3,16 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 # A spreadsheet would run such text. An apostrophe before it keeps it text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}((?P=mark)\d{3})*([.,]\d*)?")
-_INVISIBLE = re.compile("[\0\u200b\ufeff]")
-_MISSING = {"", "-", "–", "—", "?", "na", "n/a", "n.a.", "nan", "null", "#n/a"}
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0b-\x1f\x7f\u200b\ufeff]")
+_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_MISSING = {"", "-", "–", "—", "?", "na", "n/a", "n.a.", "nan", "null", *_ERRORS}
+_SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 
 
 def guarded(text: str) -> str:
@@ -27,8 +29,24 @@ def is_missing(text: str) -> bool:
     return text.casefold() in _MISSING
 
 
-def uses_decimal_comma(cells: Iterable[str]) -> bool:
+def is_comment(text: str) -> bool:
+    """`#12` is an ID, and `#N/A` a spreadsheet's error."""
+    return bool(re.match(r"#(?!\d)|```", text)) and text.casefold() not in _ERRORS
+
+
+def is_summary(text: str) -> bool:
+    return text.casefold().rstrip(":") in _SUMMARIES
+
+
+def folded(text: str) -> str:
+    """The same for `Male`, `male` and `male.`"""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
+def uses_decimal_comma(cells: Sequence[str]) -> bool:
     """Whether a comma is the last mark in more of these numbers than a point is."""
+    if "," not in "".join(cells):
+        return False
     lasts = [cell.rfind(",") - cell.rfind(".") for cell in cells]
     return sum(last > 0 for last in lasts) > sum(last < 0 for last in lasts)
 

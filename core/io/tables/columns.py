@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Protocol
 
@@ -32,6 +33,9 @@ class ListColumn(tuple[str, ...]):
         cells: Sequence[str] = self
         if decimal_comma:
             cells = ["" if "." in cell else cell.replace(",", ".") for cell in self]
+        if "_" not in "".join(cells):
+            with suppress(ValueError):
+                return np.array(cells, dtype=float)
         return np.array([_float(cell) for cell in cells], dtype=float)
 
     def coded(self) -> tuple[list[str], Ints]:

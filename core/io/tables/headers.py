@@ -7,8 +7,10 @@ from functools import lru_cache
 from ..words import CURVE_WORDS, SURFACE_WORDS, key, stage_key, unit_named, words
 
 # In order of preference: with `id` beside it, `patient` groups cases and does not name them.
-ID_NAMES = ("id", "caseid", "case", "caseno", "casenumber", "patientid", "subjectid", "subject")
-ID_NAMES += ("participantid", "participant", "patient", "patientno", "patientnumber", "studyid")
+ID_NAMES = (
+    *("id", "caseid", "case", "caseno", "casenumber", "patientid", "subjectid", "subject"),
+    *("participantid", "participant", "patient", "patientno", "patientnumber", "studyid"),
+)
 PATIENT_NAMES = ("patient", "patientid", "subject", "subjectid")
 STAGE_NAMES = ("stage", "timepoint", "visit", "phase", "time")
 ORDER_NAMES = ("point", "pointindex", "pointno", "pointnumber", "index", "order", "sequence")
@@ -53,6 +55,7 @@ def coordinates_in(header: Sequence[str]) -> Coordinates | None:
     return None
 
 
+@lru_cache(maxsize=1024)
 def file_column(name: str) -> tuple[str, str] | None:
     """(stage, 'curve' or 'surface') if the name is like `pre_curve` or `Scan after`."""
     parts = [word for word in words(name) if word not in ("file", "filename", "path")]

@@ -7,15 +7,14 @@ import numpy as np
 
 from ...model.arrays import Bools, Floats
 from ...model.errors import InputError
-from ..declarations import Declared, declared_in
+from ..declarations import Declared
 from ..words import key, unit_named
-from .cells import cleaned, number, uses_decimal_comma
+from .cells import cleaned, is_summary, number, uses_decimal_comma
 from .headers import Coordinates, axis_and_unit, column_named, coordinates_in
 from .table import Table
 
 # With more bad rows than this the table as a whole is at fault.
 _MOST_FAULTS = 1000
-_SUMMARIES = {"total", "sum", "mean", "average"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +34,8 @@ def read_points(table: Table) -> Points:
         raise InputError("It has no x, y and z columns.", "Name them in a header.", table.path)
     _refuse_repeats(table, found)
     columns = [table.columns[place] for place in found.columns]
-    sample = range(0, len(table), len(table) // 100 + 1)
-    comma = uses_decimal_comma(column[row] for column in columns for row in sample)
+    sample = range(0, len(table), len(table) // 30 + 1)
+    comma = uses_decimal_comma([column[row] for column in columns for row in sample])
     values = np.column_stack([column.plain_numbers(comma) for column in columns])
     spills, spill_codes = table.coded(len(table.header))
     spilled = np.array([bool(text) for text in spills], dtype=bool)[spill_codes]
@@ -57,7 +56,7 @@ def read_points(table: Table) -> Points:
             if len(faults) > _MOST_FAULTS:
                 raise next(iter(faults.values()))
     for row in np.flatnonzero(is_point)[-2:].tolist():
-        is_point[row] = key(table.row(row)[0]) not in _SUMMARIES
+        is_point[row] = not is_summary(table.row(row)[0])
     if (place := column_named(table.header, ("unit", "units"))) is not None:
         units |= {unit for text in table.coded(place)[0] if (unit := unit_named(text))}
     return Points(values, is_point, faults, _declared(table, found, units), found.columns)
@@ -73,10 +72,7 @@ def _length(cell: str, decimal_comma: bool, units: set[str]) -> float:
 
 
 def _declared(table: Table, found: Coordinates, units: set[str]) -> Declared:
-    try:
-        declared = declared_in(table.preamble)
-    except InputError as error:
-        raise InputError(error.cause, error.cure, table.path) from error
+    declared = table.declared()
     units = units | {declared.units} if declared.units else units
     if len(units) > 1:
         raise InputError(

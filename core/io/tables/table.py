@@ -1,7 +1,7 @@
 """Finds the table in a text file or workbook: its separator, its header and what is above it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isnan
 from pathlib import Path
@@ -10,8 +10,10 @@ import numpy as np
 
 from ...model.arrays import Ints
 from ...model.errors import InputError
+from ..declarations import Declared, declared_in
+from ..problems import blaming
 from ..text import read_text
-from .cells import cleaned, number
+from .cells import cleaned, is_comment, number
 from .columns import Column, columns_of, split_rows, split_text
 from .headers import coordinates_in, is_manifest_header
 
@@ -21,6 +23,8 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 _SEPARATORS = (",", ";", "\t", "|", " ")
 # The header is looked for in this many rows.
 _TOP = 100
+
+HeaderTest = Callable[[Sequence[str]], bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0])
+
+    def declared(self) -> Declared:
+        with blaming(self.path):
+            return declared_in(self.preamble)
 
     def row(self, index: int) -> list[str]:
         return [cleaned(column[index]) for column in self.columns]
@@ -53,33 +61,38 @@ class Table:
 
     def is_filler(self, index: int) -> bool:
         """Whether a row is blank, a comment, a code fence or the header over again."""
-        cells = [cell for cell in self.row(index) if cell]
+        row = self.row(index)
+        cells = [cell for cell in row if cell]
         return (
             not cells
-            or bool(re.match(r"#(\s|$)|```", cells[0]))
-            or (len(cells) == 1 and cells[0].startswith("#") and self.row(index)[0] == cells[0])
+            # With cells after it, `#A1` is an ID.
+            or (is_comment(row[0]) and (len(cells) == 1 or row[0].startswith("# ")))
             or cells == [name for name in self.header if name]
         )
 
 
-def read_table(path: Path, limit: int) -> Table:
+def _is_header(row: Sequence[str]) -> bool:
+    return len(row) > 1 and (coordinates_in(row) is not None or is_manifest_header(row))
+
+
+def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> Table:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return _read_workbook(path, limit)
+        return _read_workbook(path, limit, is_header)
     text = read_text(path, limit)
     if "\r" in text:
         text = re.sub(r"\r+\n|\r", "\n", text.replace("\r\n", "\n"))
     lines = text.split("\n", _TOP)[:_TOP]
-    top, separator, header = _find_text_header(lines, path)
+    top, separator, header = _find_text_header(lines, path, is_header)
     start = top + 1 if any(header) else top
     body = text[sum(len(line) + 1 for line in lines[:start]) :]
-    try:
+    with blaming(path):
         columns = split_text(body, separator, len(header))
-    except InputError as error:
-        raise InputError(error.cause, error.cure, path) from error
     return Table(path, tuple(lines[:top]), header, columns, start + 1)
 
 
-def _find_text_header(lines: list[str], path: Path) -> tuple[int, str, tuple[str, ...]]:
+def _find_text_header(
+    lines: list[str], path: Path, is_header: HeaderTest
+) -> tuple[int, str, tuple[str, ...]]:
     def split(line: str, separator: str) -> list[str]:
         return next(iter(split_rows(line[:100_000], separator)), [])
 
@@ -89,7 +102,7 @@ def _find_text_header(lines: list[str], path: Path) -> tuple[int, str, tuple[str
         commented = line.startswith("# ")
         for separator in _SEPARATORS if re.search(r"[^\W\d_eE]", line) else ():
             row = split(line.removeprefix("# "), separator)
-            if _is_header(row) and not (separator == " " and re.search("[,;]", line)):
+            if is_header(row) and not (separator == " " and re.search("[,;]", line)):
                 below = next((split(x, separator) for x in lines[top + 1 :] if x.strip()), row)
                 # A title such as "x y z of the back" has more words than the rows have cells.
                 if (separator != " " and not commented) or len(below) == len(row):
@@ -104,14 +117,14 @@ def _find_text_header(lines: list[str], path: Path) -> tuple[int, str, tuple[str
     return top, separator, header
 
 
-def _read_workbook(path: Path, limit: int) -> Table:
+def _read_workbook(path: Path, limit: int, is_header: HeaderTest) -> Table:
     from .workbook import read_sheets
 
     sheets = read_sheets(path, limit)
     headed = {
         name: top
         for name, rows in sheets.items()
-        if (top := next((n for n, row in enumerate(rows[:_TOP]) if _is_header(row)), None))
+        if (top := next((n for n, row in enumerate(rows[:_TOP]) if is_header(row)), None))
         is not None
     }
     names = list(headed) or [n for n, rows in sheets.items() if _share_of_numbers(rows[:_TOP])]
@@ -130,10 +143,6 @@ def _read_workbook(path: Path, limit: int) -> Table:
         start = top
     preamble = tuple(" ".join(row) for row in rows[:top])
     return Table(path, preamble, header, columns_of(rows[start:], len(header)), start + 1)
-
-
-def _is_header(row: Sequence[str]) -> bool:
-    return len(row) > 1 and (coordinates_in(row) is not None or is_manifest_header(row))
 
 
 def _names(row: Sequence[str]) -> tuple[str, ...]:
@@ -155,7 +164,7 @@ def _share_of_numbers(rows: Sequence[Sequence[str]]) -> float:
 def _find_numbers(rows: Sequence[Sequence[str]], path: Path) -> tuple[int, tuple[str, ...]]:
     """Where the points of a table without a header start, and a blank name for each column."""
     for top, row in enumerate(rows):
-        if _count_numbers(row) >= 2 and not row[0].startswith("#"):
+        if _count_numbers(row) >= 2 and not is_comment(row[0]):
             return top, ("",) * max(len(_names(row)) for row in rows[top : top + 3])
     raise InputError(
         "It has no columns that can be read.",
