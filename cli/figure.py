@@ -94,7 +94,7 @@ def run(
     }
     reading = units, axes, stages, keep_column, leave_out
     if kind == SAVED:
-        study = open_for(source, *reading)
+        study = open_for(source, *reading, filter(None, [paragraph]))
         figures = [_changed(saved, changes) for saved in _saved_figures(study, settings, source)]
         paths = paths_in(out, figures)
     else:

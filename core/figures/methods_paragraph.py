@@ -10,8 +10,8 @@ from .plots.choices import listed
 
 _REGISTRATIONS = {
     "l5": "moved so that L5 lay at the origin, without rotation",
-    "rigid": "centred on its centroid, turned by the one rotation that stands the patient's first "
-    "chord upright",
+    "rigid": "centred on its centroid, turned by the rotation that stands the chord of the "
+    "patient's first curve upright",
 }
 
 
@@ -75,7 +75,10 @@ def _method(entry: MethodEntry) -> str:
     spec = entry.spec
     values = spec.settings.model_dump(exclude_none=True)
     settings = [f"{name} = {value}" for name, value in values.items()]
-    return f"{entry.label} ({', '.join([spec.method.name, *settings])})"
+    # A method that the user has renamed must still be recognisable.
+    kind = [] if entry.label.startswith(spec.method.label) else [spec.method.label]
+    details = ", ".join([*kind, *settings])
+    return f"{entry.label} ({details})" if details else entry.label
 
 
 def _testing(evaluation: Evaluation) -> list[str]:
@@ -86,7 +89,8 @@ def _testing(evaluation: Evaluation) -> list[str]:
         f"{f' (seed {settings.seed})' * shuffled}; a patient's cases shared a fold, and "
         "everything was refitted and retuned in each fold.",
         "A case's error is the root mean square of the 3D distances between its predicted and "
-        f"true points. Intervals are {CONFIDENCE:.0%} percentile bootstrap intervals over patients.",
+        "true points.",
+        f"Intervals are {CONFIDENCE:.0%} percentile bootstrap intervals over patients.",
     ]
     if len(evaluation.methods) > 1:
         sentences.append(

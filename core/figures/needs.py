@@ -11,9 +11,6 @@ from ..study.study import PAPER_METHOD, Study
 from .kind import Options
 from .kinds import kind_named, options_of, references, shows_patients
 
-# What a plot of one metric, or of two, shows unless it is told otherwise.
-_USUAL = (PAPER_METHOD, "euclidean")
-
 
 def trained_for(study: Study, panels: Iterable[Panel], progress: Progress = silent) -> Study:
     keys: set[str] = set()
@@ -35,6 +32,9 @@ def trained(study: Study, keys: Collection[str], progress: Progress, *, surfaces
 
 def _methods(study: Study, kind: str, options: Options, bends: bool) -> set[str]:
     chosen = [value for _, value in references(options, "method")]
+    if kind == "similar":
+        # It has no choice of method: the learned metric finds the neighbours.
+        chosen = [None]
     every = {method.key for method in study.methods}
     if () in chosen or not every:
         return every
@@ -46,8 +46,12 @@ def _methods(study: Study, kind: str, options: Options, bends: bool) -> set[str]
         values = options.model_dump()
         actual_only = values.get("towards") == "actual" or kind == "distance"
         return {Forecaster(study).default_key} if bends or not actual_only else set()
-    usual = [entry.key for entry in map(study.first_of_kind, _USUAL[: len(chosen)]) if entry]
-    return named | set(usual) if len(usual) == len(chosen) else every
+    if len(chosen) > 1:
+        # A plot of one method against another fills its gaps in the study's order.
+        spare = [method.key for method in study.methods if method.key not in named]
+        return named | set(spare[: chosen.count(None)])
+    learned = study.first_of_kind(PAPER_METHOD)
+    return {learned.key} if learned else every
 
 
 def _shows_predicted_trunk(kind: str, options: Options) -> bool:

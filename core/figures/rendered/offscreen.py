@@ -54,13 +54,6 @@ def start_renderer() -> None:
             _process.cache_clear()
 
 
-def stop_renderer() -> None:
-    with _turn:
-        if _process.cache_info().currsize:
-            _process().shutdown(kill_workers=True)
-            _process.cache_clear()
-
-
 @cache
 def _process() -> Any:
     return loky.ProcessPoolExecutor(

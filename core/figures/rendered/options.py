@@ -74,7 +74,7 @@ class MontageOptions(_Predicting):
         title="Pick",
         description="By the method's error. Best to worst takes even steps through all cases.",
     )
-    cases: tuple[str, ...] = refers_to("case", "Or these", "In place of the rule above.", ())
     surface: Trunk = "before"
     predicted: bool = Field(True, title="Predicted curve")
     tube: Tube = False
+    cases: tuple[str, ...] = refers_to("case", "Own pick", "These cases, in place of a rule.", ())
