@@ -78,6 +78,12 @@ def _origin(declared: str | None, given: str | None, otherwise: str) -> str:
 def _proposed(surface: Surface, upwards: Floats | None) -> str:
     upright = [a for a in ROTATIONS if upwards is None or (axes_matrix(a) @ upwards).argmax() == 2]
     verdict = judge(surface, upright)
+    if upwards is not None and not verdict.is_beyond_doubt:
+        others = judge(surface, [axes for axes in ROTATIONS if axes not in upright])
+        if others.rules_out(verdict):
+            raise InputError(
+                "The given C7 is not above L5 on this back.", "Check whether they are swapped."
+            )
     if not verdict.likely:
         raise no_back()
     # Given ends vouch for a surface that shows too little to be known as a back.

@@ -114,6 +114,13 @@ def test_wrong_options_are_caught(scan_file, options, message):
         read_scan(scan_file()[0], **options)
 
 
+@pytest.mark.parametrize("axes", [None, "RIA"])
+def test_swapped_ends_do_not_turn_the_patient_over(scan_file, axes):
+    path, truth = scan_file()
+    with pytest.raises(InputError, match="above L5"):
+        read_scan(path, axes=axes, c7=truth[0], l5=truth[-1])
+
+
 @pytest.mark.parametrize(
     "shape",
     [

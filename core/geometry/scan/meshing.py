@@ -78,9 +78,9 @@ def _smoothed(vertices: Floats, faces: Ints) -> Floats:
     on_rim = rim.sum(axis=1) > 0
     links = rim + sparse.diags_array(1.0 * ~on_rim) @ edges
     mean = sparse.diags_array(1 / links.sum(axis=1)) @ links
-    rates = np.where(on_rim, 0.6, -0.6)[:, None]
-    for _ in range(6):
-        # Taubin's step back keeps furrows as deep as they are. The rim may shrink.
+    # Taubin's step back keeps furrows deep. Near the rim the sheet shrinks, or it would fold.
+    rates = np.where(edges @ on_rim > 0, 0.6, -0.6)[:, None]
+    for _ in range(3):
         vertices = vertices + 0.6 * (mean @ vertices - vertices)
         vertices = vertices + rates * (mean @ vertices - vertices)
     return vertices

@@ -1,8 +1,10 @@
 """What the readers of every surface format share."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...model.arrays import Floats, Ints
 from ...model.errors import InputError
@@ -37,12 +39,12 @@ def refuse_too_many(count: int, things: str = "triangles") -> None:
         )
 
 
-def numbers(text: bytes) -> Floats:
+def numbers(text: bytes, kind: type = float) -> NDArray[Any]:
     """The numbers between white space, with decimal points or commas."""
     if not text or text.isspace():
-        return np.empty(0)
+        return np.empty(0, kind)
     try:
-        return np.fromstring(text.replace(b",", b"."), sep=" ")
+        return np.fromstring(text.replace(b",", b"."), kind, sep=" ")
     except ValueError:
         raise damaged("it has text where a number should be") from None
 

@@ -62,8 +62,12 @@ def _write_obj(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
     # The count, worded as MeshLab does, lets a reader see that a copy was cut short.
     for line in (_DECLARATION, *notes, f"Faces: {len(surface.faces)}"):
         file.write(f"# {line}\n".encode())
-    np.savetxt(file, surface.vertices, "v %.4f %.4f %.4f")
-    np.savetxt(file, surface.faces + 1, "f %d %d %d")
+    for form, rows in (
+        (b"v %.4f %.4f %.4f\n", surface.vertices),
+        (b"f %d %d %d\n", surface.faces + 1),
+    ):
+        for part in np.array_split(rows, len(rows) // 10_000 + 1):
+            file.write(form * len(part) % tuple(part.ravel().tolist()))
 
 
 def _write_vtp(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
