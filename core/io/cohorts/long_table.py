@@ -62,7 +62,7 @@ def list_long_table(table: Table, options: ImportOptions) -> Listing:
         entry, stray = entries[id_codes[row]], count < FEWEST_POINTS
         if stray or 1 not in entry.files:
             cause = (
-                f"{table.line(row)} has the stage '{stages[stage_codes[row]]}', which is not used."
+                f"{table.line(row)} has the stage {stages[stage_codes[row]]!r}, which is not used."
             )
             cure = "Correct it if it is mistyped." + " Otherwise delete the row." * stray
             entry.problems.append(Problem("unpaired", cause, cure, blocks=stray))

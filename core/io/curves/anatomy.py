@@ -16,6 +16,8 @@ LEAST_UPRIGHT = 0.75
 WRONG_WAY = -0.01
 # Below this a back is too flat to show which way it faces.
 FLAT = 0.015
+# Backs seldom sway to the side more than this many times as far as backwards.
+_SIDE_BEND = 1.7
 
 # Spans for which only one unit gives a likely trunk. 19 to 27 could be cm or inches.
 _SPANS = {"mm": (SHORTEST, LONGEST), "cm": (27.0, 90.0), "in": (10.0, 19.0), "m": (0.15, 0.9)}
@@ -38,7 +40,7 @@ def faces_wrong_way(profiles: Floats) -> bool:
     """Whether upright LPS curves, taken together, clearly do not face as LPS says."""
     sideways, backwards, _ = np.median(sway(profiles), axis=0)
     # One severe curve can bend more to the side than front to back; most of a cohort cannot.
-    least_backwards = FLAT if len(profiles) < 6 else abs(sideways) / 1.7
+    least_backwards = FLAT if len(profiles) < 6 else abs(sideways) / _SIDE_BEND
     most_sideways = 0.05 if len(profiles) < 20 else 0.025
     return bool(
         backwards < WRONG_WAY or (abs(sideways) > most_sideways and backwards < least_backwards)
@@ -47,7 +49,7 @@ def faces_wrong_way(profiles: Floats) -> bool:
 
 def confirms_facing(profiles: Floats) -> bool:
     sideways, backwards, _ = np.median(sway(profiles), axis=0)
-    return bool(backwards > max(FLAT, abs(sideways) / 1.7))
+    return bool(backwards > max(FLAT, abs(sideways) / _SIDE_BEND))
 
 
 def likely_axes(samples: Floats) -> list[str]:
@@ -55,16 +57,17 @@ def likely_axes(samples: Floats) -> list[str]:
 
     A back turned over and upside down sways the same way, so unless z is up there are two.
     """
-    best: dict[str, tuple[float, str]] = {}
+    best: dict[bool, tuple[float, float, str]] = {}
     for axes in _ROTATIONS:
         profiles = upright(samples[:200] @ axes_matrix(axes).T)
         if np.median(profiles[:, -1, 2]) >= LEAST_UPRIGHT:
-            # Of the two, the true one usually has the larger part of the curve behind its chord.
-            behind = off_chord(profiles)[..., 1].mean(axis=1)
-            score = float(np.median(sway(profiles)[:, 1] + behind / 2))
-            way = "S" if "S" in axes else "I"
-            best[way] = max(best.get(way, (score, axes)), (score, axes))
-    likely = [axes for _, axes in sorted(best.values(), reverse=True)]
+            backwards = float(np.median(sway(profiles)[:, 1]))
+            # Of the two, the true one usually has more of the curve behind its chord.
+            behind = float(np.median(off_chord(profiles)[..., 1].mean(axis=1)))
+            # RAS is common enough to win against a side bend that is a little larger.
+            fit = (backwards * (_SIDE_BEND if axes == "RAS" else 1), backwards + behind / 2, axes)
+            best["S" in axes] = max(best.get("S" in axes, fit), fit)
+    likely = [axes for _, _, axes in sorted(best.values(), key=lambda fit: -fit[1])]
     return [axes for axes in likely if axes[2] == "S"] or likely
 
 

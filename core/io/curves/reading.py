@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -99,7 +100,7 @@ def _read_array(path: Path) -> CurveFile:
     data = io.BytesIO(read_bytes(path, MAX_CURVE_BYTES))
     try:
         array = np.lib.format.read_array(data, allow_pickle=False)
-    except (ValueError, MemoryError) as error:
+    except (ValueError, TypeError, SyntaxError, TokenError, MemoryError) as error:
         raise InputError(
             "It is not a whole NumPy array of numbers.", "Save it again with numpy.save."
         ) from error

@@ -32,7 +32,8 @@ def measure(curves: Sequence[Floats]) -> Shapes:
     ends = counts.cumsum() - 1
     starts = ends - counts + 1
     owner = np.repeat(np.arange(len(curves)), counts)
-    points = np.concatenate(curves)
+    # A garbled exponent must not overflow when it is squared.
+    points = np.concatenate(curves).clip(-1e30, 1e30)
     origins = points[starts]
     points -= origins[owner]
     extents = np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
