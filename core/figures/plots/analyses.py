@@ -115,7 +115,7 @@ def draw_confusion(figure: "FigureBase", context: Context, options: ConfusionOpt
     axes.set_title(shortened(f"{score.label}: {score.accuracy:.0%} right", length, size), size=size)
     if step == 1 and text_width(str(counts.max()), size) < across:
         for (row, column), count in np.ndenumerate(counts):
-            colour = look.background if shares[row, column] > 0.65 else look.ink
+            colour = look.background if shares[row, column] > 0.7 else look.ink
             axes.text(column, row, str(count or ""), ha="center", va="center", size=size, c=colour)
     rows: list[list[Cell]] = [
         [name, *row] for name, row in zip(found.classes, score.confusion, strict=True)

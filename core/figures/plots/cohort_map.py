@@ -73,7 +73,7 @@ def draw_map(figure: "FigureBase", context: Context, options: MapOptions) -> Dra
         )
     ]
     header = ["case", "axis_1", "axis_2", name, *(f"neighbour_{n + 1}" for n in range(count))]
-    linked = f" Lines join each case to its {count} nearest under the full metric." * bool(count)
+    linked = f" Lines join each case to its nearest {count} under the full metric." * bool(count)
     colour = options.attribute or "the method's held-out error"
     return Drawn(
         Table(header, rows),

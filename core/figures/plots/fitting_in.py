@@ -88,7 +88,7 @@ def add_legend(
     handle, line = (_HANDLE + _HANDLE_GAP) * size, LINE_HEIGHT * size
     beside = may_stand_beside and width > _WIDE * height and height > line * (len(labels) + 3)
     if beside:
-        columns, total = 1, min(0.42 * width, width - height)
+        columns, total = 1, min(0.36 * width, width - height)
         lines_each = 2 if height > line * (2 * len(labels) + 3) else 1
         labels = [wrapped(text, total - handle, size, lines_each) for text in labels]
     else:

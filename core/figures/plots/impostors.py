@@ -11,7 +11,7 @@ from ...model.table import Cell, Table
 from ..kind import Context, Drawn, refers_to
 from ..look import Look
 from .choices import case_numbers, optional, row_of
-from .fitting_in import add_legend, shortened
+from .fitting_in import add_legend, room, shortened
 from .metrics import NOT_HELD_OUT, TARGETS, MetricOptions, chosen_metric, methods_with
 from .strokes import marker_size
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 # The picture reaches this many times as far as the wider of the two margins.
-_REACH = 1.45
+_REACH = 1.3
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -49,7 +49,9 @@ def draw_impostors(figure: "FigureBase", context: Context, options: ImpostorOpti
 
     numbers, rows = case_numbers(evaluation), list[list[Cell]]()
     stages = {"Euclidean": before, "Learned": after}
-    for axes, (name, seen) in zip(figure.subplots(1, 2), stages.items(), strict=True):
+    width, height = room(figure)
+    tall = height > 1.25 * width
+    for axes, (name, seen) in zip(figure.subplots(1 + tall, 2 - tall), stages.items(), strict=True):
         roles = _roles(seen, before, targets[row], row)
         entries = _draw_stage(axes, seen, roles, angles, reach, look, metric.method.colour)
         count = int(seen.impostors.sum())
@@ -115,6 +117,8 @@ def _draw_stage(
         points = radius * circle
         style = {"color": look.muted, "lw": 0.5 * look.line, "ls": dashes, "zorder": 1}
         entries.append((axes.plot(points.real, points.imag, **style)[0], name))
-    axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+    axes.update_datalim([(-reach, -reach), (reach, reach)])
+    axes.margins(0.02)
+    axes.set_aspect("equal", adjustable="datalim")
     axes.set_axis_off()
     return entries

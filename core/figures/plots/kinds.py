@@ -1,7 +1,17 @@
 """Every plot of the comparison. Importing this loads neither matplotlib nor scikit-learn."""
 
 from ..kind import FigureKind
-from . import analyses, cartesian, cases, cohort_map, impostors, intervals, learned, polar
+from . import (
+    analyses,
+    cartesian,
+    cases,
+    cohort_map,
+    impostors,
+    intervals,
+    learned,
+    polar,
+    trunk_figures,
+)
 from .choices import AnalysisOptions
 from .metrics import MetricOptions
 from .profiles import ProfileOptions, TestedOptions
@@ -56,6 +66,15 @@ KINDS: tuple[FigureKind, ...] = (
         aspect=0.97,
     ),
     FigureKind(
+        "side-by-side",
+        "Predictions side by side",
+        "One case in 3D, with each method's prediction.",
+        trunk_figures.SideBySideOptions,
+        trunk_figures.draw_side_by_side,
+        aspect=1.3,
+        aspect_for=trunk_figures.side_by_side_aspect,
+    ),
+    FigureKind(
         "weights",
         "Weight along the back",
         "Where and in which direction a metric puts its weight, beside how much backs vary.",
@@ -79,6 +98,14 @@ KINDS: tuple[FigureKind, ...] = (
         aspect=1.0,
     ),
     FigureKind(
+        "trunk-mode",
+        "Mode on the trunk",
+        "A typical back, bent both ways along one of a metric's modes.",
+        trunk_figures.TrunkModeOptions,
+        trunk_figures.draw_trunk_mode,
+        aspect=0.9,
+    ),
+    FigureKind(
         "convergence",
         "Convergence",
         "How the solver closed in on its certified bound.",
@@ -91,7 +118,7 @@ KINDS: tuple[FigureKind, ...] = (
         "One case's neighbourhood before and after the metric is learned.",
         impostors.ImpostorOptions,
         impostors.draw_impostors,
-        aspect=0.85,
+        aspect=0.8,
     ),
     FigureKind(
         "map",

@@ -150,7 +150,7 @@ def draw_convergence(figure: "FigureBase", context: Context, options: MetricOpti
     axes.set_ylabel(wrapped("Gap to the bound (%)", height - MARGIN * look.text, look.text))
     axes.set_xlim(0, max(len(gaps) - 1, 1))
     axes.set_xticks(range(0, len(gaps), len(gaps) * int(3 * look.text) // int(room(figure)[0]) + 1))
-    power_ticks(axes, gaps.min(), min(gaps.max(), 99))
+    power_ticks(axes, gaps.min(), gaps.max())
     axes.grid(True)
     rows = [[step, *each] for step, each in enumerate(np.c_[history, gaps].tolist())]
     return Drawn(

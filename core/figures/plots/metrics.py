@@ -39,8 +39,8 @@ def methods_with(study: Study, part: str) -> list[MethodEntry]:
 
 
 def methods_with_distance(study: Study) -> list[MethodEntry]:
-    evaluation = study.evaluation
-    return [m for m in evaluation.methods if evaluation.results[m.key].neighbours.shape[1]]
+    results = ((method, study.result(method.key)) for method in study.methods)
+    return [method for method, found in results if found and found.held_out.neighbours.size]
 
 
 def chosen_metric(study: Study, key: str | None, offered: list[MethodEntry]) -> Metric:

@@ -50,7 +50,7 @@ def level_ticks(axis: Any, length: float, look: Look) -> None:
 
 def power_ticks(axes: "Axes", low: float, high: float) -> None:
     """A logarithmic y axis with plain numbers, since mathematical text is off."""
-    powers = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high * 1.001)) + 1)
+    powers = np.arange(np.floor(np.log10(0.999 * low)), np.ceil(np.log10(high)) + 1)
     axes.set_yscale("log")
     axes.minorticks_off()
     ticks = 10 ** powers[:: len(powers) // 8 + 1]

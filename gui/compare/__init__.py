@@ -1,0 +1,1 @@
+"""The Compare workspace: methods, their errors and what their metrics learned."""

@@ -1,0 +1,217 @@
+"""The score table, with its tests and one sentence on what it shows."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QMenu,
+    QTableWidget,
+    QTableWidgetItem,
+    QToolButton,
+)
+
+from backvalley.core.evaluation import tables
+from backvalley.core.evaluation.scores import Comparison, Score, between
+from backvalley.core.evaluation.statistics import SIGNIFICANCE, format_p
+from backvalley.core.model.table import Table
+
+from .. import exporting
+from ..background import Latest
+from ..patients.parts import ShortLabel
+from ..shell import Shell
+from ..widgets.basics import Card, label, row, tool_button, tooltip
+from .focus import Focus
+from .pair_pickers import PairPickers
+from .standings import Standings, Subgroup
+from .swatch import SWATCH, swatch
+
+_ROW_HEIGHT = 19
+_MOST_ROWS = 8
+_COLUMNS = {
+    "Method": "Click a row to test that method.",
+    "Error, {units}": "The mean over cases of the RMS error, with its 95% bootstrap interval.",
+    "Difference, mm": "This method less the one it is tested against, case by case, with its 95% "
+    "interval. Negative is better.",
+    "Paired p": "Paired t-test of the difference, Holm-corrected over all pairs of methods.",
+    "At L3, spans": "The paper's figure: mean ± SD of the error at the mid-lumbar level.",
+    "L3 p": "The paper's test: two-sample t-test at L3. It ignores pairing, and is uncorrected.",
+    "Violations": "The share of training pairs that the metric and the outcomes order differently, "
+    "seen from held-out cases.",
+    "Tube, mm": "The mean radius of the range around a prediction.",
+}
+_TABLES = {
+    "scores": "Scores",
+    "comparisons": "Paired tests",
+    "level_tests": "Tests at each level",
+    "pointwise": "Errors along the back",
+    "case_errors": "Each case's errors",
+}
+
+
+class ScoreCard(Card):
+    # The `Standings` now on show.
+    answered = Signal(object)
+
+    def __init__(self, shell: Shell, focus: Focus) -> None:
+        self._shell, self._state, self._focus = shell, shell.state, focus
+        self.standings: Standings | None = None
+        self._asked: object = None
+        self.heading, self.notes = ShortLabel("heading"), ShortLabel("muted")
+        self.verdict = label(wrap=True)
+        self.pair = PairPickers(focus)
+        self.export = tool_button("table-arrow-down", "Export a table")
+        self.table = _empty_table()
+        self.table.cellClicked.connect(self._test_row)
+        top = row(self.heading, self.pair, self.export)
+        top.setStretch(0, 1)
+        super().__init__(top, self.table, self.verdict, self.notes)
+        self.body.setSpacing(3)
+        self.body.setContentsMargins(10, 6, 10, 8)
+        self._latest = Latest(self)
+        menu = QMenu(self.export)
+        self._exports = {name: menu.addAction(f"{text}…") for name, text in _TABLES.items()}
+        for name, action in self._exports.items():
+            action.triggered.connect(lambda _=False, name=name: self._save(name))
+        self.export.setMenu(menu)
+        self.export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+
+    def refresh(self, subgroup: Subgroup | None) -> None:
+        study, focus = self._state.study, self._focus
+        self.pair.refresh()
+        if (study, subgroup) != self._asked:
+            self._asked, self.standings = (study, subgroup), None
+            self._latest.drop()
+            if focus.trained:
+                self._latest.request(lambda: Standings.of(study, subgroup), self._take)
+        self._show()
+
+    def _take(self, standings: Standings) -> None:
+        self.standings = standings
+        self._show()
+        self.answered.emit(standings)
+
+    def _show(self) -> None:
+        found, focus = self.standings, self._focus
+        # The last figures stay, greyed, while the next are worked out.
+        for part in (self.table, self.verdict, self.export):
+            part.setEnabled(found is not None)
+        self.table.setVisible(bool(focus.trained))
+        if not focus.trained:
+            self.heading.say("Scores")
+            self.verdict.setText("Scores and paired tests appear here once a method is trained.")
+            self.notes.hide()
+        if found is None:
+            return
+        whom = f"{': '.join(found.subgroup)}, " if found.subgroup else ""
+        self.heading.say(f"{whom}{len(found.evaluation.dataset)} cases, {found.evaluation.folds}")
+        self.verdict.setText(found.verdict)
+        count = len(found.notes)
+        self.notes.say(
+            f"{count} notes. " * (count > 1) + " ".join(found.notes), "\n".join(found.notes)
+        )
+        self.notes.setVisible(bool(count))
+        for name in ("comparisons", "level_tests"):
+            self._exports[name].setEnabled(bool(found.comparisons))
+        self._fill(found)
+
+    def _fill(self, found: Standings) -> None:
+        table, focus = self.table, self._focus
+        first, second = focus.pair or (None, None)
+        for column, (title, tip) in enumerate(_COLUMNS.items()):
+            item = _cell(title.format(units=focus.units), column)
+            item.setToolTip(tooltip(tip))
+            table.setHorizontalHeaderItem(column, item)
+        table.setRowCount(len(found.scores))
+        table.clearSelection()
+        for place, score in enumerate(found.scores):
+            key = score.method.key
+            tested = between(found.comparisons, key, second) if second and key != second else None
+            texts = _texts(score, tested, focus.units, whole=found.subgroup is None)
+            items = [_cell(text, column) for column, text in enumerate(texts)]
+            items[0].setIcon(swatch(score.method, self._state.look))
+            items[0].setToolTip(tooltip(f"{score.method.label}\n{score.method.text}"))
+            if tested:
+                font = table.font()
+                font.setBold(tested.p < SIGNIFICANCE)
+                items[3].setFont(font)
+                items[2].setToolTip(tooltip(tested.sentence))
+            for column, item in enumerate(items):
+                table.setItem(place, column, item)
+            if key == first:
+                table.selectRow(place)
+        rows = min(len(found.scores), _MOST_ROWS)
+        table.setFixedHeight(table.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * rows + 2)
+
+    def _test_row(self, place: int) -> None:
+        if self.standings:
+            self._focus.test(first=self.standings.scores[place].method.key)
+
+    def _save(self, name: str) -> None:
+        found = self.standings
+        if found is None:
+            return
+
+        def build(_: object) -> dict[str, Table]:
+            return tables.all_tables(found.evaluation)
+
+        def save(built: dict[str, Table]) -> None:
+            exporting.save_table(self._shell, name, _of_subgroup(built[name], found.subgroup))
+
+        self._shell.jobs.start("Making the table", build, save)
+
+
+def _of_subgroup(table: Table, subgroup: Subgroup | None) -> Table:
+    """Named in every row, and with no tube: its patients get the whole cohort's."""
+    if subgroup is None:
+        return table
+    kept = [place for place, name in enumerate(table.header) if name != "tube_radius_mm"]
+    header, *rows = ([each[place] for place in kept] for each in (table.header, *table.rows))
+    return Table([subgroup[0], *map(str, header)], [[subgroup[1], *each] for each in rows])
+
+
+def _texts(score: Score, tested: Comparison | None, units: str, *, whole: bool) -> list[str]:
+    if units == "mm":
+        error = "{:.1f} ({:.1f}–{:.1f})".format(score.rmse_mm, *score.interval_mm)
+    else:
+        error = "{:.4f} ({:.4f}–{:.4f})".format(score.rmse, *score.interval)
+    difference = p = paper_p = "–"
+    if tested:
+        ends = (tested.difference_mm, *tested.interval_mm)
+        difference = "{:+.1f} ({:.1f} to {:.1f})".format(*ends).replace("-", "−")
+        p, paper_p = (
+            format_p(each).removeprefix("p ").removeprefix("= ")
+            for each in (tested.p, tested.mid_lumbar_p)
+        )
+    return [
+        *(score.method.label, error, difference, p),
+        *(f"{score.mid_lumbar_mean:.3f} ± {score.mid_lumbar_sd:.3f}", paper_p),
+        "–" if score.violation_rate is None else f"{score.violation_rate:.1%}",
+        f"{score.tube_radius_mm:.1f}" if whole and score.tube_radius_mm is not None else "–",
+    ]
+
+
+def _cell(text: str, column: int) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    side = Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft
+    item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    return item
+
+
+def _empty_table() -> QTableWidget:
+    table = QTableWidget(0, len(_COLUMNS), showGrid=False, wordWrap=False)
+    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+    table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    table.setStyleSheet("QTableWidget, QHeaderView { font-size: 11px; }")
+    table.setIconSize(SWATCH)
+    table.setHorizontalHeaderLabels([""] * len(_COLUMNS))
+    table.setFixedHeight(_ROW_HEIGHT * _MOST_ROWS)
+    across, down = table.horizontalHeader(), table.verticalHeader()
+    across.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    across.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    across.setHighlightSections(False)
+    down.hide()
+    down.setMinimumSectionSize(_ROW_HEIGHT)
+    down.setDefaultSectionSize(_ROW_HEIGHT)
+    return table

@@ -1,0 +1,107 @@
+"""The selected case in 3D, with each method's prediction beside the others under one camera."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from backvalley.core.figures.scenes.camera import Camera
+from backvalley.core.study.saved_figures import Panel
+
+from ..background import Latest
+from ..patients.parts import ShortLabel
+from ..state import AppState
+from ..widgets.basics import column, row
+from .focus import Focus
+from .scene_pane import ScenePane
+
+if TYPE_CHECKING:
+    from backvalley.core.figures.plots.trunks import Outlook
+
+
+class SideBySide(QWidget):
+    def __init__(self, state: AppState, focus: Focus, answered: Callable[[], None]) -> None:
+        super().__init__()
+        self._state, self._focus, self._answered = state, focus, answered
+        self._latest = Latest(self)
+        self._asked: object = None
+        self.pane, self.name, self.problem = (
+            ScenePane(state, Camera()),
+            ShortLabel("heading"),
+            ShortLabel("muted"),
+        )
+        self.tube = QCheckBox("Range", toolTip="The tube around each predicted curve")
+        self.tube.toggled.connect(self.refresh)
+        self.titles: list[tuple[ShortLabel, ShortLabel]] = []
+        self._titles = row()
+        self._titles.setSpacing(0)
+        controls = row(self.name, self.tube, self.pane.views)
+        controls.setStretch(0, 1)
+        layout = column(controls, self._titles, self.pane, self.problem)
+        layout.setSpacing(2)
+        self.setLayout(layout)
+        self.problem.hide()
+
+    @property
+    def panel(self) -> Panel | None:
+        if not self.pane.is_showing:
+            return None
+        chosen = {
+            "case": self._state.case_id,
+            "methods": [method.key for method in self._focus.shown],
+            "tube": self.tube.isChecked(),
+        }
+        return Panel(kind="side-by-side", options=self.pane.camera_options | chosen)
+
+    def refresh(self) -> None:
+        state, methods, tube = self._state, self._focus.shown, self.tube.isChecked()
+        forecaster, case_id = state.forecaster, state.case_id
+        asked = forecaster, case_id, methods, tube, state.look
+        if asked == self._asked:
+            return
+        self._asked = asked
+        if case_id is None or not methods:
+            self._latest.drop()
+            self._show([], "")
+            self.pane.say(self._focus.why_nothing)
+            return
+
+        def work() -> "list[Outlook]":
+            from backvalley.core.figures.plots.trunks import outlooks
+
+            return outlooks(forecaster, case_id, methods, tube)
+
+        # The name waits for its picture, so that the two always belong together.
+        name = state.case_name(case_id)
+        self.name.say("Working…")
+        self._latest.request(work, lambda found: self._show(found, name), self._fail)
+
+    def _fail(self, error: BaseException) -> None:
+        self._show([], "")
+        self.pane.fail(error)
+        self._answered()
+
+    def _show(self, found: "list[Outlook]", name: str) -> None:
+        self.name.say(name)
+        while len(self.titles) < len(found):
+            self.titles.append((ShortLabel("heading"), ShortLabel("muted")))
+            both = column(*self.titles[-1])
+            both.setSpacing(0)
+            self._titles.addLayout(both)
+        for place, labels in enumerate(self.titles):
+            self._titles.setStretch(place, int(place < len(found)))
+            for each in labels:
+                each.setAlignment(Qt.AlignmentFlag.AlignCenter)
+                each.setVisible(place < len(found))
+        for (title, error), outlook in zip(self.titles, found, strict=False):
+            title.say(outlook.method.label)
+            error.say(
+                "no outcome yet" if outlook.error_mm is None else f"{outlook.error_mm:.1f} mm off"
+            )
+        problem = next((each.problem for each in found if each.problem), None)
+        self.problem.say(f"The trunk is not shown. {problem.cause}" if problem else "")
+        self.problem.setVisible(problem is not None)
+        if found:
+            self.pane.show_scenes([each.scene for each in found])
+        self._answered()

@@ -1,0 +1,140 @@
+"""The centre of the workspace: the errors along the back, and the other views of them."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
+
+from backvalley.core.figures.kind import Drawn
+from backvalley.core.study.saved_figures import Panel
+
+from ..shell import Shell
+from ..widgets.basics import Card, column, row, tooltip
+from .figure_pane import Exports
+from .focus import Focus
+from .picker import Picker
+from .profile_pane import ProfilePane
+from .side_by_side import SideBySide
+from .standings import Subgroup
+
+VIEWS = {
+    "polar": "Polar",
+    "cartesian": "By level",
+    "directions": "By direction",
+    "scores": "Scores",
+    "subgroups": "Subgroups",
+    "side-by-side": "Case in 3D",
+}
+_ALONG_THE_BACK = ("polar", "cartesian", "directions")
+_SUMMARIES = (
+    (("mean", True), "Mean, 95% band"),
+    (("mean", False), "Mean"),
+    (("median", True), "Median, quartiles"),
+    (("median", False), "Median"),
+)
+_COHORT, _CASE = (None, "Whole cohort"), ("case", "Selected case")
+
+
+class Stage(Card):
+    # The view or the subgroup changed.
+    changed = Signal()
+
+    def __init__(self, shell: Shell, focus: Focus) -> None:
+        self._state, self._focus = shell.state, focus
+        self.tabs = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
+        for name in VIEWS.values():
+            self.tabs.addTab(name)
+        self.plot = ProfilePane(shell)
+        self.trunks = SideBySide(shell.state, focus, self._refresh_exports)
+        self.exports = Exports(shell, self._panel, self._drawn)
+        self.summary = Picker("How the cases are summed up", self.refresh, _SUMMARIES)
+        self.units = Picker(
+            "Millimetres, or spans: shares of each patient's distance from L5 to C7",
+            lambda: focus.set_units(self.units.value),
+            [("mm", "In mm"), ("spans", "In spans")],
+        )
+        self.whom = Picker("Whose errors are shown", self._choose_whom, [_COHORT, _CASE])
+        self.attribute = Picker("The attribute that splits the cohort", self.refresh)
+        self.paper = QCheckBox("Paper's colours")
+        self.paper.setToolTip(tooltip("Learned metric red, random metric green, Euclidean black"))
+        flat, controls = QWidget(), QWidget()
+        controls.setLayout(
+            column(self.units, self.summary, self.whom, self.attribute, self.paper, None)
+        )
+        controls.setFixedWidth(146)
+        flat.setLayout(row(controls, self.plot))
+        self._pages = QStackedWidget()
+        self._pages.addWidget(flat)
+        self._pages.addWidget(self.trunks)
+        super().__init__(row(self.tabs, None, self.exports), self._pages)
+        self.body.setContentsMargins(10, 4, 10, 6)
+        self.tabs.currentChanged.connect(self._choose_whom)
+        self.paper.toggled.connect(self.refresh)
+        self.plot.drawn.connect(self._refresh_exports)
+
+    @property
+    def view(self) -> str:
+        return list(VIEWS)[self.tabs.currentIndex()]
+
+    @property
+    def subgroup(self) -> Subgroup | None:
+        chosen = self.whom.value if self.view in _ALONG_THE_BACK else None
+        return chosen if isinstance(chosen, tuple) else None
+
+    def show_view(self, view: str) -> None:
+        self.tabs.setCurrentIndex(list(VIEWS).index(view))
+
+    def offer_subgroups(self, subgroups: list[Subgroup]) -> None:
+        before = self.subgroup
+        self.whom.offer([_COHORT, _CASE, *((each, ": ".join(each)) for each in subgroups)])
+        if self.subgroup != before:
+            self._choose_whom()
+
+    def refresh(self) -> None:
+        view, along = self.view, self.view in _ALONG_THE_BACK
+        self._pages.setCurrentIndex(view == "side-by-side")
+        for control in (self.summary, self.whom, self.paper):
+            control.setVisible(along)
+        self.summary.setEnabled(self.whom.value != "case")
+        self.attribute.setVisible(view == "subgroups")
+        self.attribute.offer((name, name) for name in self._state.study.cohort.attribute_names)
+        if view == "side-by-side":
+            self.trunks.refresh()
+        elif self._focus.why_nothing:
+            self.plot.say(self._focus.why_nothing)
+        else:
+            self.plot.show_kind(view, **self._options())
+        self._refresh_exports()
+
+    def _options(self) -> dict[str, Any]:
+        focus, view = self._focus, self.view
+        shown = [method.key for method in focus.shown]
+        options: dict[str, Any] = {"methods": shown, "units": focus.units}
+        if view == "subgroups":
+            options["attribute"] = self.attribute.value
+        if view not in _ALONG_THE_BACK:
+            return options
+        options["summary"], options["band"] = self.summary.value
+        options["paper_colours"] = self.paper.isChecked()
+        if self.subgroup:
+            options["attribute"], options["group"] = self.subgroup
+        if self.whom.value == "case":
+            options["case"] = self._state.case_id
+        elif view != "directions" and focus.pair and set(focus.pair) <= set(shown):
+            options["first"], options["second"] = focus.pair
+        return options
+
+    def _choose_whom(self) -> None:
+        self.refresh()
+        self.changed.emit()
+
+    def _panel(self) -> Panel | None:
+        if self.view == "side-by-side":
+            return self.trunks.panel
+        return self.plot.panel if self.plot.current else None
+
+    def _drawn(self) -> Drawn | None:
+        return None if self.view == "side-by-side" else self.plot.current
+
+    def _refresh_exports(self) -> None:
+        self.exports.refresh()
