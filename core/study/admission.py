@@ -117,4 +117,4 @@ def _names(cohort: Cohort) -> set[str]:
 def _origin(cohort: Cohort, synthetic: bool) -> dict[str, Attribute]:
     if synthetic == cohort.synthetic:
         return {}
-    return {ORIGIN: "synthetic" if synthetic else "own file, not marked synthetic"}
+    return {ORIGIN: "synthetic" if synthetic else "outside the synthetic cohort"}

@@ -1,5 +1,6 @@
 """One visit as it was read, before the user has checked it."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from ..io.scan_frames import likely_units
 from ..io.scans import Scan, confirm_curve, pair_with_scan, read_scan
 from ..io.visits import place_visit
 from ..model.arrays import Floats
-from ..model.cohort import Visit
+from ..model.cohort import Cohort, Visit
 from ..model.curve import Curve
 from ..model.errors import InputError
 from ..model.frame import MM_PER_UNIT, Frame, axes_matrix, axes_name
@@ -64,6 +65,13 @@ def read_arrival(files: Dropped, options: ImportOptions) -> Arrival:
     try:
         reading = place_visit(raw, files.curve, options)
     except InputError as error:
+        # The scan's anatomy settles the axes, and the curve must then lie on the scan.
+        scanned = read_scanned(files.scan, options) if files.scan and not options.axes else None
+        if scanned and scanned.visit and (frame := scanned.scan_frame):
+            paired = read_arrival(files, ImportOptions(options.units or frame.units, frame.axes))
+            if paired.visit:
+                note = f"Both files are read as the scan suggests: {frame.axes}, {frame.units}."
+                return replace(paired, assumptions=(note,))
         return Arrival(question=error)
     arrival = Arrival(reading.visit)
     if files.scan:
@@ -98,11 +106,23 @@ def turned(axes: str, turn: Floats) -> str:
     return axes_name(turn @ axes_matrix(axes))
 
 
+def mirrored_axes(cohort: Cohort) -> str | None:
+    """The left-handed axes that the cohort's files were in, if they were: no shape shows that."""
+    stated = re.findall(r"(?:Axes are|Read as) ([LRPASI]{3})\b", " ".join(cohort.assumptions))
+    return next((axes for axes in stated if is_mirrored(axes)), None)
+
+
+def is_mirrored(axes: str) -> bool:
+    return bool(np.linalg.det(axes_matrix(axes)) < 0)
+
+
 def _bare(path: Path, options: ImportOptions, question: InputError) -> Arrival:
     mesh = read_mesh(path)
     sizes = likely_units(mesh.surface)
     if not sizes:
         raise question
+    if options.units not in (None, *sizes):
+        return Arrival(question=question)
     units = next(name for name in (mesh.units, options.units, *sizes) if name in sizes)
     axes = options.axes
     if axes is None:

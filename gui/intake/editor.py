@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPushButton, QToolButton
 
 from backvalley.core.figures.look import Look
@@ -69,6 +69,8 @@ class Editor(Card):
 
     def __init__(self, viewport: Viewport, look: Look, colour: str) -> None:
         super().__init__()
+        # Or Undo would go on reaching the text field that was typed in last.
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.sheet: Sheet | None = None
         self.colour = colour
         self._viewport = viewport
@@ -152,9 +154,8 @@ class Editor(Card):
             target.append(self.sheet)
             self._show(source.pop())
 
-        keys = QKeySequence(key)
-        made = tool_button(name, f"{name.capitalize()} ({keys.toString()})", step)
-        made.setShortcut(keys)
+        made = tool_button(name, f"{name.capitalize()} ({QKeySequence(key).toString()})", step)
+        QShortcut(key, self, made.click)
         return made
 
     def _show(self, sheet: Sheet) -> None:
@@ -213,5 +214,6 @@ class Editor(Card):
         except InputError as error:
             self.hint.setText(str(error))
             return
-        shaped = sheet.draft and sheet.draft.shaped and sheet.draft
-        self._commit(shaped.with_control(_ENDS[name][0], point) if shaped else traced)
+        # A curve that was shaped by hand keeps its shape.
+        kept = sheet.draft if sheet.draft and sheet.draft.shaped else None
+        self._commit(kept.with_control(_ENDS[name][0], point) if kept else traced)

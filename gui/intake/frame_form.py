@@ -2,15 +2,14 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.frame import axes_matrix
+from backvalley.core.study.arrivals import is_mirrored
 
 from ..widgets.basics import label, tooltip
-from .parts import Answer, form_layout, narrow_box
+from .parts import Answer, add_row, form_layout, narrow_box
 from .wording import DIRECTIONS, UNITS, axes_in_words, named_axes, named_units
 
 _INCOMPLETE = "Choose all three: one sideways, one to the front or back, and one up or down."
@@ -27,10 +26,10 @@ class FrameForm(QWidget):
         self.setToolTip(tooltip("What a file declares about itself comes before these."))
         form = form_layout(self)
         self.unit_box = self._box(UNITS)
-        form.addRow("Units", self.unit_box)
+        add_row(form, "Units", self.unit_box)
         self.axis_boxes = [self._box(DIRECTIONS) for _ in range(3)]
         for axis, box in zip("xyz", self.axis_boxes, strict=True):
-            form.addRow(f"+{axis} points to", box)
+            add_row(form, f"+{axis} points to", box)
         self.hint = label(role="muted", wrap=True)
         form.addRow(self.hint)
         self.hint.hide()
@@ -51,8 +50,16 @@ class FrameForm(QWidget):
         """One for each of the units and axes that a reader's advice names."""
         return [
             *((f"In {UNITS[u]}", partial(self._set_units, u)) for u in named_units(cure)),
-            *((f"{a}: {axes_in_words(a)}", partial(self._set_axes, a)) for a in named_axes(cure)),
+            *((f"{a}: {axes_in_words(a)}", partial(self.choose_axes, a)) for a in named_axes(cure)),
         ]
+
+    def show_axes(self, axes: str) -> None:
+        for box, letter in zip(self.axis_boxes, axes, strict=True):
+            box.setCurrentIndex(box.findData(letter))
+
+    def choose_axes(self, axes: str) -> None:
+        self.show_axes(axes)
+        self._announce()
 
     def reset(self) -> None:
         for box in (self.unit_box, *self.axis_boxes):
@@ -71,14 +78,9 @@ class FrameForm(QWidget):
         self.unit_box.setCurrentIndex(self.unit_box.findData(units))
         self._announce()
 
-    def _set_axes(self, axes: str) -> None:
-        for box, letter in zip(self.axis_boxes, axes, strict=True):
-            box.setCurrentIndex(box.findData(letter))
-        self._announce()
-
     def _advice(self) -> str:
         try:
-            return _MIRRORED if np.linalg.det(axes_matrix(self.axes or "LPS")) < 0 else ""
+            return _MIRRORED if is_mirrored(self.axes or "LPS") else ""
         except InputError:
             return _INCOMPLETE
 

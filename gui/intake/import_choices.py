@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from backvalley.core.io.inspection import Inspection
 from backvalley.core.io.options import ImportOptions
-from backvalley.core.io.words import stage_key
+from backvalley.core.io.words import listed, stage_key
 
 from ..widgets.basics import GAP, column, label, literal
 from .frame_form import FrameForm
-from .parts import Answer, Question, empty, form_layout, narrow_box
+from .parts import Answer, Question, add_row, empty, form_layout, narrow_box
 from .wording import plain
 
 _ASKED = ("stages", "units", "axes")
@@ -32,7 +32,7 @@ class ImportChoices(QWidget):
         for title, box in zip(("Predict from", "Outcome"), self.stage_boxes, strict=True):
             box.setPlaceholderText("Choose a stage")
             box.activated.connect(self.changed)
-            form.addRow(title, box)
+            add_row(form, title, box)
         self.ticks: dict[str, QCheckBox] = {}
         self._tick_column = column()
         self._tick_column.setSpacing(GAP // 2)
@@ -44,9 +44,10 @@ class ImportChoices(QWidget):
                 self._tick_column,
             )
         )
+        self.columns.setContentsMargins(0, GAP, 0, 0)
         heading = label("How the files are read", "heading")
         layout = column(self.question, heading, self.stages, self.frame_form, self.columns)
-        layout.setSpacing(GAP + 2)
+        layout.setSpacing(GAP - 2)
         self.setLayout(layout)
         self.reset()
 
@@ -86,9 +87,12 @@ class ImportChoices(QWidget):
         if inspection.identifying_columns and not self.ticks:
             self._offer_columns(inspection.identifying_columns)
         answers = self.frame_form.answers(" ".join(question.cure for question in questions))
+        text = "\n\n".join(plain(f"{q.cause} {q.cure}") for q in questions)
+        if asks_stages and len(found) > 1:
+            text = f"These files have the stages {listed(found)}. Which is predicted from which?"
         if asks_stages and len(found) == 2:
-            answers += [self._stage_answer(*pair) for pair in permutations(found)]
-        self.question.ask("\n\n".join(plain(f"{q.cause} {q.cure}") for q in questions), answers)
+            answers = [self._stage_answer(*pair) for pair in permutations(found)]
+        self.question.ask(text, answers)
 
     def _stage_answer(self, first: str, second: str) -> Answer:
         return f"Predict “{second}” from “{first}”", partial(self._set_stages, first, second)

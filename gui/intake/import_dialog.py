@@ -21,9 +21,10 @@ from backvalley.core.study.shortlist import shortlisted
 from .. import dialogs
 from ..background import Latest
 from ..jobs import Job
+from ..patients.parts import ShortLabel
 from ..shell import Shell
 from ..theme import colours
-from ..widgets.basics import Card, button, column, icon, label, row, tooltip
+from ..widgets.basics import Card, button, column, icon, label, row
 from .base_dialog import IntakeDialog
 from .import_choices import ImportChoices
 from .pairing_table import PairingTable
@@ -56,8 +57,7 @@ class ImportDialog(IntakeDialog):
         self._job: Job | None = None
         self._previewer = Latest(self)
         theme = colours(self.state.dark)
-        self.heading = label(role="title")
-        self.heading.setMinimumWidth(1)
+        self.heading = ShortLabel("title")
         self.summary = label(role="muted")
         self.table = PairingTable(theme["warning"])
         self.problem_heading = label(role="heading")
@@ -86,12 +86,13 @@ class ImportDialog(IntakeDialog):
     def take(self, paths: Sequence[Path]) -> None:
         if paths:
             self._paths = paths
-            self.heading.setText(paths[0].name if len(paths) == 1 else counted(len(paths), "file"))
-            self.heading.setToolTip(tooltip("\n".join(map(str, paths[:10]))))
+            name = paths[0].absolute().name if len(paths) == 1 else counted(len(paths), "file")
+            self.heading.say(name, "\n".join(map(str, paths[:10])))
             self.choices.reset()
             self.table.pairs.unwanted.clear()
             self._list(Inspection(paths[0]))
             self.pages.setCurrentIndex(1)
+            self.setFocus()
             self._read()
 
     def finish(self) -> None:
@@ -123,14 +124,16 @@ class ImportDialog(IntakeDialog):
         return page
 
     def _findings_page(self) -> QWidget:
-        lists = column(Card(self.table), Card(self.problem_heading, self.problems))
-        lists.setStretch(0, 3)
-        lists.setStretch(1, 2)
+        self._lists = column(Card(self.table), Card(self.problem_heading, self.problems))
+        self._lists.setStretch(0, 6)
         panel = side_panel(300, self.choices, self.assumptions)
-        middle = row(lists, Card(self.viewport), panel)
+        middle = row(self._lists, Card(self.viewport), panel)
         middle.setStretch(0, 3)
         middle.setStretch(1, 2)
-        top = row(self.heading, self.summary, None, self.again, *self._pickers())
+        titles = column(self.heading, self.summary)
+        titles.setSpacing(0)
+        top = row(titles, self.again, *self._pickers())
+        top.setStretch(0, 1)
         page = QWidget()
         page.setLayout(column(top, middle))
         return page
@@ -161,6 +164,8 @@ class ImportDialog(IntakeDialog):
             self.choices.adapt(inspection)
             self._list(inspection)
             self._refresh()
+            if not inspection.problems:
+                self.problems.show_all_clear()
 
         if options:
             work = partial(inspect_source, self._paths, options)
@@ -181,6 +186,7 @@ class ImportDialog(IntakeDialog):
         self.problems.show_problems(
             inspection.problems, source if source.is_dir() else source.parent
         )
+        self._lists.setStretch(1, min(1 + len(inspection.problems), 7))
         self.assumptions.state(inspection.assumptions)
         self._preview()
 
@@ -191,8 +197,8 @@ class ImportDialog(IntakeDialog):
         inspection, cohort = self.inspection, self._cohort()
         found = len(inspection.problems) if inspection else 0
         self.problem_heading.setText(counted(found, "problem") if found else "Problems")
-        self.table.setEnabled(inspection is not None)
-        self.problems.setVisible(inspection is not None)
+        for part in (self.table, self.problems, self.assumptions):
+            part.setEnabled(inspection is not None)
         self.summary.setText(_summary(cohort) if cohort else "")
         action = f"{self._verb} {counted(len(cohort), 'patient')}" if cohort else self._verb
         if cohort and cohort.left_out:

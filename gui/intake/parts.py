@@ -1,14 +1,16 @@
 """Pieces that the import and patient dialogs share."""
 
 from collections.abc import Callable, Sequence
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QLabel, QLayout, QScrollArea, QWidget
 
-from ..widgets.basics import GAP, Card, Part, button, column, label, literal
+from ..widgets.basics import GAP, Card, LabelRole, Part, button, column, label, literal
 
 Answer = tuple[str, Callable[[], Any]]
+_TITLE_WIDTH, _ROW_HEIGHT = 100, 26
 
 
 class Question(QFrame):
@@ -39,11 +41,13 @@ class Assumptions(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.text = label(role="muted", wrap=True)
+        self.text.setTextFormat(Qt.TextFormat.RichText)
         self.setLayout(column(label("What was assumed", "heading"), self.text))
         self.hide()
 
     def state(self, sentences: Sequence[str]) -> None:
-        self.text.setText("\n".join(sentences))
+        lines = (f'<p style="margin: 0 0 5px 0">{escape(each)}</p>' for each in sentences)
+        self.text.setText("".join(lines))
         self.setVisible(bool(sentences))
 
 
@@ -69,6 +73,16 @@ def form_layout(parent: QWidget) -> QFormLayout:
     form.setVerticalSpacing(GAP - 2)
     form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     return form
+
+
+def add_row(form: QFormLayout, title: str, field: QWidget, role: LabelRole = "") -> QLabel:
+    """The titles of all forms are as wide, so that fields line up down a panel."""
+    heading = label(title, role, wrap=True)
+    heading.setFixedWidth(_TITLE_WIDTH)
+    for part in (heading, field):
+        part.setMinimumHeight(_ROW_HEIGHT)
+    form.addRow(heading, field)
+    return heading
 
 
 def narrow_box() -> QComboBox:

@@ -1,23 +1,29 @@
 """A scan or curve that has just come in: a new patient, or the outcome of one."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
-from PySide6.QtWidgets import QRadioButton
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QButtonGroup, QPushButton
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.io.options import ImportOptions
 from backvalley.core.model.cohort import Visit
 from backvalley.core.study import admission
-from backvalley.core.study.arrivals import read_arrival
+from backvalley.core.study.arrivals import mirrored_axes, read_arrival
 from backvalley.core.study.dropped import Dropped
 
+from ..patients.parts import ShortLabel
 from ..shell import Shell
 from ..state import AppState
-from ..widgets.basics import Notice, column, label, literal, tooltip
+from ..widgets.basics import Notice, button, column, literal, row
+from .frame_form import FrameForm
+from .parts import Answer
 from .patient_form import PatientForm
 from .visit_dialog import VisitDialog
+from .wording import axes_in_words
 
 Role = Literal["new", "outcome", "outcome only"]
 _TOO_FEW = f"A prediction needs at least {MIN_PATIENTS} past patients with an outcome."
@@ -38,29 +44,37 @@ class PatientDialog(VisitDialog):
         super().__init__(shell, "", BEFORE)
         self._files = files
         self._outcome_of = outcome_of
-        self.heading = label(role="title", wrap=True)
-        names = label(", ".join(path.name for path in files.paths), "muted")
-        names.setMinimumWidth(1)
-        names.setToolTip(tooltip("\n".join(map(str, files.paths))))
-        self.as_new = QRadioButton("A new patient")
-        whose = self.state.case_name(outcome_of) if outcome_of else ""
-        self.as_outcome = QRadioButton(literal(f"The outcome of {whose}"), minimumWidth=1)
-        self._whose = whose
-        top = column(self.heading, names, self.as_new, self.as_outcome)
-        top.setSpacing(4)
+        self._whose = self.state.case_name(outcome_of) if outcome_of else ""
+        self.heading = ShortLabel("title")
+        self.as_new, self.as_outcome = self._role_buttons(role)
+        names = ShortLabel("muted")
+        names.say(", ".join(path.name for path in files.paths), "\n".join(map(str, files.paths)))
+        top = column(self.heading, names)
+        top.setSpacing(2)
         self.form = PatientForm(self.state, files.name)
         self.warning = Notice("warning")
-        self.arrange(top, self.warning, self.form)
-        (self.as_new if role == "new" else self.as_outcome).setChecked(True)
+        self.frame_form = FrameForm()
+        self.frame_form.hide()
+        self.correct = button("Correct the units or axes…", self._offer_frame)
+        last = column(row(self.correct, None), self.frame_form)
+        roles = row(self.as_new, self.as_outcome)
+        self.arrange(top, roles, self.warning, self.form, last=last)
         for choice in (self.as_new, self.as_outcome):
             choice.setVisible(outcome_of is not None and role != "outcome only")
-        self.frame_form.setVisible(files.curve is not None)
         self.as_outcome.toggled.connect(self._change_role)
         self.form.changed.connect(self.refresh)
         self.frame_form.changed.connect(self._read_files)
+        self.editor.changed.connect(self._follow_turns)
         self._change_role()
-        self._read_files()
         self.form.case_id.setFocus()
+        if axes := mirrored_axes(self.state.study.cohort):
+            self._ask_if_mirrored(axes)
+        else:
+            self._read_files()
+
+    def answers(self, cure: str) -> Sequence[Answer]:
+        self._offer_frame()
+        return self.frame_form.answers(cure)
 
     def refresh(self) -> None:
         super().refresh()
@@ -107,10 +121,39 @@ class PatientDialog(VisitDialog):
         )
         return case_id
 
+    def _role_buttons(self, role: Role) -> list[QPushButton]:
+        whose = self.fontMetrics().elidedText(self._whose, Qt.TextElideMode.ElideMiddle, 90)
+        group, made = QButtonGroup(self), []
+        for title in ("New patient", f"Outcome of {literal(whose)}"):
+            made.append(QPushButton(title, checkable=True))
+            group.addButton(made[-1])
+        made[role != "new"].setChecked(True)
+        return made
+
+    def _offer_frame(self) -> None:
+        self.correct.hide()
+        self.frame_form.show()
+
+    def _ask_if_mirrored(self, axes: str) -> None:
+        self.ask(
+            f"The study's files had the left-handed axes {axes} ({axes_in_words(axes)}). A back's "
+            "shape cannot show that, and a wrong answer swaps right and left. Has this file too?",
+            [
+                ("Yes, it is from the same system", partial(self.frame_form.choose_axes, axes)),
+                ("No, its axes are right-handed", self._read_files),
+            ],
+        )
+
+    def _follow_turns(self) -> None:
+        sheet = self.editor.sheet
+        frame = sheet.arrival.scan_frame if sheet else None
+        if frame and self.frame_form.axes and self._files.curve is None:
+            self.frame_form.show_axes(frame.axes)
+
     def _change_role(self) -> None:
         is_new = not self.as_outcome.isChecked()
         self.setWindowTitle("New patient" if is_new else "Attach an outcome")
-        self.heading.setText("New patient" if is_new else f"Outcome of {self._whose}")
+        self.heading.say("New patient" if is_new else f"Outcome of {self._whose}")
         self.confirm.setText("Confirm and predict" if is_new else "Confirm and attach")
         self.form.setVisible(is_new)
         self.editor.colour = BEFORE if is_new else AFTER

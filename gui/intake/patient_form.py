@@ -9,13 +9,15 @@ from backvalley.core.io.tables.cells import cleaned, folded, is_missing, number
 from backvalley.core.model.cohort import Attribute
 from backvalley.core.study.admission import ORIGIN, is_taken, namesake, unique_id
 
+from ..patients.columns import plain_title, shown_attributes
 from ..state import AppState
-from ..widgets.basics import label, tooltip
-from .parts import form_layout, narrow_box
+from ..widgets.basics import tooltip
+from .parts import add_row, form_layout, narrow_box
 
 _INPUT = "The prediction uses this. Left empty, the cohort's average stands in."
 _SAME = "If this is another visit of someone in the study, their own outcome is not learned from."
-_LONGEST_NAME = 20
+# A column with more values holds notes or names, not categories to pick from.
+_MOST_CATEGORIES = 30
 
 
 class PatientForm(QWidget):
@@ -27,7 +29,7 @@ class PatientForm(QWidget):
         form = form_layout(self)
         self.case_id = QLineEdit(unique_id(cohort, name))
         self.case_id.textChanged.connect(self.changed)
-        form.addRow("ID", self.case_id)
+        add_row(form, "ID", self.case_id)
         self.same_as = narrow_box()
         self.same_as.addItems(
             ["Nobody in this study", *(state.case_name(c.id) for c in cohort.cases)]
@@ -35,16 +37,17 @@ class PatientForm(QWidget):
         self.same_as.setToolTip(tooltip(_SAME))
         if member := namesake(cohort, name):
             self.same_as.setCurrentIndex(cohort.number(member.id))
-        form.addRow("Same person as", self.same_as)
+        add_row(form, "Same person as", self.same_as)
         self.fields: dict[str, QLineEdit] = {}
         self._categories: dict[str, dict[str, str]] = {}
         inputs = state.study.settings.attributes
-        for each in dict.fromkeys((*inputs, *cohort.attribute_names)):
-            if each != ORIGIN:
-                title = each if len(each) <= _LONGEST_NAME else each[: _LONGEST_NAME - 1] + "…"
-                heading = label(f"{title} (input)", "heading") if each in inputs else label(title)
-                heading.setToolTip(tooltip(f"{each}. {_INPUT}" if each in inputs else each))
-                form.addRow(heading, self._field(each, each in inputs, state.presenting))
+        others = (each for each in shown_attributes(cohort, state.presenting) if each != ORIGIN)
+        for each in dict.fromkeys((*inputs, *others)):
+            field, title = self._field(each, each in inputs), plain_title(each)
+            if each in inputs:
+                add_row(form, f"{title} (input)", field, "heading").setToolTip(tooltip(_INPUT))
+            else:
+                add_row(form, title, field).setToolTip(tooltip(title))
 
     @property
     def member(self) -> str | None:
@@ -71,15 +74,14 @@ class PatientForm(QWidget):
                 return f"'{name}' must be a number, as it is in the cohort."
         return ""
 
-    def _field(self, name: str, is_input: bool, presenting: bool) -> QWidget:
+    def _field(self, name: str, is_input: bool) -> QWidget:
         values = {case.attributes.get(name) for case in self._cohort.cases}
         texts = sorted(value for value in values if isinstance(value, str))
         widget: QLineEdit | QComboBox
         widget = self.fields[name] = line = QLineEdit()
         if not any(isinstance(value, float) for value in values):
             self._categories[name] = {folded(text): text for text in texts}
-        # Values that hardly repeat are notes or names, not categories to pick from.
-        if texts and not (presenting and len(texts) > len(self._cohort) / 2):
+        if 0 < len(texts) <= _MOST_CATEGORIES:
             widget = narrow_box()
             widget.setLineEdit(line)
             widget.setCompleter(None)  # type: ignore[arg-type]

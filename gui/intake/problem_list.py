@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 
 from PySide6.QtCore import QUrl, Signal
-from PySide6.QtWidgets import QTextBrowser
+from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
 from backvalley.core.io.problems import Problem
 
@@ -22,6 +22,8 @@ class ProblemList(QTextBrowser):
     def __init__(self, colours: dict[str, str]) -> None:
         super().__init__(openLinks=False)
         self.setFrameShape(QTextBrowser.Shape.NoFrame)
+        self.setMinimumHeight(24)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self._colours = colours
         self._problems: Sequence[Problem] = ()
         self._folder = Path()
@@ -33,10 +35,10 @@ class ProblemList(QTextBrowser):
         self._problems, self._folder = (), folder
         self.clear()
         self._problems, self._listed = problems, 0
-        if problems:
-            self._list_more()
-        else:
-            self.setHtml(self._tinted("Every file was read, and nothing looks wrong.", "muted"))
+        self._list_more()
+
+    def show_all_clear(self) -> None:
+        self.setHtml(self._tinted("Every file was read, and nothing looks wrong.", "muted"))
 
     def _list_more_at_end(self, position: int) -> None:
         if position and position == self.verticalScrollBar().maximum():

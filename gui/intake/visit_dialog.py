@@ -1,6 +1,6 @@
 """A dialog in which one visit is checked: the editor, and beside it how the file was read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -17,8 +17,7 @@ from ..shell import Shell
 from ..widgets.basics import Part, button, column, label, row
 from .base_dialog import IntakeDialog
 from .editor import Editor, Sheet
-from .frame_form import FrameForm
-from .parts import Assumptions, Question, side_panel
+from .parts import Answer, Assumptions, Question, side_panel
 from .wording import plain
 
 # Quarter turns in the patient frame. None of them mirrors.
@@ -28,8 +27,10 @@ _TURNS = {
     "Tip": ("axis-x-rotate-clockwise", "top towards you", [[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
 }
 _TURN_IT = (
-    "Turn the scan until the patient stands upright with their back to you, then click C7 and L5."
+    "Turn the scan until the patient stands upright with their back to you. If no curve is "
+    "proposed then, click C7 and L5."
 )
+_CLICKED = "Confirm only if you see the patient's back, upright: otherwise the sides are swapped."
 
 
 class VisitDialog(IntakeDialog):
@@ -37,8 +38,6 @@ class VisitDialog(IntakeDialog):
         super().__init__(shell, title, 1000, 680)
         self.editor = Editor(self.viewport, self.state.look, colour)
         self.question = Question()
-        self.frame_form = FrameForm()
-        self.frame_form.hide()
         self.turns = {name: self._turn_button(name) for name in _TURNS}
         self.orientation = QWidget()
         self.orientation.setLayout(
@@ -51,10 +50,11 @@ class VisitDialog(IntakeDialog):
         self._reading = False
         self.editor.changed.connect(self.refresh)
 
-    def arrange(self, *parts: Part) -> None:
-        """With these at the top of the side panel."""
-        shared = self.orientation, self.frame_form, self.assumptions
-        middle = row(self.editor, side_panel(330, self.question, *parts, *shared))
+    def arrange(self, heading: Part, *parts: Part, last: Part = None) -> None:
+        """With these in the side panel, around what every such dialog has."""
+        shared = self.orientation, self.assumptions
+        panel = side_panel(340, heading, self.question, *parts, *shared, last)
+        middle = row(self.editor, panel)
         self.lay_out(column(middle, row(self.status, None, self.cancel, self.confirm)))
 
     def read(self, work: Callable[[], Arrival], *, afresh: bool = True) -> None:
@@ -66,6 +66,7 @@ class VisitDialog(IntakeDialog):
         self._reader.request(lambda: Sheet.of(work()), self._arrive, self._fail)
 
     def stop_reading(self) -> None:
+        self._reading = False
         self._reader.drop()
 
     @property
@@ -82,17 +83,23 @@ class VisitDialog(IntakeDialog):
         self.status.setText("Looking for the back…" if self._reading and sheet else "")
         self.confirm.setEnabled(self.is_ready)
         if sheet and (question := arrival.question):
-            self.question.ask(f"{question.cause} {'' if sheet.curve else _TURN_IT}".strip())
-        else:
+            self.question.ask(f"{question.cause} {_CLICKED if sheet.curve else _TURN_IT}")
+        elif sheet or self._reading:
             self.question.ask("")
+
+    def answers(self, cure: str) -> Sequence[Answer]:
+        """Buttons for what a reader advises."""
+        return ()
+
+    def ask(self, text: str, answers: Sequence[Answer]) -> None:
+        self.editor.show_message("Answer the question on the right to see the back.")
+        self.question.ask(text, answers)
 
     def _arrive(self, sheet: Sheet) -> None:
         self._reading = False
         question = sheet.arrival.question
         if question and not sheet.mesh:
-            self.editor.show_message("The curve shows here once it can be read as a back.")
-            text = plain(f"{question.cause} {question.cure}")
-            self.question.ask(text, self.frame_form.answers(question.cure))
+            self.ask(plain(f"{question.cause} {question.cure}"), self.answers(question.cure))
         else:
             self.viewport.look_from("back")
             self.editor.push(sheet)
