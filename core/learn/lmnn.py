@@ -1,67 +1,136 @@
 """Large-margin nearest-neighbour metrics, for regression and for classification."""
 
-from typing import Literal, Self
+import warnings
+from numbers import Integral, Real
+from typing import Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import type_of_target
 
-from ..model.arrays import Bools, Floats, Ints
-from ..model.errors import FitError, InputError
+from ..model.arrays import Floats, Ints
+from ..model.errors import InputError
 from .mahalanobis import MahalanobisLearner, Whitening, validated
+from .margin.distances import Distances
+from .margin.fit import Settings, Solver, best_metric
+from .margin.mining import Mining, mine, stratified_sample
+from .margin.rules import Indicator, Rule, label_rule, nearest_targets, outcome_rule
 
-Solver = Literal["lbfgs", "sdp"]
-Mining = Literal["all", "hard", "semi-hard"]
 Targets = Literal["input", "outcome"]
-Indicator = Literal["impostor", "printed"]
 
 
 class _LargeMargin(MahalanobisLearner):
+    """The fit that both learners share once they have their targets and their rule.
+
+    Attributes:
+        objective_: the loss at `components_`, over the sampled cases and the mined triplets.
+        gap_: no metric's loss on that problem is below (1 - gap_) * objective_.
+        history_: the least loss so far, at the start and after each of `n_iter_` rounds.
+        sample_: the cases that were fitted: all of them, unless `sample` is set.
+        targets_: a row of case indices for each case in `sample_`, the nearest first.
+    """
+
+    n_targets: int
     mu: float
     n_components: int | None
+    margin: float
+    solver: Solver
+    mining: Mining
+    n_impostors: int
+    sample: int | None
+    tol: float
+    max_iter: int
+    random_state: int | None
 
-    def _solve(self, inputs: Floats, targets: Ints, weights: Bools) -> Self:
+    _choices: ClassVar[dict[str, Any]] = {"solver": Solver, "mining": Mining}
+
+    def _check_settings(self) -> None:
+        def require(name: str, holds: bool, what: str) -> None:
+            if not holds:
+                raise InputError(f"{name} is {getattr(self, name)!r}.", f"It must be {what}.")
+
+        for name, literal in self._choices.items():
+            require(name, getattr(self, name) in get_args(literal), " or ".join(get_args(literal)))
+        for name in ("n_targets", "n_components", "n_impostors", "sample", "max_iter"):
+            value = getattr(self, name)
+            if value is not None or name not in ("n_components", "sample"):
+                require(name, isinstance(value, Integral) and int(value) > 0, "a count above 0")
+        for name, most in (("mu", 1), ("tol", 1), ("margin", np.inf)):
+            value = getattr(self, name)
+            what = "above 0 and below 1" if most == 1 else "a number above 0"
+            require(name, isinstance(value, Real) and 0 < float(value) < most, what)
+
+    def _sampled(self, strata: Floats | Ints) -> Ints:
+        """The cases to fit, of which there must be enough."""
+        count = min(len(strata), self.sample or len(strata))
+        if count < self.n_targets + 2:
+            raise InputError(
+                f"A metric with {self.n_targets} targets needs at least {self.n_targets + 2} "
+                f"cases, and has {count} (n_samples={count}).",
+                "Add cases or lower n_targets.",
+            )
+        if count == len(strata):
+            return np.arange(count)
+        return stratified_sample(strata, count, check_random_state(self.random_state))
+
+    def _learn(
+        self, cases: Ints, inputs: Floats, distances: Distances, targets: Ints, rule: Rule
+    ) -> Self:
         whitening = Whitening.of(inputs, self.n_components)
-        points = whitening.apply(inputs)
-        n, d = points.shape
-        rows = np.arange(n)[:, None]
-        history: list[float] = []
-
-        def loss(flat: Floats, width: float) -> tuple[float, Floats]:
-            mapped = points @ flat.reshape(d, d).T
-            far = cdist(mapped, mapped, "sqeuclidean")
-            near = far[rows, targets]
-            excess = np.maximum(1 + near[:, :, None] - far[:, None], 0) * weights
-            slope = np.minimum(excess / width, 1)
-            pull = (1 - self.mu) * near.sum()
-            history.append(pull + self.mu * excess.sum())
-            pairs = -self.mu * slope.sum(1)
-            np.add.at(pairs, (rows, targets), 1 - self.mu + self.mu * slope.sum(2))
-            pairs += pairs.T
-            gradient = 2 * mapped.T @ (np.diag(pairs.sum(1)) - pairs) @ points
-            return pull + self.mu * (slope * (excess - width * slope / 2)).sum(), gradient.ravel()
-
-        flat = np.eye(d).ravel() / 3
-        for width in (0.5, 0.1, 0.02):
-            flat = minimize(loss, flat, (width,), "L-BFGS-B", True, options={"maxiter": 60}).x
-        if history[-1] >= 0.9999 * self.mu * weights.sum():
-            raise FitError("The best metric is zero: it tells no cases apart.", "Raise mu.")
-        self._keep(whitening, flat.reshape(d, d))
-        self.targets_, self.history_, self.n_iter_ = targets, np.array(history), len(history)
-        self.objective_, self.gap_ = history[-1], 1.0
+        solution = best_metric(
+            whitening.apply(inputs),
+            whitening.spreads,
+            targets,
+            mine(rule, distances, targets, self.mining, self.n_impostors),
+            Settings(self.mu, self.solver, self.tol, self.max_iter),
+        )
+        self._keep(whitening, solution.factor * np.sqrt(self.margin))
+        self.sample_, self.targets_ = cases, cases[targets]
+        self.history_ = np.array(solution.history) * self.mu * self.margin
+        self.objective_ = float(self.history_[-1])
+        self.n_iter_ = len(self.history_) - 1
+        self.gap_ = solution.gap
+        if not solution.converged:
+            warnings.warn(
+                f"The metric had not converged after {self.n_iter_} rounds: its loss may be up to "
+                f"{self.gap_:.2%} above the least possible. Raise max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
         return self
 
-
-def _nearest(distances: Floats, count: int) -> Ints:
-    if len(distances) < count + 2:
-        raise InputError(f"{count} targets need at least {count + 2} cases.")
-    others = distances + np.diag(np.full(len(distances), np.inf))
-    return np.argsort(others, kind="stable")[:, :count]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
 
 
 class RegressionLMNN(_LargeMargin):
-    """A metric under which near inputs have near outcomes."""
+    """A metric under which near inputs have near outcomes (Assi, Labelle and Cheriet, 2014).
+
+    Args:
+        n_targets: how many neighbours each case pulls towards itself.
+        mu: the weight of pushing impostors away; pulling targets has 1 - mu.
+        n_components: how many principal components of the inputs to use, or None for all.
+        targets: whether targets are the nearest cases by "input" or by "outcome".
+        indicator: "impostor" pushes away cases whose outcome is farther than the target's
+            (the paper's eq. 6.1); "printed" also those whose input is (eqs. 6.2 to 6.4).
+        margin: scales the metric, and changes no neighbour.
+        solver: "lbfgs", or "sdp" for the far slower reference in cvxpy.
+        mining: "all" triplets, or for each target the `n_impostors` nearest impostors ("hard"),
+            or the nearest of those beyond the target ("semi-hard").
+        sample: fit on this many cases, spread over the outcomes' first principal component.
+        tol: the `gap_` to reach, within `max_iter` rounds.
+        random_state: seeds the sample. Nothing else is random.
+    """
+
+    _choices: ClassVar[dict[str, Any]] = {
+        **_LargeMargin._choices,
+        "targets": Targets,
+        "indicator": Indicator,
+    }
 
     def __init__(
         self,
@@ -75,6 +144,9 @@ class RegressionLMNN(_LargeMargin):
         mining: Mining = "all",
         sample: int | None = None,
         random_state: int | None = 0,
+        n_impostors: int = 10,
+        tol: float = 1e-3,
+        max_iter: int = 100,
     ) -> None:
         self.n_targets = n_targets
         self.mu = mu
@@ -86,21 +158,45 @@ class RegressionLMNN(_LargeMargin):
         self.mining = mining
         self.sample = sample
         self.random_state = random_state
+        self.n_impostors = n_impostors
+        self.tol = tol
+        self.max_iter = max_iter
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """`y` holds a number or a row of numbers for each case."""
+        self._check_settings()
         inputs, outcomes = validated(self, X, y, multi_output=True, y_numeric=True)
-        outcomes = outcomes.reshape(len(inputs), -1)
-        by_input, by_outcome = cdist(inputs, inputs), cdist(outcomes, outcomes)
-        targets = _nearest(by_input if self.targets == "input" else by_outcome, self.n_targets)
-        rows = np.arange(len(inputs))[:, None]
-        weights = by_outcome[:, None] > by_outcome[rows, targets][:, :, None]
-        if self.indicator == "printed":
-            weights |= by_input[:, None] > by_input[rows, targets][:, :, None]
-        return self._solve(inputs, targets, weights)
+        if outcomes.dtype.kind not in "biuf":
+            raise InputError("The outcomes are not numbers.", "For labels, use LMNN.")
+        outcomes = outcomes.reshape(len(inputs), -1).astype(float)
+        if len(outcomes) > 1 and (outcomes == outcomes[0]).all():
+            raise InputError(
+                "Every case has the same outcome.", "A metric needs outcomes that differ."
+            )
+        sampling = self.sample is not None and self.sample < len(outcomes)
+        strata = Whitening.of(outcomes, 1).apply(outcomes) if sampling else outcomes
+        cases = self._sampled(strata[:, 0])
+        inputs = inputs[cases]
+        by_input, by_outcome = Distances(inputs), Distances(outcomes[cases])
+        targets = nearest_targets(
+            by_input if self.targets == "input" else by_outcome, self.n_targets
+        )
+        rule = outcome_rule(by_input, by_outcome, targets, self.indicator)
+        return self._learn(cases, inputs, by_input, targets, rule)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
 
 
 class LMNN(_LargeMargin):
-    """A metric under which near inputs have the same label."""
+    """A metric under which near inputs have the same label (Weinberger and Saul, 2009).
+
+    Targets are the nearest inputs of the same label, and impostors are the cases of every other.
+    Where a label has too few cases, `targets_` is padded with the case itself, which adds nothing
+    to the loss. `sample` keeps each label's share. Other settings are as in `RegressionLMNN`.
+    """
 
     def __init__(
         self,
@@ -112,6 +208,9 @@ class LMNN(_LargeMargin):
         mining: Mining = "all",
         sample: int | None = None,
         random_state: int | None = 0,
+        n_impostors: int = 10,
+        tol: float = 1e-3,
+        max_iter: int = 100,
     ) -> None:
         self.n_targets = n_targets
         self.mu = mu
@@ -121,9 +220,26 @@ class LMNN(_LargeMargin):
         self.mining = mining
         self.sample = sample
         self.random_state = random_state
+        self.n_impostors = n_impostors
+        self.tol = tol
+        self.max_iter = max_iter
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        inputs, labels = validated(self, X, y)
-        differ = labels[:, None] != labels
-        targets = _nearest(np.where(differ, np.inf, cdist(inputs, inputs)), self.n_targets)
-        return self._solve(inputs, targets, np.repeat(differ[:, None], self.n_targets, 1))
+        """`y` holds a label for each case."""
+        self._check_settings()
+        inputs, names = validated(self, X, y)
+        if (kind := type_of_target(names)) not in ("binary", "multiclass"):
+            raise InputError(
+                f"Unknown label type: {kind}.",
+                "Labels are text or whole numbers. For measurements, use RegressionLMNN.",
+            )
+        labels = np.unique(names, return_inverse=True)[1]
+        cases = self._sampled(labels)
+        inputs, labels = inputs[cases], labels[cases]
+        if (labels == labels[0]).all():
+            raise InputError("Every case has the same label.", "A metric needs at least two.")
+        if np.bincount(labels).max() == 1:
+            raise InputError("No two cases share a label.", "For measurements, use RegressionLMNN.")
+        by_input = Distances(inputs)
+        targets = nearest_targets(by_input, self.n_targets, labels)
+        return self._learn(cases, inputs, by_input, targets, label_rule(labels, targets))

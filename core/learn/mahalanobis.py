@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import eigh, qr
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -20,6 +21,19 @@ def validated(estimator: BaseEstimator, *arrays: Any, **checks: Any) -> Any:
         raise InputError(str(error)) from error
 
 
+def _leading_span(centred: Floats, count: int | None) -> Floats:
+    """Orthonormal rows that span the first `count` principal axes, found without a full SVD."""
+    cases, features = centred.shape
+    if cases < features:
+        leading = _leading_span(centred.T, count)
+        return np.asarray(qr((leading @ centred).T, mode="economic", check_finite=False)[0].T)
+    if count is None or count >= features:
+        return np.eye(features)
+    largest = (features - count, features - 1)
+    axes = eigh(centred.T @ centred, subset_by_index=largest, check_finite=False)[1]
+    return np.asarray(axes.T[::-1])
+
+
 @dataclass(frozen=True)
 class Whitening:
     """The leading principal components of some inputs, each scaled to unit variance."""
@@ -32,13 +46,14 @@ class Whitening:
     def of(cls, inputs: Floats, n_components: int | None) -> "Whitening":
         """At most `n_components` axes, and only those along which the inputs vary."""
         mean = inputs.mean(axis=0)
-        _, singular, axes = np.linalg.svd(inputs - mean, full_matrices=False)
+        centred = inputs - mean
+        span = _leading_span(centred, n_components)
+        _, singular, turn = np.linalg.svd(centred @ span.T, full_matrices=False)
         rounding = np.finfo(float).eps * max(inputs.shape) * np.linalg.norm(inputs)
         rank = int((singular > rounding).sum())
         if rank == 0:
             raise InputError("Every case has the same inputs.", "A metric needs cases that differ.")
-        count = min(rank, n_components or rank)
-        return cls(mean, axes[:count], singular[:count] / np.sqrt(len(inputs)))
+        return cls(mean, turn[:rank] @ span, singular[:rank] / np.sqrt(len(inputs)))
 
     @property
     def matrix(self) -> Floats:

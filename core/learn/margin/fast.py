@@ -1,0 +1,140 @@
+"""The default solver: rounds of L-BFGS on the triplets near their hinge, until the gap closes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.arrays import Floats, Ints
+from .certificate import lower_bound, push_of
+from .lbfgs import descend
+from .problem import NEGLIGIBLE, Problem, Solution
+from .search import first_scan, next_scan
+from .smoothed import SmoothedHinges, SmoothedLoss
+from .triplets import Triplets
+
+# The Huber widths and the working set's reach, round by round. The last of each stays.
+WIDTHS = (1.0, 0.6, 0.35, 0.2)
+REACHES = (0.5, 0.35, 0.25, 0.17, 0.12, 0.1)
+STEPS = 12
+# Problems that outlast these rounds get longer ones, and a width of their own.
+EASY_ROUNDS = 5
+# The least eigenvalue that a round starts from, as a share of the mean one times the gap.
+LIFT = 1e-3
+# The least curvature assumed, as a share of the pull's.
+FLOOR = 0.1
+
+
+@dataclass(frozen=True)
+class _Dual:
+    """The positive multipliers that a round ends with, and what they add up to."""
+
+    keys: list[Ints]
+    multipliers: list[Floats]
+    push: Floats
+    bent: Floats  # the scatter of the pairs whose triplets sit at their hinge
+    total: float = 0.0
+    typical: float = 1.0  # far below 1 where the cases can be separated
+
+
+def solve(problem: Problem, start: Floats, ceiling: float, tol: float, rounds: int) -> Solution:
+    """`ceiling` is the objective at M = 0."""
+    nothing = np.zeros((problem.points.shape[1],) * 2)
+    scan = best = first_scan(problem, start, REACHES[0])
+    dual = _Dual([k[:0] for k in scan.keys], [np.zeros(0) for _ in scan.keys], nothing, nothing)
+    factor, working, history = scan.factor, scan.keys, [scan.objective]
+    bound, balance = 0.0, 1.0
+    for count in range(rounds):
+        width = balance * WIDTHS[min(count, len(WIDTHS) - 1)] / dual.typical
+        steps = int(STEPS * 1.15 ** min(max(count - EASY_ROUNDS, 0), 20))
+        gap = 1 - bound / best.objective
+        reached, dual = _round(problem, factor, working, dual, width, steps, gap)
+        latest_bound = lower_bound(dual.total, dual.push)
+        scan = next_scan(problem, scan, reached, REACHES[min(count + 1, len(REACHES) - 1)])
+
+        # After a setback nothing is dropped, or the same triplets could be broken again.
+        kept = working if scan.objective > best.objective * (1 + tol) else dual.keys
+        working = [_union(*both) for both in zip(scan.keys, kept, strict=True)]
+        # Too few triplets can let L fall to zero, where it has no gradient: go back.
+        fell = np.linalg.norm(scan.factor) < 0.1 * np.linalg.norm(factor)
+        if not fell or scan.objective < ceiling * (1 - tol):
+            factor = scan.factor
+        if count >= EASY_ROUNDS or dual.typical < 0.1:
+            change = _rebalancing(scan.objective - dual.total, dual.total - latest_bound)
+            balance = min(max(balance * change, 1e-4), 10.0)
+
+        best = min(best, scan, key=lambda found: found.objective)
+        bound = max(bound, latest_bound)
+        history.append(best.objective)
+        # Near a collapse any small metric is within `tol`, so its gain over zero must settle too.
+        allowed = tol * min(max(best.objective, NEGLIGIBLE), 100 * (ceiling - bound))
+        if best.objective - bound <= allowed:
+            return Solution(best.factor, history, bound, converged=True)
+    return Solution(best.factor, history, bound, converged=False)
+
+
+def _rebalancing(hinge_gap: float, gradient_gap: float) -> float:
+    """Narrow curves settle the hinges sooner; wide ones are easier to descend."""
+    if hinge_gap > 5 * gradient_gap:
+        return 0.5
+    return 1.3 if gradient_gap > 5 * abs(hinge_gap) else 1.0
+
+
+def _union(first: Ints, second: Ints) -> Ints:
+    keys = np.concatenate([first, second])
+    keys.sort(kind="stable")
+    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
+
+
+def _round(
+    problem: Problem,
+    factor: Floats,
+    working: list[Ints],
+    dual: _Dual,
+    width: float,
+    steps: int,
+    gap: float,
+) -> tuple[Floats, _Dual]:
+    """The factor and the multipliers after `steps` steps on the `working` triplets."""
+    basis, scales = _diagonalising(factor, dual.bent)
+    # A row of L that is zero has no gradient, and could never grow again.
+    scales = np.maximum(scales, LIFT * gap * scales.mean())
+    start, points, pull = np.diag(np.sqrt(scales)), problem.points @ basis.T, basis @ basis.T
+
+    lists = [Triplets.of(keys, problem.targets) for keys in working]
+    parts = []
+    for triplets, keys, known in zip(lists, dual.keys, dual.multipliers, strict=True):
+        multipliers = np.zeros(len(triplets.keys))
+        multipliers[np.searchsorted(triplets.keys, keys)] = known
+        parts.append(SmoothedHinges(points, triplets, multipliers, width))
+
+    slack = np.abs(pull.diagonal() - ((basis @ dual.push) * basis).sum(axis=1))
+    bending = sum(part.bending(start) for part in parts)
+    curvature = 4 * scales[:, None] * bending + 2 * (slack + FLOOR * pull.diagonal())
+    flat = descend(SmoothedLoss(pull, parts), start.ravel(), curvature.ravel(), steps)
+    return flat.reshape(start.shape) @ basis, _dual_of(problem, lists, [p.slopes for p in parts])
+
+
+def _diagonalising(factor: Floats, bent: Floats) -> tuple[Floats, Floats]:
+    """A basis that whitens `bent` and makes M diagonal, and that diagonal.
+
+    The Hessian is close to diagonal there, which cuts the steps needed severalfold.
+    """
+    root = np.linalg.cholesky(bent + np.diag(1e-2 + 1e-10 * bent.diagonal()))
+    turned = factor @ root
+    scales, axes = np.linalg.eigh(turned.T @ turned)
+    return axes.T @ np.linalg.inv(root), scales
+
+
+def _dual_of(problem: Problem, lists: list[Triplets], slopes: list[Floats]) -> _Dual:
+    push, bent = np.zeros((2, *(problem.points.shape[1],) * 2))
+    keys, multipliers = [], []
+    for triplets, slope in zip(lists, slopes, strict=True):
+        active = slope > 0
+        keys.append(triplets.keys[active])
+        multipliers.append(slope[active])
+        push += push_of(problem.points, triplets, slope)
+        on_near, on_far = triplets.on_pairs(active & (slope < 1))
+        bent += triplets.scatter(problem.points, on_near + on_far)
+    total = float(sum(values.sum() for values in multipliers))
+    typical = sum(values @ values for values in multipliers) / total if total else 1.0
+    return _Dual(keys, multipliers, push, bent, total, typical)
