@@ -41,7 +41,7 @@ def new_case(
     synthetic: bool,
     same_as: str | None = None,
 ) -> Case:
-    if synthetic and not cohort.synthetic and "synthetic" not in case_id.casefold():
+    if synthetic and not _is_generated(cohort) and "synthetic" not in case_id.casefold():
         case_id += " (synthetic)"
     patient = "" if same_as is None else cohort[same_as].patient or same_as
     labelled = {**attributes, **_origin(cohort, synthetic)}
@@ -57,10 +57,13 @@ def with_outcome(study: Study, case_id: str, visit: Visit, *, synthetic: bool) -
 
 
 def mixing_warning(cohort: Cohort, synthetic: bool) -> str:
-    if synthetic == cohort.synthetic:
+    if synthetic == _is_generated(cohort):
         return ""
     if synthetic:
-        return "This file is synthetic, and the study is not. The case is labelled synthetic."
+        return (
+            "This file is synthetic, and the study is not. The case is labelled synthetic, and "
+            "so is the whole study if it ever learns from it."
+        )
     return (
         "The study is synthetic, and this file is not marked so. A prediction learned from "
         "synthetic patients says nothing about a real one."
@@ -110,11 +113,27 @@ def without_outdated(study: Study, earlier: Study) -> Study:
     return replace(study, saved_predictions=kept)
 
 
+def relabelled(study: Study, earlier: Study) -> Study:
+    """A real study is labelled synthetic for as long as it learns from a synthetic case."""
+    mixed = _learns_from_stray(study.cohort)
+    if mixed in (study.cohort.synthetic, _learns_from_stray(earlier.cohort)):
+        return study
+    return replace(study, cohort=replace(study.cohort, synthetic=mixed))
+
+
+def _learns_from_stray(cohort: Cohort) -> bool:
+    return any(case.attributes.get(ORIGIN) == "synthetic" for case in cohort.training)
+
+
+def _is_generated(cohort: Cohort) -> bool:
+    return cohort.synthetic and not _learns_from_stray(cohort)
+
+
 def _names(cohort: Cohort) -> set[str]:
     return {name.casefold() for case in cohort.cases for name in (case.id, case.patient) if name}
 
 
 def _origin(cohort: Cohort, synthetic: bool) -> dict[str, Attribute]:
-    if synthetic == cohort.synthetic:
+    if synthetic == _is_generated(cohort):
         return {}
     return {ORIGIN: "synthetic" if synthetic else "outside the synthetic cohort"}

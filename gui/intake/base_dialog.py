@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QBoxLayout, QDialog, QPushButton
 
 from ..shell import Shell
-from ..viewport.viewport import Viewport
 from ..widgets.basics import button
+from .drawing_view import DrawingView
 
 _MARGIN = 14
 
@@ -18,7 +18,7 @@ class IntakeDialog(QDialog):
         self.setWindowTitle(title)
         room = self.screen().availableSize()
         self.resize(min(width, room.width() - 40), min(height, room.height() - 60))
-        self.viewport = Viewport()
+        self.viewport = DrawingView()
         self.cancel = button("Cancel", self.reject)
         self.confirm = button("", self.finish, primary=True)
         self.state.study_opened.connect(self.reject)

@@ -1,25 +1,22 @@
 """The curve editor: a back from behind, whose curve's ends are clicked and points dragged."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QPushButton, QToolButton
+from PySide6.QtWidgets import QPushButton
 
 from backvalley.core.figures.look import Look
-from backvalley.core.figures.scenes.meshes import Mesh
-from backvalley.core.figures.scenes.scene import Framing, Handle, Line, Scene, Skin, level_labels
 from backvalley.core.model.arrays import Floats
-from backvalley.core.model.cohort import Visit
-from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
-from backvalley.core.study.arrivals import Arrival
 from backvalley.core.study.drafts import Draft
 
-from ..viewport.viewport import Viewport
-from ..widgets.basics import Card, button, label, row, tool_button
+from ..widgets.basics import Card, button, label, row
+from .drawing_view import DrawingView
+from .sheet import Sheet
 
 # Each end's place among the control points, and where to find it.
 _ENDS = {
@@ -30,44 +27,11 @@ _DRAG = "Check C7 and L5. Drag any point to move the curve along the skin."
 _ORBIT = "Drag to turn the view, and scroll to zoom."
 
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """One step in the editor's history."""
-
-    arrival: Arrival
-    mesh: Mesh | None
-    framing: Framing
-    draft: Draft | None
-
-    @staticmethod
-    def of(arrival: Arrival) -> "Sheet":
-        """This loads the surface, so it belongs off the window's thread."""
-        visit, back = arrival.visit, arrival.back
-        mesh = Mesh.for_screen(arrival.source.load()) if arrival.source else None
-        framing = Framing()
-        if visit:
-            x, y, z = ((visit.curve.l5 + visit.curve.c7) / 2).tolist()
-            framing = Framing((x, y, z), 1.1 * visit.curve.span, 1.45 * visit.curve.span)
-        elif mesh and len(mesh.surface.vertices):
-            framing = Framing.around(mesh.surface.vertices)
-        draft = Draft.of(back, visit.curve, shaped=visit.confirmed) if visit and back else None
-        return Sheet(arrival, mesh, framing, draft)
-
-    @property
-    def curve(self) -> Curve | None:
-        holder = self.draft or self.arrival.visit
-        return holder.curve if holder else None
-
-    def confirmed(self) -> Visit:
-        assert self.curve
-        return self.arrival.confirmed(self.curve)
-
-
 class Editor(Card):
     # Another sheet is on show, or none. Not sent while a point is being dragged.
     changed = Signal()
 
-    def __init__(self, viewport: Viewport, look: Look, colour: str) -> None:
+    def __init__(self, viewport: DrawingView, look: Look, colour: str) -> None:
         super().__init__()
         # Or Undo would go on reaching the text field that was typed in last.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -85,8 +49,8 @@ class Editor(Card):
         self.retrace = button(
             "Find the valley", self._retrace, tip="Trace the curve anew between C7 and L5."
         )
-        self.undo = self._step_button("undo", QKeySequence.StandardKey.Undo)
-        self.redo = self._step_button("redo", QKeySequence.StandardKey.Redo)
+        self.undo = self._step_button("Undo", QKeySequence.StandardKey.Undo)
+        self.redo = self._step_button("Redo", QKeySequence.StandardKey.Redo)
         self.hint = label(role="muted", wrap=True)
         views = [
             button(title, partial(viewport.look_from, view), tip=tip)
@@ -121,22 +85,12 @@ class Editor(Card):
         sheet = self.sheet
         if sheet is None:
             return
-        draft = self._pulled or sheet.draft
-        curve = draft.curve if draft else sheet.curve
-        points = list(self._lone_end.items())
-        if curve:
-            inner = [("", point) for point in draft.controls[1:-1]] if draft else []
-            points = [("L5", curve.l5), *inner, ("C7", curve.c7)]
-        scene = Scene(
-            sheet.framing,
-            skins=(Skin(sheet.mesh),) if sheet.mesh else (),
-            lines=(Line(curve.points, self.colour),) if curve else (),
-            labels=level_labels(curve) if curve and not draft else (),
-            handles=tuple(Handle(p, self.colour, name) for name, p in points if sheet.mesh),
-            spine=None if sheet.mesh else curve,
-            synthetic=sheet.arrival.synthetic,
-        )
-        self._viewport.show_scenes([scene], self._look)
+        shown = replace(sheet, draft=self._pulled) if self._pulled else sheet
+        scene = shown.scene(self.colour, self._lone_end)
+        if self._pulled:
+            self._viewport.show_marks(scene)
+        else:
+            self._viewport.show_scenes([scene], self._look)
 
     def _end_button(self, name: str) -> QPushButton:
         def toggle() -> None:
@@ -147,14 +101,15 @@ class Editor(Card):
         made.setCheckable(True)
         return made
 
-    def _step_button(self, name: str, key: QKeySequence.StandardKey) -> QToolButton:
+    def _step_button(self, name: str, key: QKeySequence.StandardKey) -> QPushButton:
         def step() -> None:
-            source, target = (self._past, self._future)[:: 1 if name == "undo" else -1]
+            stacks = self._past, self._future
+            source, target = stacks if name == "Undo" else stacks[::-1]
             assert self.sheet
             target.append(self.sheet)
             self._show(source.pop())
 
-        made = tool_button(name, f"{name.capitalize()} ({QKeySequence(key).toString()})", step)
+        made = button(name, step, tip=QKeySequence(key).toString())
         QShortcut(key, self, made.click)
         return made
 
@@ -191,7 +146,9 @@ class Editor(Card):
 
     def _pull(self, index: int, point: Floats) -> None:
         if self.sheet and self.sheet.draft:
-            self._pulled = self.sheet.draft.with_control(index, point)
+            # At the edge of a small scan, the nearest skin can be too close to the other end.
+            with suppress(InputError):
+                self._pulled = self.sheet.draft.with_control(index, point)
             self.redraw()
 
     def _let_go(self) -> None:

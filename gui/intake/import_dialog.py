@@ -124,7 +124,9 @@ class ImportDialog(IntakeDialog):
         return page
 
     def _findings_page(self) -> QWidget:
-        self._lists = column(Card(self.table), Card(self.problem_heading, self.problems))
+        problems = Card(self.problem_heading, self.problems)
+        problems.body.setStretch(1, 1)
+        self._lists = column(Card(self.table), problems)
         self._lists.setStretch(0, 6)
         panel = side_panel(300, self.choices, self.assumptions)
         middle = row(self._lists, Card(self.viewport), panel)
@@ -181,7 +183,7 @@ class ImportDialog(IntakeDialog):
     def _list(self, inspection: Inspection) -> None:
         options, source, selected = self.choices.options, inspection.source, self.table.case_id
         assert options
-        self.table.pairs.show(inspection, options.stage_labels)
+        self.table.show_pairing(inspection, options.stage_labels)
         self.table.select(selected)
         self.problems.show_problems(
             inspection.problems, source if source.is_dir() else source.parent

@@ -7,6 +7,7 @@ from backvalley.core.model.prediction import Prediction
 from backvalley.core.model.progress import Progress
 from backvalley.core.study.admission import (
     awaiting_prediction,
+    relabelled,
     with_predictions,
     without_outdated,
 )
@@ -35,7 +36,7 @@ class PredictionKeeper(QObject):
 
     def _follow_edits(self) -> None:
         earlier, self._seen = self._seen, self._state.study
-        current = without_outdated(self._seen, earlier)
+        current = relabelled(without_outdated(self._seen, earlier), earlier)
         if current is not self._seen:
             self._state.record(lambda _: current)
         self._tick.start()

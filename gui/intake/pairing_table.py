@@ -74,7 +74,7 @@ class PairingModel(QAbstractTableModel):
             return "–"
         if self._inspection.kind == "long table":
             return "curve"
-        return ", ".join(path.name for path in (files.curve, files.surface) if path)
+        return "\n".join(path.name for path in (files.curve, files.surface) if path)
 
     def _status(self, row: Pairing) -> str:
         problems = self._problems.get(row.id, [])
@@ -96,11 +96,16 @@ class PairingTable(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(24)
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
+
+    def show_pairing(self, inspection: Inspection, stages: tuple[str, str]) -> None:
+        visits = (visit for row in inspection.pairing for visit in (row.before, row.after))
+        two_files = any(visit and visit.curve and visit.surface for visit in visits)
+        self.verticalHeader().setDefaultSectionSize(36 if two_files else 24)
+        self.pairs.show(inspection, stages)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -16,8 +16,9 @@ from ..errors import show_error
 from ..shell import Shell
 from ..widgets.basics import Part, button, column, label, row
 from .base_dialog import IntakeDialog
-from .editor import Editor, Sheet
+from .editor import Editor
 from .parts import Answer, Assumptions, Question, side_panel
+from .sheet import Sheet
 from .wording import plain
 
 # Quarter turns in the patient frame. None of them mirrors.
