@@ -15,7 +15,7 @@ from ...model.arrays import Floats, Ints
 from .blocks import Block
 from .distances import Distances
 
-# The gap of a smaller objective, a hundredth of one hinge, is measured against this, not against itself.
+# The gap is a share of the objective, or of this much of one hinge if the objective is less.
 NEGLIGIBLE = 0.01
 
 
