@@ -1,30 +1,217 @@
 """The Patients workspace: browse the cases, see each in 3D, and read its prediction."""
 
-from backvalley.core.figures.scenes.building import case_scenes
-from backvalley.core.figures.scenes.options import SceneOptions
+from collections.abc import Sequence
+from functools import partial
 
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QMenu, QToolButton
+
+from backvalley.core.figures.scenes.building import compared_stages, subject_scenes
+from backvalley.core.figures.scenes.options import SceneOptions
+from backvalley.core.figures.scenes.scene import Scene
+from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.study.saved_figures import Panel
+
+from .. import exporting
 from ..background import Latest
+from ..errors import show_error
 from ..shell import Shell
-from ..viewport.viewport import Viewport
-from ..widgets.basics import column
 from ..workspace import Workspace
+from . import editing, exports
+from .browser import Browser
+from .case_table import STEP_KEYS
+from .case_view import CaseView
+from .parts import add_action, with_menu
+from .plots import LevelPlot
+from .readings import Reading, Readings
+from .results import Results
+
+_EMPTY = "Drop a folder or a table of patients here, or choose File › Open the demo."
+# A case that takes longer than this to load clears the screen of the one before it.
+_PATIENCE_MS = 300
 
 
 class PatientsWorkspace(Workspace):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self.viewport = Viewport()
-        self._latest = Latest(self)
-        self.setLayout(column(self.viewport))
+        self.reading: Reading | None = None
+        self._readings = Readings(self.state.forecaster)
+        self._loading, self._prefetching = Latest(self), Latest(self)
+        self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self.results, self.view = Results(shell), CaseView(self.state)
+        self.browser = Browser(self.state, lambda: exports.save_measures(shell, self._key))
+        self.viewport = self.view.viewport
+        self.lay_out((self.browser, self.view, self.results), (262, 654, 418))
+        # Clicking a tool leaves the arrow keys with the table.
+        for tool in self.findChildren(QToolButton):
+            tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._connect()
+
+    @property
+    def options(self) -> SceneOptions:
+        """The view as it stands, camera included."""
+        chosen = {"case": self.state.case_id, "method": self._key}
+        return self.view.bar.options.seen_from(self.viewport.camera).model_copy(update=chosen)
 
     def refresh(self, changes: set[str]) -> None:
-        forecaster, look = self.state.forecaster, self.state.look
-        options = SceneOptions(case=self.state.case_id)
-        if options.case:
-            self._latest.request(
-                lambda: case_scenes(forecaster, options),
-                lambda scenes: self.viewport.show_scenes(scenes, look),
-            )
+        bar = self.view.bar
+        if "opened" in changes:
+            self.browser.reset()
+            self.results.similar.filters.clear()
+            self.viewport.look_from("back")
+            self._clear("", "")
+        if "selection" in changes or bar.options.neighbour not in self.state.study.cohort:
+            bar.options = bar.options.model_copy(update={"neighbour": None})
+        if "selection" in changes:
+            self.view.player.stop()
+            self.browser.follow_selection()
+        self._load()
+        if changes & {"study", "look"}:
+            self.browser.load(self._key)
+
+    def save_view(self) -> None:
+        if self.reading:
+            exporting.save_panel(self.shell, self._panel())
 
     def shut_down(self) -> None:
-        self.viewport.shut_down()
+        self._slow.stop()
+        self._loading.drop()
+        self.view.shut_down()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = STEP_KEYS.get(Qt.Key(event.key()))
+        if step is None:
+            super().keyPressEvent(event)
+        elif case_id := self.browser.beside(step):
+            self.state.select(case_id)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.browser.table.setFocus()
+
+    @property
+    def _key(self) -> str | None:
+        return self.results.method.key
+
+    def _connect(self) -> None:
+        view, results = self.view, self.results
+        self._slow.timeout.connect(self._show_waiting)
+        view.bar.changed.connect(self._load)
+        results.method.changed.connect(self._load)
+        results.method.changed.connect(lambda: self.browser.load(self._key))
+        results.similar.overlaid.connect(lambda case_id: view.bar.change(neighbour=case_id))
+        self.browser.columns_changed.connect(results.similar.use)
+        self.browser.table.customContextMenuRequested.connect(self._offer_at)
+        with_menu(view.edit, lambda menu: editing.offer_edits(menu, self.shell))
+        with_menu(view.export, self._offer_exports)
+        view.report.clicked.connect(self._report)
+        pointers = (self.viewport, results.curves, results.errors)
+        for source in pointers:
+            for target in pointers:
+                source.level_pointed.connect(target.mark_level)
+
+    def _load(self) -> None:
+        if self._readings.forecaster is not self.state.forecaster:
+            self._readings = Readings(self.state.forecaster)
+        self._prefetching.drop()
+        if self.state.case_id is None:
+            self._loading.drop()
+            self._clear("No study is open", _EMPTY)
+            return
+        if not self._slow.isActive():
+            self._slow.start()
+        work = partial(_prepare, self._readings, self.options)
+        self._loading.request(work, self._show, self._fail)
+
+    def _show(self, prepared: tuple[Reading, Sequence[Scene]]) -> None:
+        reading, scenes = prepared
+        # The state has moved on, and the refresh that follows will ask again.
+        current = self.state.forecaster, self.state.case_id
+        if (reading.forecaster, reading.subject.case.id) != current:
+            return
+        self._slow.stop()
+        self.reading = reading
+        self.view.show_case(reading.subject, scenes)
+        self.results.show_reading(reading, self.view.bar.options.neighbour)
+        if not self.view.player.playing:
+            self._prefetch([self.browser.beside(1), self.browser.beside(-1)])
+
+    def _prefetch(self, case_ids: list[str | None]) -> None:
+        """One after the other. A failure is reported if the user goes to that case."""
+        if wanted := [each for each in case_ids if each and each in self.state.study.cohort]:
+            options = self.options.model_copy(update={"case": wanted[0], "neighbour": None})
+            self._prefetching.request(
+                partial(_prepare, self._readings, options),
+                lambda _: self._prefetch([*wanted[1:]]),
+                lambda _: None,
+            )
+
+    def _show_waiting(self) -> None:
+        state, reading = self.state, self.reading
+        if (
+            reading
+            and reading.subject.cohort is state.study.cohort
+            and reading.subject.case is state.case
+        ):
+            self.viewport.say("Working…")
+        elif state.case_id is not None:
+            self._clear(state.case_name(state.case_id), "Loading…")
+
+    def _fail(self, error: BaseException) -> None:
+        known = isinstance(error, BackvalleyError)
+        name = self.state.case_name(self.state.case_id) if self.state.case_id else ""
+        self._clear(name, str(error) if known else "This case could not be shown.")
+        if not known:
+            show_error(error)
+
+    def _clear(self, title: str, message: str) -> None:
+        self._slow.stop()
+        self.reading = None
+        self.view.show_message(title, message)
+        self.results.show_reading(None)
+
+    def _panel(self) -> Panel:
+        chosen = self.options.model_dump(mode="json", exclude_defaults=True)
+        return Panel(kind="overlay", options=chosen)
+
+    def _report(self) -> None:
+        if self.reading:
+            exporting.save_report(self.shell, self.reading.subject.case.id, self._key)
+
+    def _offer_at(self, position: QPoint) -> None:
+        if self.browser.table.indexAt(position).isValid():
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            editing.offer_edits(menu, self.shell)
+            menu.popup(self.browser.table.viewport().mapToGlobal(position))
+
+    def _offer_exports(self, menu: QMenu) -> None:
+        if self.reading is None:
+            return
+        shell, subject, options = self.shell, self.reading.subject, self.options
+        request = self.state.figure_requested.emit
+        add_action(menu, "Save view as image…", self.save_view)
+        add_action(menu, "Open view in Figures", lambda: request(self._panel()))
+        plot = self.results.tabs.currentWidget()
+        if isinstance(plot, LevelPlot) and plot.panel:
+            add_action(menu, "Open plot in Figures", partial(request, plot.panel))
+        elif plot is self.results.similar and self.reading.neighbours:
+            panel = Panel(kind="similar", options={"case": subject.case.id})
+            add_action(menu, "Open similar patients in Figures", partial(request, panel))
+        menu.addSeparator()
+        animate = partial(exporting.save_animation, shell, subject.case.id, options)
+        add_action(menu, "Save animation…", animate, enabled=subject.prediction is not None)
+        if "predicted" in subject.scanned:
+            save = partial(exports.save_predicted_trunk, shell, subject)
+            add_action(menu, "Save predicted trunk as a mesh…", save)
+        if options.surface == "distance" and (pair := compared_stages(subject, options)):
+            save = partial(exports.save_distances, shell, subject, *pair)
+            add_action(menu, "Export the distances…", save)
+        add_action(menu, "Export all cases' measures…", self.browser.export.click)
+
+
+def _prepare(readings: Readings, options: SceneOptions) -> tuple[Reading, Sequence[Scene]]:
+    assert options.case is not None
+    reading = readings.of(options.case, options.method)
+    return reading, subject_scenes(reading.subject, options)

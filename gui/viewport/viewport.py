@@ -63,6 +63,11 @@ class Viewport(QWidget):
         self.show_scenes((), look)
         self.message = message
 
+    def say(self, message: str) -> None:
+        """Over the present scenes, which fade until the next ones come."""
+        self.message = message
+        self.glass.update()
+
     def set_camera(self, camera: Camera) -> None:
         self.camera = camera
         self._redraw()
@@ -98,16 +103,20 @@ class Viewport(QWidget):
         self.glass.setGeometry(self.rect())
 
     def paint_glass(self, painter: QPainter) -> None:
-        if self.message:
-            painter.setPen(QColor(self._look.muted))
-            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self.message)
         if self._shapes is None:
             self._shapes = marks(self.scenes, self.camera, *self._size, self._look)
         paint_shapes(painter, self._shapes)
         if self.level:
             for scene, project in zip(self.scenes, self._panes(), strict=True):
                 paint_shapes(painter, level_marks(scene, project, self.level, self._look))
+        if self.message:
+            veil = QColor(self._look.background)
+            veil.setAlphaF(0.75)
+            painter.fillRect(self.rect(), veil)
+            painter.setFont(self.font())
+            painter.setPen(QColor(self._look.ink if self.scenes else self._look.muted))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self.message)
 
     @property
     def _size(self) -> tuple[float, float]:

@@ -45,7 +45,7 @@ def subject_scenes(subject: Subject, options: SceneOptions) -> tuple[Scene, ...]
     if pair and all(map(subject.mesh, pair)):
         compare = _overlaid if options.surface == "overlaid" else _by_distance
         return (compare(scene, subject, options, *pair),)
-    wanted = cast(Stage, options.surface) if options.surface in STAGES else "before"
+    wanted = options.surface if options.surface in STAGES else "before"
     stage = next((each for each in (wanted, *STAGES) if subject.mesh(each)), None)
     return (_with_trunk(scene, subject, stage, options.progress) if stage else scene,)
 
@@ -63,8 +63,8 @@ def cohort_framing(cohort: Cohort) -> Framing:
     sample = cohort.cases[:: len(cohort) // 100 + 1]
     span = float(np.quantile([case.before.curve.span for case in sample], 0.9))
     if any(case.before.surface for case in sample):
-        return Framing((0.0, -0.12 * span, 0.46 * span), 1.05 * span, 1.55 * span)
-    return Framing((0.0, 0.0, 0.5 * span), 0.55 * span, 1.4 * span)
+        return Framing((0.0, -0.12 * span, 0.48 * span), 1.05 * span, 1.46 * span)
+    return Framing((0.0, 0.0, 0.5 * span), 0.55 * span, 1.3 * span)
 
 
 def _curves_scene(subject: Subject, options: SceneOptions, stages: tuple[Stage, ...]) -> Scene:
@@ -147,31 +147,37 @@ def _arrows(
 
 def _stage_pane(subject: Subject, options: SceneOptions, stage: Stage) -> Scene:
     scene = _with_trunk(_curves_scene(subject, options, (stage,)), subject, stage, 1.0)
-    return replace(scene, title=stage_names(subject.cohort)[stage])
+    skins = tuple(replace(skin, label="") for skin in scene.skins)
+    return replace(scene, skins=skins, title=stage_names(subject.cohort)[stage])
 
 
 def _with_trunk(scene: Scene, subject: Subject, stage: Stage, progress: float) -> Scene:
     mesh, spine = subject.mesh(stage), subject.curves[stage]
     if mesh is None:
         return scene
+    label = _trunk_label(subject, stage)
     if stage == "predicted":
         start = subject.mesh("before")
         assert start
         scene = replace(scene, notes=(ILLUSTRATION,))
         if progress < 1:
-            mesh = start.towards(mesh, progress)
+            mesh, label = start.towards(mesh, progress), f"Trunk, {progress:.0%} of the way"
             first, last = (subject.curves[each].resampled(_CURVE_POINTS) for each in STAGES[:2])
             spine = Curve(first + progress * (last - first))
-    return _along(replace(scene, skins=(Skin(mesh),)), spine, bool(scene.labels))
+    return _along(replace(scene, skins=(Skin(mesh, label=label),)), spine, bool(scene.labels))
+
+
+def _trunk_label(subject: Subject, stage: Stage) -> str:
+    before, after = subject.cohort.stages
+    return "Trunk, " + {"before": before, "predicted": "predicted", "after": after}[stage]
 
 
 def _overlaid(
     scene: Scene, subject: Subject, _: SceneOptions, first: Stage, second: Stage
 ) -> Scene:
-    names = stage_names(subject.cohort)
     skins = tuple(
-        Skin(mesh, _TINTS[stage], opacity, f"{names[stage]}, trunk")
-        for stage, opacity in ((second, 1.0), (first, 0.55))
+        Skin(mesh, _TINTS[stage], opacity, _trunk_label(subject, stage))
+        for stage, opacity in ((second, 1.0), (first, 0.85))
         if (mesh := subject.mesh(stage))
     )
     notes = (ILLUSTRATION,) if "predicted" in (first, second) else ()
@@ -184,8 +190,9 @@ def _by_distance(
     names, reach = stage_names(subject.cohort), options.distance_range
     scene = _with_trunk(scene, subject, stage, 1.0)
     bar = ColourBar("Distance (mm)", -reach, reach, _DIVERGING)
-    skin = replace(scene.skins[0], values=subject.distances(reference, stage), bar=bar)
-    notes = [f"Positive: “{names[stage]}” lies outside “{names[reference]}”"]
+    skin = replace(scene.skins[0], label="", values=subject.distances(reference, stage), bar=bar)
+    notes = [f"Trunk “{names[stage]}”: positive where it lies outside “{names[reference]}”"]
     if "predicted" in (reference, stage):
         notes.append(ILLUSTRATION)
-    return replace(scene, skins=(skin,), notes=tuple(notes))
+    # The tube would tint the skin off its colour bar.
+    return replace(scene, skins=(skin,), tube=None, notes=tuple(notes))

@@ -8,7 +8,7 @@ from ...model.arrays import Floats
 from ..look import Look
 from .camera import Camera, Projection
 from .scene import DASHES, Arrows, Line, Scene, Skin, Tube
-from .shapes import Patch, Shape, Stroke, Text, mixed, text_width
+from .shapes import Patch, Shape, Stroke, Text, hexadecimal, mixed
 
 # In units of the look's line width.
 CURVE_WIDTH = 1.35
@@ -20,12 +20,15 @@ _FACES = ("LR", "PA", "SI")
 
 def legend(scenes: Sequence[Scene], width: float, look: Look) -> Iterator[Shape]:
     size = look.small_text
-    parts = {
-        part.label: part
+    listed = [
+        part
         for scene in scenes
         for part in (*scene.lines, scene.tube, *scene.arrows, *scene.skins)
         if part and part.label
-    }
+    ]
+    # The curves come first, whichever pane each is in, and the plumb line last.
+    listed.sort(key=lambda part: (part.colour is None, not isinstance(part, Line)))
+    parts = {part.label: part for part in listed}
     top = size * (2.8 if scenes[0].title else 1.3)
     for row, (label, part) in enumerate(parts.items()):
         y = top + 1.5 * size * row
@@ -62,10 +65,10 @@ def colour_bars(
         top = 5.6 * size + place * (length + 3.2 * size)
         yield Text(bar.title, right, top - 1.3 * size, look.ink, size, "right")
         values = bar.high + (bar.low - bar.high) * (np.arange(_BAR_STEPS) + 0.5) / _BAR_STEPS
-        for step, rgb in enumerate(bar.rgb(values).astype(np.uint8)):
+        for step, rgb in enumerate(bar.rgb(values)):
             # Each runs to the bottom and the next covers it, which leaves no seams.
             box = _box(left, top + length * step / _BAR_STEPS, right, top + length)
-            yield Patch(box, f"#{rgb.tobytes().hex()}")
+            yield Patch(box, hexadecimal(rgb))
         for share in (0.0, 0.5, 1.0):
             tick = f"{bar.high + share * (bar.low - bar.high):g}".replace("-", "−")
             yield Text(tick, left - 0.4 * size, top + share * length, look.ink, size, "right")
@@ -77,11 +80,11 @@ def footer(
     """The scale bar, and the scenes' notes."""
     size = look.small_text
     notes = list(dict.fromkeys(note for scene in scenes for note in scene.notes))
+    if notes:
+        top = height - size * (0.2 + 1.4 * len(notes))
+        yield Patch(_box(0, top, width, height), look.background)
     for row, note in enumerate(reversed(notes)):
-        y = height - size * (1.1 + 1.4 * row)
-        right = min(1.4 * size + text_width(note, size), width)
-        yield Patch(_box(0.6 * size, y - 0.7 * size, right, y + 0.7 * size), look.background)
-        yield Text(note, size, y, look.ink, size)
+        yield Text(note, size, height - size * (0.8 + 1.4 * row), look.ink, size)
     fitting = [mm for mm in _SCALE_MM if mm * per_mm <= min(8 * size, width / 5)] or [1]
     y, end = height - size * (1.2 + 1.4 * len(notes)), size + fitting[-1] * per_mm
     tick = y - 0.4 * size

@@ -9,8 +9,9 @@ from ...model.levels import position_of
 from ..look import LIGHT, Look
 from . import keys
 from .camera import Camera, Projection, panes
+from .ruler import TAG, level_ruler, tagged
 from .scene import DASHES, Scene
-from .shapes import Patch, Shape, Stroke, Text
+from .shapes import Patch, Shape, Stroke, Text, text_width
 
 _GRID_MM = 50.0
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 25)).view(float).reshape(-1, 2)
@@ -40,7 +41,7 @@ def marks(
 
 
 def level_marks(scene: Scene, project: Projection, level: str, look: Look) -> list[Shape]:
-    """A ring where each of the scene's back-valley curves passes a level."""
+    """A ring and a rule where the scene's spine passes a level."""
     if scene.spine is None:
         return []
     colour = LIGHT.accent if scene.skins else look.accent
@@ -51,7 +52,7 @@ def level_marks(scene: Scene, project: Projection, level: str, look: Look) -> li
     return [
         Stroke(rule, colour, 0.5 * look.line, between=between),
         Stroke(np.array([x, y]) + 2.6 * look.line * _CIRCLE, colour, look.line, between=between),
-        Text(level, x + reach + 3, y, colour, look.text, bold=True),
+        *tagged(Text(level, x + reach, y, "", look.text, "center", True), LIGHT.accent),
     ]
 
 
@@ -62,15 +63,22 @@ def _pane(scene: Scene, project: Projection, look: Look) -> Iterator[Shape]:
     if scene.lines and not scene.skins:
         for points in _floor(scene):
             yield Stroke(project(points), look.grid, 0.45 * look.line, between=between)
-    for line in sorted(scene.lines, key=lambda line: (line.width, line.style != "solid")):
+    yield from level_ruler(scene, project, look)
+    lines = sorted(scene.lines, key=lambda line: (line.width, line.style != "solid"))
+    if any(skin.bar for skin in scene.skins):
+        for line in (each for each in lines if each.colour):
+            width = look.line * (keys.CURVE_WIDTH * line.width + 0.9)
+            yield Stroke(project(line.points), TAG, width, between=between)
+    for line in lines:
         colour, width = line.colour or ground.muted, keys.CURVE_WIDTH * look.line * line.width
         yield Stroke(project(line.points), colour, width, DASHES[line.style], between)
-    yield from _labels(scene, project, look.small_text, ground.ink if scene.skins else look.muted)
     for handle in scene.handles:
         place = project(handle.point)
         yield Patch(place + 3.6 * look.line * _CIRCLE, "#FFFFFF")
         yield Patch(place + 2.6 * look.line * _CIRCLE, handle.colour)
-        yield Text(handle.text, place[0] + look.text, place[1], ground.ink, look.text, bold=True)
+        if handle.text:
+            x = place[0] + 1.3 * look.text + text_width(handle.text, look.text) / 2
+            yield from tagged(Text(handle.text, x, place[1], "", look.text, "center"), LIGHT.ink)
     if scene.title:
         yield Text(scene.title, project.middle[0], look.text, look.ink, look.text, "center", True)
 
@@ -82,21 +90,3 @@ def _floor(scene: Scene) -> Iterator[Floats]:
         ends = np.array([[offset, -2 * _GRID_MM, 0], [offset, 2 * _GRID_MM, 0]])
         yield origin + ends
         yield origin + ends[:, [1, 0, 2]]
-
-
-def _labels(scene: Scene, project: Projection, size: float, colour: str) -> Iterator[Text]:
-    """In a column left of the curves: every level, or as many as have room."""
-    if not scene.labels:
-        return
-    anchors = project(np.array([label.anchor for label in scene.labels]))
-    reaches = [anchors[:, 0].min(), *(project(line.points)[:, 0].min() for line in scene.lines)]
-    x = float(min(reaches)) - 1.2 * size
-    pitch = abs(anchors[-1, 1] - anchors[0, 1]) / len(anchors)
-    step = int(np.ceil(1.25 * size / max(pitch, 1e-6)))
-    if step > len(anchors) / 2 or not project.left + 2 * size < x < project.left + project.width:
-        return
-    last = len(anchors) - 1
-    for place in (*range(0, last - step + 1, step), last):
-        y = float(anchors[place, 1])
-        if size < y < project.height - size:
-            yield Text(scene.labels[place].text, x, y, colour, size, "right")

@@ -1,7 +1,9 @@
 """Surfaces made ready to draw: reduced to what a screen can show, with smooth normals."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 
@@ -44,7 +46,7 @@ def visit_mesh(visit: Visit, *, full: bool = False) -> Mesh | None:
         return None
     if full:
         return Mesh.of(visit.surface.load().shifted(-visit.curve.l5))
-    return _screen_mesh(visit.surface, tuple(visit.curve.l5.tolist()))
+    return _screen_mesh(cast(Hashable, visit.surface), tuple(visit.curve.l5.tolist()))
 
 
 @lru_cache(_CACHED_MESHES)

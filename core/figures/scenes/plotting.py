@@ -14,9 +14,10 @@ from ..look import Look
 from .camera import Camera, Projection, panes
 from .meshes import Mesh
 from .scene import Scene
+from .shapes import rgb
 from .solids import arrows_mesh, tube_mesh
 
-TUBE_OPACITY = 0.2
+_TUBE_OPACITY = 0.2
 _CAMERA_MM = 6000.0
 # Moving a solid this far towards a parallel camera brings it clear of the skin, in the same place.
 _LIFT_MM = 2000.0
@@ -52,7 +53,7 @@ class Theatre:
             pane.renderer.SetDraw(shown)
             if shown:
                 pane.renderer.SetViewport(place / len(scenes), 0, (place + 1) / len(scenes), 1)
-                pane.renderer.SetBackground(*_rgb(look.background))
+                pane.renderer.SetBackground(*rgb(look.background) / 255)
 
     def aim(self, camera: Camera, width: float, height: float) -> None:
         projections = panes(camera, [scene.framing for scene in self._scenes], width, height)
@@ -78,17 +79,19 @@ class _Pane:
 
     def show(self, scene: Scene) -> None:
         for solid, skin in zip(self._take(self._skins, len(scene.skins)), scene.skins, strict=True):
-            coloured = skin.bar.rgb(skin.values) if skin.bar and skin.values is not None else None
-            solid.show(skin.mesh, skin.colour, skin.opacity, coloured, 0.4 if skin.bar else 0.27)
+            if skin.bar and skin.values is not None:
+                solid.show(skin.mesh, skin.bar.rgb(skin.values), skin.opacity, 0.4)
+            else:
+                solid.show(skin.mesh, rgb(skin.colour), skin.opacity, 0.27)
         lifted = self._take(self._lifted, len(scene.arrows) + (scene.tube is not None))
         for solid, arrows in zip(lifted, scene.arrows, strict=False):
-            mesh, coloured = arrows_mesh(arrows), None
+            mesh, colours = arrows_mesh(arrows), rgb(arrows.colour)
             if arrows.bar:
                 each = arrows.bar.rgb(np.linalg.norm(arrows.vectors, axis=1))
-                coloured = each.repeat(len(mesh.normals) // len(each), axis=0)
-            solid.show(mesh, arrows.colour, 1.0, coloured, 0.5)
+                colours = each.repeat(len(mesh.normals) // len(each), axis=0)
+            solid.show(mesh, colours, 1.0, 0.5)
         if scene.tube:
-            lifted[-1].show(tube_mesh(scene.tube), scene.tube.colour, TUBE_OPACITY, None, 0.6)
+            lifted[-1].show(tube_mesh(scene.tube), rgb(scene.tube.colour), _TUBE_OPACITY, 0.6)
 
     def aim(self, projection: Projection) -> None:
         _, up, towards = projection.axes
@@ -123,15 +126,13 @@ class _Solid:
         self.actor = vtkActor()
         self.actor.SetMapper(mapper)
 
-    def show(
-        self, mesh: Mesh, colour: str, opacity: float, coloured: Floats | None, ambient: float
-    ) -> None:
+    def show(self, mesh: Mesh, colours: Floats, opacity: float, ambient: float) -> None:
         if mesh is not self._mesh:
             self._fill(mesh)
-        scalars = None if coloured is None else numpy_to_vtk(coloured.astype(np.uint8))
-        self._data.GetPointData().SetScalars(scalars)
+        # Even one colour is given for each vertex, so that no layer has a new shader to compile.
+        at_vertices = np.broadcast_to(colours.astype(np.uint8), mesh.normals.shape).copy()
+        self._data.GetPointData().SetScalars(numpy_to_vtk(at_vertices))
         finish = self.actor.GetProperty()
-        finish.SetColor(*_rgb(colour))
         finish.SetOpacity(opacity)
         finish.SetBackfaceCulling(opacity < 1)
         finish.SetAmbient(ambient)
@@ -154,7 +155,3 @@ class _Solid:
             cells.SetData(3, numpy_to_vtk(faces.ravel(), deep=True, array_type=VTK_TYPE_INT32))
             self._data.SetPolys(cells)
         self._mesh, self._faces = mesh, faces
-
-
-def _rgb(colour: str) -> list[float]:
-    return [channel / 255 for channel in bytes.fromhex(colour[1:])]

@@ -13,6 +13,7 @@ from ...model.arrays import Floats
 from ...model.curve import Curve
 from ...model.levels import LEVEL_POSITIONS, LEVELS
 from .meshes import Mesh
+from .shapes import rgb
 
 LineStyle = Literal["solid", "dashed", "dotted", "dashdot"]
 # On and off, in line widths. Ends are round, so a length near zero is a dot.
@@ -35,7 +36,7 @@ class ColourBar:
 
     def rgb(self, values: Floats) -> Floats:
         """From 0 to 255. Values past an end take its colour, and NaN is grey."""
-        stops = np.array([list(bytes.fromhex(colour[1:])) for colour in self.colours])
+        stops = np.array([rgb(colour) for colour in self.colours])
         places = np.linspace(self.low, self.high, len(stops))
         mixed = np.stack([np.interp(values, places, channel) for channel in stops.T], axis=-1)
         return np.asarray(np.nan_to_num(mixed, nan=140.0))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from ...model.arrays import Floats
 
 
@@ -48,7 +50,15 @@ def text_width(text: str, size: float) -> float:
     return 0.56 * size * len(text)
 
 
+def rgb(colour: str) -> Floats:
+    """From "#RRGGBB" to three numbers from 0 to 255."""
+    return np.array(list(bytes.fromhex(colour[1:])), dtype=float)
+
+
+def hexadecimal(channels: Floats) -> str:
+    return "#" + channels.round().astype(np.uint8).tobytes().hex()
+
+
 def mixed(colour: str, other: str, share: float) -> str:
     """`colour` moved this share of the way to `other`."""
-    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
-    return "#" + bytes(round(a + share * (b - a)) for a, b in pairs).hex()
+    return hexadecimal(rgb(colour) + share * (rgb(other) - rgb(colour)))

@@ -9,7 +9,7 @@ import numpy as np
 from ...geometry.deformation import deform
 from ...geometry.surface_distance import back_distance, signed_distance
 from ...model.arrays import Floats
-from ...model.cohort import Case, Cohort
+from ...model.cohort import Case, Cohort, Visit
 from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.prediction import Prediction
@@ -42,11 +42,11 @@ def shown_prediction(forecaster: Forecaster, case: Case, key: str | None) -> Pre
 
 
 def curves_of(case: Case, prediction: Prediction | None = None) -> dict[Stage, Curve]:
-    curves = (case.before.curve, prediction and prediction.curve, case.after and case.after.curve)
+    holders: list[Visit | Prediction | None] = [case.before, prediction, case.after]
     return {
-        stage: curve.starting_at(_ORIGIN)
-        for stage, curve in zip(STAGES, curves, strict=True)
-        if curve
+        stage: holder.curve.starting_at(_ORIGIN)
+        for stage, holder in zip(STAGES, holders, strict=True)
+        if holder
     }
 
 
@@ -122,7 +122,7 @@ class Subject:
     def _load(self, stage: Stage) -> Mesh | None:
         if stage != "predicted":
             visit = self.case.before if stage == "before" else self.case.after
-            return visit and visit_mesh(visit, full=self.full)
+            return visit_mesh(visit, full=self.full) if visit else None
         before = self.mesh("before")
         if before is None or self.prediction is None:
             return None

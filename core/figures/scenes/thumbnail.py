@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from .camera import Projection
 from .meshes import Mesh
 from .scene import CLAY
+from .shapes import rgb
 
 _SUPERSAMPLING = 2
 _SAMPLES_PER_PIXEL = 8
@@ -32,7 +33,7 @@ def thumbnail(mesh: Mesh, project: Projection) -> NDArray[np.uint8]:
     samples = samples[(x >= 0) & (x < width) & (y >= 0) & (y < height)]
     x, y, _, shade = samples[samples[:, 2].argsort()].T
     image = np.zeros((height, width, 4), np.float32)
-    colour = np.array(list(bytes.fromhex(CLAY[1:])))
+    colour = rgb(CLAY)
     image[y.astype(int), x.astype(int)] = np.c_[shade[:, None] * colour, np.full(len(x), 255)]
     blocks = image.reshape(-1, _SUPERSAMPLING, width // _SUPERSAMPLING, _SUPERSAMPLING, 4)
     return np.asarray(blocks.mean(axis=(1, 3)).clip(0, 255), dtype=np.uint8)

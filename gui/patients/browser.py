@@ -1,0 +1,211 @@
+"""The left pane: search, filter and sort the cases, and pick one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QMenu
+
+from backvalley.core.study.results import MethodResult
+from backvalley.core.study.study import Study
+
+from ..background import Latest
+from ..state import AppState
+from ..widgets.basics import Card, label, row, tool_button
+from .case_table import CaseModel, CaseTable
+from .columns import (
+    ATTRIBUTES,
+    CASE,
+    ERROR,
+    CaseColumns,
+    Column,
+    ColumnKey,
+    listed_columns,
+    measured_columns,
+    unusual_cases,
+)
+from .filters import Filters, add_column_actions
+from .parts import ShortLabel, with_menu
+
+_NAME_WIDTH = 96
+_WIDEST = 130
+
+
+class Browser(Card):
+    # A new `CaseColumns`.
+    columns_changed = Signal(object)
+
+    def __init__(self, state: AppState, export: Callable[[], None]) -> None:
+        super().__init__()
+        self._state = state
+        self._columns = CaseColumns()
+        self._result: MethodResult | None = None
+        self._chosen: list[ColumnKey] | None = None
+        self._sorting: tuple[ColumnKey | None, bool] = None, False
+        self._listing, self._measuring = Latest(self), Latest(self)
+        # Slow for a large cohort, so it is kept while the curves stay the same.
+        self._unusual: tuple[object, frozenset[str]] = None, frozenset()
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.filters = Filters()
+        self.model = CaseModel()
+        self.table = CaseTable(self.model)
+        self.count = ShortLabel("muted")
+        self.hint = label(role="muted", wrap=True)
+        self.chooser = with_menu(tool_button("table-column", "Choose the columns"), self._offer)
+        self.export = tool_button("table-arrow-down", "Export all cases' measures", export)
+        top, bottom = row(self.search, self.filters.button), row(self.count)
+        for part in (self.chooser, self.export):
+            bottom.addWidget(part)
+        top.setSpacing(2)
+        bottom.setSpacing(2)
+        bottom.setStretch(0, 1)
+        self.body.addLayout(top)
+        for pane in (self.filters, self.hint, self.table):
+            self.body.addWidget(pane)
+        self.body.addLayout(bottom)
+        self.setMinimumWidth(200)
+        self.search.textChanged.connect(self._arrange)
+        self.search.returnPressed.connect(self._open_first)
+        self.filters.changed.connect(self._arrange)
+        self.table.horizontalHeader().sectionClicked.connect(self._sort)
+        self.table.selectionModel().selectionChanged.connect(self._pick)
+        self.table.viewport().installEventFilter(self)
+
+    def reset(self) -> None:
+        """Another study was opened."""
+        self._chosen, self._sorting = None, (None, False)
+        self.search.clear()
+        self.filters.clear()
+        self._use(CaseColumns())
+
+    def load(self, key: str | None) -> None:
+        """Names first, then what has to be computed."""
+        study, presenting = self._state.study, self._state.presenting
+        result = study.result(key) if key else None
+        if presenting and not self._columns.presenting:
+            self.search.clear()
+            self._use(CaseColumns())
+        if not study.cohort.cases:
+            self._listing.drop()
+            self._measuring.drop()
+            self._use(CaseColumns())
+            return
+
+        def measure() -> CaseColumns:
+            table = listed_columns(study.cohort, presenting, self._unusual_in(study))
+            measured = {column.key: column for column in measured_columns(study, key)}
+            return replace(table, columns=table.columns | measured)
+
+        def listed(table: CaseColumns) -> None:
+            # Measures stay on screen while they are remade, unless they may have changed.
+            if table.cohort is not self._columns.cohort or result is not self._result:
+                self._use(table)
+            self._result = result
+            self._measuring.request(measure, self._use)
+
+        self._measuring.drop()
+        self._listing.request(lambda: listed_columns(study.cohort, presenting), listed)
+
+    def beside(self, step: int) -> str | None:
+        """The case this many rows from the selected one, or the first if that is not listed."""
+        here = self.model.row_of(self._state.case_id)
+        target = 0 if here is None else here + step
+        return self.model.case_id(target) if 0 <= target < self.model.rowCount() else None
+
+    def follow_selection(self) -> None:
+        here = self.model.row_of(self._state.case_id)
+        if here is None:
+            self.table.clearSelection()
+        elif not self.table.selectionModel().isRowSelected(here, QModelIndex()):
+            self.table.setCurrentIndex(self.model.index(here, 0))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit_columns()
+        return False
+
+    def _unusual_in(self, study: Study) -> frozenset[str]:
+        others = [(case.id, case.before) for case in study.cohort.cases if not case.trains]
+        basis = study.fingerprint, others
+        if self._unusual[0] != basis:
+            self._unusual = basis, unusual_cases(study)
+        return self._unusual[1]
+
+    def _use(self, table: CaseColumns) -> None:
+        self._columns = table
+        self.filters.use(table)
+        self._arrange()
+        self.columns_changed.emit(table)
+
+    def _keys(self) -> list[ColumnKey]:
+        if self._chosen is not None:
+            return self._chosen
+        attributes = [key for key in self._columns.columns if key[0] == ATTRIBUTES]
+        return [*attributes[:1], ("", ERROR)]
+
+    def _shown(self) -> list[Column]:
+        """What is filtered by is shown too."""
+        keys = dict.fromkeys([("", CASE), *self.filters.conditions, *self._keys()])
+        return [self._columns.columns[key] for key in keys if key in self._columns.columns]
+
+    def _arrange(self) -> None:
+        table, (key, descending) = self._columns, self._sorting
+        order = table.order(key, descending)
+        rows = order[(table.search(self.search.text()) & self.filters.kept())[order]]
+        shown, scrolled = self._shown(), self.table.verticalScrollBar().value()
+        self.model.show(table, shown, rows)
+        keys = [column.key for column in shown]
+        self.table.horizontalHeader().setSortIndicator(
+            keys.index(key) if key in keys else -1,
+            Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder,
+        )
+        self._fit_columns()
+        self.table.verticalScrollBar().setValue(scrolled)
+        self.follow_selection()
+        total = len(table.cohort)
+        self.count.say(f"{total:,} cases" if len(rows) == total else f"{len(rows):,} of {total:,}")
+        self.hint.setText(
+            "No case matches. Change the search, or remove a filter."
+            if total
+            else "A study's cases are listed here."
+        )
+        self.hint.setVisible(not len(rows))
+        for part in (self.search, self.filters.button, self.chooser, self.export):
+            part.setEnabled(bool(total))
+
+    def _fit_columns(self) -> None:
+        """The names take what the other columns leave."""
+        measure, spare = self.table.fontMetrics().horizontalAdvance, self.table.viewport().width()
+        for section, column in enumerate(self.model.shown[1:], 1):
+            samples = column.distinct[:: len(column.distinct) // 20 + 1].tolist()
+            widths = [measure(column.describe(value)) + 12 for value in samples]
+            widths += [measure(line) + 24 for line in column.heading.splitlines()]
+            width = min(max(widths, default=0), _WIDEST)
+            self.table.setColumnWidth(section, width)
+            spare -= width
+        self.table.setColumnWidth(0, max(spare, _NAME_WIDTH))
+
+    def _sort(self, section: int) -> None:
+        key = self.model.shown[section].key
+        self._sorting = key, self._sorting == (key, False)
+        self._arrange()
+
+    def _offer(self, menu: QMenu) -> None:
+        optional = [each for each in self._columns.columns.values() if each.key != ("", CASE)]
+        for key, action in add_column_actions(menu, optional, self._toggle).items():
+            action.setCheckable(True)
+            action.setChecked(key in self._keys())
+
+    def _toggle(self, key: ColumnKey) -> None:
+        keys = self._keys()
+        self._chosen = [each for each in keys if each != key] if key in keys else [*keys, key]
+        self._arrange()
+
+    def _pick(self) -> None:
+        for index in self.table.selectionModel().selectedRows():
+            self._state.select(self.model.case_id(index.row()))
+
+    def _open_first(self) -> None:
+        if self.model.rowCount():
+            self._state.select(self.model.case_id(0))
+            self.table.setFocus()

@@ -1,0 +1,226 @@
+"""Every case's status, attributes, measures and error as arrays, to search, sort and filter."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from backvalley.core.evaluation.dataset import Backs, stack_curves
+from backvalley.core.evaluation.evaluation import rms
+from backvalley.core.evaluation.folds import MIN_PATIENTS
+from backvalley.core.evaluation.novelty import Novelty
+from backvalley.core.evaluation.ranges import displayed_errors
+from backvalley.core.geometry.measures import MEASURES, MISSING, RIB_HUMP, Measure, measure_curves
+from backvalley.core.geometry.surface_rotation import rib_hump
+from backvalley.core.model.arrays import Bools, Floats, Ints
+from backvalley.core.model.cohort import Attribute, Case, Cohort, Visit
+from backvalley.core.model.levels import LEVEL_POSITIONS
+from backvalley.core.study.forecaster import error_mm
+from backvalley.core.study.study import Study
+from backvalley.core.study.surface_records import visit_key
+
+CASE, STATUS, ERROR = "Case", "Status", "Error"
+ATTRIBUTES = "Attributes"
+EXCLUDED, UNCONFIRMED, NO_OUTCOME, UNUSUAL = "Excluded", "Unconfirmed", "No outcome", "Unusual"
+PLAIN = "Unmarked"
+# A column's group, which is empty for the three above, and its name.
+ColumnKey = tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    key: ColumnKey
+    title: str
+    # As rounded for display, with NaN for none. Text is stored as its place in `words`.
+    values: Floats
+    describe: Callable[[float], str]
+    words: tuple[str, ...] | None = None
+
+    @property
+    def heading(self) -> str:
+        """A measure's stage goes on a second line."""
+        return "\n".join(self.title.rsplit(", ", 1))
+
+    def text(self, row: int) -> str:
+        value = float(self.values[row])
+        return MISSING if np.isnan(value) else self.describe(value)
+
+    def holds(self, fragment: str) -> Bools:
+        """The rows whose text has `fragment` in it."""
+        return np.isin(self.values, [value for value, text in self._texts if fragment in text])
+
+    @cached_property
+    def distinct(self) -> Floats:
+        return np.unique(self.values[~np.isnan(self.values)])
+
+    @cached_property
+    def _texts(self) -> list[tuple[float, str]]:
+        return [(value, self.describe(value).casefold()) for value in self.distinct.tolist()]
+
+
+@dataclass(frozen=True, eq=False)
+class CaseColumns:
+    cohort: Cohort = field(default_factory=lambda: Cohort(()))
+    columns: dict[ColumnKey, Column] = field(default_factory=dict)
+    marks: Sequence[tuple[str, ...]] = ()
+    presenting: bool = False
+
+    def search(self, text: str) -> Bools:
+        """The cases that have every word in their name, status or attributes."""
+        found = np.ones(len(self.cohort), dtype=bool)
+        searched = [
+            column
+            for key, column in self.columns.items()
+            if key[0] == ATTRIBUTES or key[1] in (CASE, STATUS)
+        ]
+        phrase = " ".join(text.casefold().split())
+        if not phrase or not searched:
+            return found
+        # "male" should not find every "female", nor "Lenke 1" every other Lenke aged 11.
+        for column in searched[2:]:
+            if exact := [n for n, w in enumerate(column.words or ()) if w.casefold() == phrase]:
+                return np.isin(column.values, exact) | searched[0].holds(phrase)
+        for word in phrase.split():
+            found &= np.any([column.holds(word) for column in searched], axis=0)
+        return found
+
+    def order(self, key: ColumnKey | None, descending: bool) -> Ints:
+        """Cases without a value come last either way."""
+        if key is None or key not in self.columns:
+            return np.arange(len(self.cohort))
+        values = self.columns[key].values
+        return np.argsort(-values if descending else values, kind="stable")
+
+
+def plain_title(name: str) -> str:
+    spaced = name.replace("_", " ")
+    return spaced[:1].upper() + spaced[1:]
+
+
+def attribute_text(value: Attribute) -> str:
+    return MISSING if value is None else value if isinstance(value, str) else f"{value:.10g}"
+
+
+def shown_attributes(cohort: Cohort, presenting: bool) -> tuple[str, ...]:
+    """An audience does not see the identifying columns that the user chose to import."""
+    if not presenting:
+        return cohort.attribute_names
+    from backvalley.core.io.cohorts.attributes import identifies
+
+    def cells(name: str) -> list[str]:
+        return [attribute_text(case.attributes.get(name)) for case in cohort.cases[:200]]
+
+    return tuple(name for name in cohort.attribute_names if not identifies(name, cells(name)))
+
+
+def listed_columns(
+    cohort: Cohort, presenting: bool, unusual: frozenset[str] = frozenset()
+) -> CaseColumns:
+    """What is known without computing anything."""
+    cases = cohort.cases
+    marks = [_marks(case, case.id in unusual) for case in cases]
+    names = [f"Case {n}" if presenting else case.id for n, case in enumerate(cases, 1)]
+    columns = [
+        _of_attributes(("", CASE), names),
+        _of_attributes(("", STATUS), [", ".join(each) or PLAIN for each in marks]),
+        _of_errors(np.full(len(cases), np.nan)),
+        *(
+            _of_attributes((ATTRIBUTES, name), [case.attributes.get(name) for case in cases])
+            for name in shown_attributes(cohort, presenting)
+        ),
+    ]
+    return CaseColumns(cohort, {column.key: column for column in columns}, marks, presenting)
+
+
+def unusual_cases(study: Study) -> frozenset[str]:
+    if len(study.cohort.training) < MIN_PATIENTS:
+        return frozenset()
+    novelty, ids = Novelty(study.dataset), study.dataset.ids
+    others = Backs.of_cases([c for c in study.cohort.cases if not c.trains], study.settings)
+    members = {each for row, each in enumerate(ids) if novelty.is_member_unusual(row)}
+    return frozenset(
+        members | {each for row, each in enumerate(others.ids) if novelty.is_unusual(others, row)}
+    )
+
+
+def measured_columns(study: Study, key: str | None) -> Iterator[Column]:
+    """Predicted measures and errors are the held-out ones, under the method `key`."""
+    cohort, points = study.cohort, study.settings.points
+    befores: list[Visit | None] = [case.before for case in cohort.cases]
+    afters = [case.after for case in cohort.cases]
+    for group, visits in zip(cohort.stages, (befores, afters), strict=True):
+        curves = stack_curves([visit.curve for visit in visits if visit], points)
+        yield from _of_curves(group, curves, np.array([visit is not None for visit in visits]))
+        if study.rotations:
+            yield _of_measure(group, RIB_HUMP, np.array([_hump(study, each) for each in visits]))
+    errors = np.full(len(cohort), np.nan)
+    if key and (result := study.result(key)):
+        dataset, predictions = study.dataset, result.held_out.predictions
+        trains = np.array([case.trains for case in cohort.cases])
+        errors[trains] = rms(displayed_errors(dataset, predictions)) * dataset.spans
+        yield from _of_curves("predicted", dataset.curves(predictions), trains)
+    for case_id, saved in study.saved_predictions.items():
+        if case_id in cohort and not cohort[case_id].trains:
+            missed = error_mm(cohort[case_id], saved)
+            errors[cohort.number(case_id) - 1] = np.nan if missed is None else missed
+    yield _of_errors(errors)
+
+
+def _of_errors(errors: Floats) -> Column:
+    return Column(("", ERROR), ERROR, errors.round(1), "{:.1f} mm".format)
+
+
+def _marks(case: Case, unusual: bool) -> tuple[str, ...]:
+    states = {
+        EXCLUDED: case.exclusion is not None,
+        UNCONFIRMED: any(visit and not visit.confirmed for visit in (case.before, case.after)),
+        NO_OUTCOME: case.after is None,
+        UNUSUAL: unusual,
+    }
+    return tuple(name for name, holds in states.items() if holds)
+
+
+def _of_attributes(key: ColumnKey, values: Sequence[Attribute]) -> Column:
+    title = plain_title(key[1])
+    if not any(isinstance(value, str) for value in values):
+        numbers = np.array(values, dtype=float)
+        known = numbers[~np.isnan(numbers)]
+        form = next((f".{n}f" for n in range(4) if (known.round(n) == known).all()), ".6g")
+        return Column(key, title, numbers, lambda value: f"{value:{form}}")
+    texts = [None if value is None else attribute_text(value) for value in values]
+    words = tuple(sorted({text for text in texts if text is not None}, key=_naturally))
+    places: dict[str | None, int] = {word: place for place, word in enumerate(words)}
+    coded = np.array([places.get(text) for text in texts], dtype=float)
+    return Column(key, title, coded, lambda value: words[int(value)], words)
+
+
+def _naturally(text: str) -> tuple[str, str]:
+    """Puts P2 before P10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()), text
+
+
+def _of_curves(stage: str, curves: Floats, present: Bools) -> Iterator[Column]:
+    if present.any():
+        measured = measure_curves(curves)
+        for measure in MEASURES:
+            values = np.full(len(present), np.nan)
+            values[present] = measured[measure.key]
+            yield _of_measure(stage, measure, values)
+
+
+def _of_measure(stage: str, measure: Measure, values: Floats) -> Column:
+    if measure.unit == "level":
+        nearest = LEVEL_POSITIONS[np.abs(values[:, None] - LEVEL_POSITIONS).argmin(axis=1)]
+        values = np.where(np.isnan(values), np.nan, nearest)
+    else:
+        values = values.round()
+    key = (f"Measures, {stage}", measure.label)
+    return Column(key, f"{measure.label}, {stage}", values, measure.describe)
+
+
+def _hump(study: Study, visit: Visit | None) -> float:
+    assert study.rotations
+    rotation = study.rotations.measured.get(visit_key(visit)) if visit and visit.surface else None
+    return np.nan if rotation is None else rib_hump(rotation)

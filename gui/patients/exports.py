@@ -1,0 +1,91 @@
+"""Saving a patient's predicted trunk and the numbers behind the views."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from backvalley.core.figures.scenes.subject import Stage, Subject
+from backvalley.core.geometry.surface_distance import signed_distance
+from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.model.progress import Progress
+from backvalley.core.model.table import Table
+from backvalley.core.study.measure_sheet import measure_table
+
+from .. import dialogs
+from ..errors import show_error
+from ..shell import Shell
+
+_MESH_FILES = {".ply": "PLY mesh", ".stl": "STL mesh", ".obj": "OBJ mesh", ".vtp": "VTK mesh"}
+_TABLE_FILES = {".csv": "CSV for spreadsheets"}
+
+
+def save_measures(shell: Shell, key: str | None) -> None:
+    """Of all cases. An untrained method leaves the predictions empty."""
+    state = shell.state
+    forecaster, ids = state.forecaster, not state.presenting
+    key = key if key and state.study.result(key) else None
+
+    def write(path: Path, progress: Progress) -> None:
+        _write_table(path, measure_table(forecaster, key, progress, ids=ids))
+
+    _save(shell, "Export all cases' measures", "measures.csv", _TABLE_FILES, write)
+
+
+def save_predicted_trunk(shell: Shell, subject: Subject) -> None:
+    def write(path: Path, _: Progress) -> None:
+        from backvalley.core.io.meshes.writing import write_mesh
+
+        assert subject.prediction
+        notes = [f"An illustration, predicted by {subject.prediction.method}. For research only."]
+        notes += ["synthetic"] if subject.cohort.synthetic else []
+        write_mesh(path, subject.whole_surface("predicted"), notes)
+
+    name = f"{shell.state.case_name(subject.case.id)} predicted.ply"
+    _save(shell, "Save the predicted trunk", name, _MESH_FILES, write)
+
+
+def save_distances(shell: Shell, subject: Subject, reference: Stage, stage: Stage) -> None:
+    """At every vertex of the full surface."""
+
+    def write(path: Path, _: Progress) -> None:
+        surface = subject.whole_surface(stage)
+        distances = signed_distance(surface, subject.whole_surface(reference))
+        rows = np.column_stack([surface.vertices, distances]).astype(float).round(3).tolist()
+        table = Table(["x", "y", "z", "distance_mm"], rows).labelled(subject.cohort.synthetic)
+        note = (
+            f"LPS, mm. Vertices of the {stage} trunk: positive outside the {reference} trunk, "
+            "and empty past its edges. Both have their L5 in one place."
+        )
+        _write_table(path, table, note)
+
+    name = f"{shell.state.case_name(subject.case.id)} distances.csv"
+    _save(shell, "Export the distances", name, _TABLE_FILES, write)
+
+
+def _write_table(path: Path, table: Table, *notes: str) -> None:
+    from backvalley.core.io.table_writer import write_table
+
+    write_table(path, table.header, table.rows, notes)
+
+
+def _save(
+    shell: Shell,
+    title: str,
+    name: str,
+    kinds: dict[str, str],
+    write: Callable[[Path, Progress], None],
+) -> None:
+    path = dialogs.ask_save_path(shell.window, title, name, kinds)
+    if path is None:
+        return
+    try:
+        shell.refuse_overwriting([path])
+    except BackvalleyError as error:
+        show_error(error)
+        return
+    shell.jobs.start(
+        f"Writing {path.name}",
+        lambda progress: write(path, progress),
+        lambda _: shell.state.announced.emit(f"Saved {path.name}."),
+    )

@@ -1,0 +1,96 @@
+"""What needs attention in the case on show, each with the step that deals with it."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Literal
+
+from PySide6.QtWidgets import QWidget
+
+from backvalley.core.evaluation.folds import MIN_PATIENTS
+from backvalley.core.study.forecaster import error_mm
+
+from ..shell import Shell
+from ..widgets.basics import Notice, column
+from . import editing
+from .readings import Reading
+
+Action = tuple[str, Callable[[], Any]]
+_LONGEST_REASON = 160
+
+
+class Notices(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self.training, self.status = Notice(), Notice()
+        self.landmarks, self.cautions = Notice("warning"), Notice("warning")
+        self._all = (self.training, self.status, self.landmarks, self.cautions)
+        layout = column(*self._all)
+        layout.setSpacing(4)
+        self.setLayout(layout)
+        self.setStyleSheet("QLabel { font-size: 11px; }")
+
+    def show_reading(self, reading: Reading | None) -> None:
+        if reading:
+            self.training.say(*self._training(reading))
+            self.status.say(*self._status(reading))
+            self.landmarks.say(*self._landmarks(reading))
+            self.cautions.say(" ".join(dict.fromkeys(_cautions(reading))))
+        self.setVisible(reading is not None and any(each.text.text() for each in self._all))
+
+    def _training(self, reading: Reading) -> tuple[str, Action | None]:
+        study, trainer = self._shell.state.study, self._shell.trainer
+        if reading.subject.prediction:
+            return "", None
+        if len(study.cohort.training) < MIN_PATIENTS:
+            return f"A prediction needs at least {MIN_PATIENTS} past patients with outcomes.", None
+        method = next((each for each in study.methods if each.key == reading.key), None)
+        if method is None:
+            compare = partial(self._shell.state.workspace_requested.emit, "compare")
+            return "The study has no methods.", ("Add one", compare)
+        if failure := trainer.failure(method):
+            return f"{method.label} could not be trained. {failure}", None
+        if trainer.running:
+            return f"Training. The prediction appears once {method.label} is done.", None
+        if study.status(method.key) == "stale":
+            return "The cohort or its settings changed since training.", ("Train", trainer.start)
+        return f"{method.label} has not been trained yet.", ("Train", trainer.start)
+
+    def _status(self, reading: Reading) -> tuple[str, Action | None]:
+        shell, case = self._shell, reading.subject.case
+        saved = reading.forecaster.study.saved_predictions.get(case.id)
+        include = partial(editing.include, shell, case.id)
+        if case.after is None:
+            kept = f" A prediction was saved on {saved.made_on:%Y-%m-%d}." if saved else ""
+            attach = "Attach outcome…", lambda: shell.intake.attach_outcome(case.id)
+            return f"No outcome yet.{kept}", attach
+        if case.exclusion is not None:
+            # The reason is free text, which may name someone.
+            reason = "" if shell.state.presenting else case.exclusion[:_LONGEST_REASON].rstrip(".")
+            text = f"Not learned from: {reason}." if reason else "Not learned from."
+            return text, ("Add to cohort" if saved else "Include again", include)
+        if saved:
+            missed = f"{error_mm(case, saved):.1f} mm"
+            return f"The prediction saved on {saved.made_on:%Y-%m-%d} was off by {missed}.", None
+        return "", None
+
+    def _landmarks(self, reading: Reading) -> tuple[str, Action | None]:
+        case = reading.subject.case
+        stages: tuple[Literal["before", "after"], ...] = ("before", "after")
+        for stage, word in zip(stages, reading.subject.cohort.stages, strict=True):
+            visit = getattr(case, stage)
+            if visit and not visit.confirmed:
+                text = f"Nobody has checked C7 and L5 on the “{word}” curve."
+                if visit.surface is None:
+                    return text, ("They are right", partial(editing.confirm, self._shell, case.id))
+                return text, ("Check…", partial(editing.edit_curve, self._shell, case.id, stage))
+        return "", None
+
+
+def _cautions(reading: Reading) -> Iterator[str]:
+    if prediction := reading.subject.prediction:
+        if prediction.unusual:
+            yield "Unusual: this back is unlike nearly all in the cohort. The ranges may not hold."
+        yield from prediction.notes
+    for problem in list(reading.subject.problems.values()):
+        yield f"{problem.cause} {problem.cure}"
