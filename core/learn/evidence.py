@@ -17,7 +17,7 @@ _NOISES = np.logspace(-5, 3, 25)
 # Each component of the outputs is tuned half on its own evidence and half on that of all.
 _POOLING = 0.5
 # No prior is quite true, so evidence is discounted: small cohorts otherwise trust it too far.
-_TEMPERATURE = 2.0
+_TEMPERATURE = 1.5
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def case_weights(features: Floats, outcomes: Floats, prior: Floats) -> Floats:
     kept = spectrum.squares / (spectrum.squares + noise)
     residuals = outcomes - spectrum.basis @ (kept[:, None] * loadings)
     misfit = (residuals**2).sum(axis=1) / (1 - 1 / cases - spectrum.basis**2 @ kept)
-    weights = 1 / (1 + misfit / misfit.mean())
+    weights = 1 / (1 + misfit / (np.median(misfit) or misfit.mean()))
     return np.asarray(weights / weights.mean())
 
 

@@ -16,25 +16,24 @@ from .search import row_blocks
 from .spectrum import centred
 from .trend import Trend
 
-# The kernels that are averaged. Each has the share of its linear term that comes from all axes
-# rather than the predicted one alone, the weight of the attributes, and the Matérn term's share.
+# The kernels that are averaged: the input axes that the linear term draws on, the weight of the
+# attributes in it, and the Matérn term's share.
 _KERNELS = (
-    (0.03, 0.1, 0.0),
-    (0.3, 0.1, 0.0),
-    (1.0, 0.1, 0.0),
-    (0.3, 0.1, 0.1),
-    (1.0, 0.1, 0.1),
-    (1.0, 0.1, 0.5),
-    (1.0, 0.1, 0.95),
+    ("own", 0.1, 0.0),
+    ("plane", 0.1, 0.0),
+    ("all", 0.1, 0.0),
+    ("plane", 0.1, 0.1),
+    ("all", 0.1, 0.1),
+    ("all", 0.1, 0.5),
+    ("all", 0.1, 0.95),
 )
-_ATTRIBUTE_KERNELS = ((0.3, 0.0, 0.0), (0.3, 2.0, 0.0))
-_FIRST_KERNEL = (1.0, 0.1, 0.1)
+_ATTRIBUTE_KERNELS = (("plane", 0.0, 0.0), ("plane", 2.0, 0.0))
+_FIRST_KERNEL = ("all", 0.1, 0.1)
 # The Matérn length, in RMS distances of the cases from their mean.
 _LENGTH = 2.0
 # A metric learned from few cases has partly memorised their outcomes, which flatters the Matérn
 # term. So its distance is blended with the Euclidean one, in equal parts at this many cases.
 _CASES_FOR_HALF_TRUST = 400
-_METRIC_SAMPLE = 1500
 
 
 class Kriging(DistanceMixin, Regressor):
@@ -54,7 +53,8 @@ class Kriging(DistanceMixin, Regressor):
     def new_metric(self) -> Any:
         if isinstance(self.metric, str):
             require_choice("metric", self.metric, ("lmnn",))
-            return RegressionLMNN(sample=_METRIC_SAMPLE)
+            # More cases or a closer optimum would cost time and hardly change the prediction.
+            return RegressionLMNN(sample=1500, tol=0.01)
         return super().new_metric()
 
     def _fit(self, X: Floats, Y: Floats) -> None:
@@ -78,12 +78,13 @@ class Kriging(DistanceMixin, Regressor):
         spread = _spread(local.values)
         local_prior = np.full(local.values.shape[1], 1 / spread**2 if spread > 1e-6 else 0.0)
 
-        def prior(axis: int, shared: float, attributes: float, share: float) -> Floats:
-            return np.r_[(1 - share) * trend.prior(axis, shared, attributes), share * local_prior]
+        def prior(axis: int, sources: str, attributes: float, share: float) -> Floats:
+            linear_prior = trend.prior(axis, sources, attributes)
+            return np.concatenate([(1 - share) * linear_prior, share * local_prior])
 
         kernels = _KERNELS + _ATTRIBUTE_KERNELS * trend.has_attributes
         if self.n_points is None:
-            kernels = tuple(kernel for kernel in kernels if kernel[0] == 1)
+            kernels = tuple(kernel for kernel in kernels if kernel[0] == "all")
         groups = [
             Group(columns, [prior(axis, *kernel) for kernel in kernels])
             for axis, columns in enumerate(trend.outputs)

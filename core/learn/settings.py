@@ -76,7 +76,7 @@ class _Margin(Settings):
         title="Push weight (mu)",
         description="Weight of pushing impostors away, against pulling targets close.",
         ge=0.01,
-        le=1.0,
+        le=0.99,
     )
     n_targets: int = Field(
         3,

@@ -10,7 +10,14 @@ _PLAIN_COMPONENTS = 500
 # A component's variance is raised to this power: fine detail says more than its size suggests.
 _VARIANCE_POWER = 0.75
 # Before any cases are seen, this share of a curve's own shape is expected to outlast surgery.
-_CARRY_OVER, _CARRY_OVER_SD = 0.5, 0.25
+_CARRY_OVER, _CARRY_OVER_SD = 0.5, 0.15
+# For predicting x, y and z (rows), the share of the prior variance that each input axis has.
+# A mirror image changes x alone, so y and z should say more of each other than x does of either.
+_SOURCES = {
+    "own": ((0.98, 0.01, 0.01), (0.01, 0.98, 0.01), (0.01, 0.01, 0.98)),
+    "plane": ((0.8, 0.1, 0.1), (0.02, 0.79, 0.19), (0.02, 0.19, 0.79)),
+    "all": ((1 / 3,) * 3,) * 3,
+}
 
 
 class Trend:
@@ -51,10 +58,9 @@ class Trend:
             shares = [_carry_over(inputs[:, axis], outcomes[:, axis]) for axis in self.outputs]
             np.fill_diagonal(self.first_guess[:end], np.tile(shares, n_points))
 
-    def prior(self, axis: int, shared: float, attributes: float) -> Floats:
-        """Each feature's prior variance: `shared` goes to all axes alike, the rest to `axis`."""
-        variances = np.full(len(self.outputs), shared / len(self.outputs))
-        variances[axis] += 1 - shared
+    def prior(self, axis: int, sources: str, attributes: float) -> Floats:
+        """Each feature's prior variance, for predicting `axis`."""
+        variances = _SOURCES[sources][axis] if len(self.outputs) == 3 else (1.0,)
         return np.repeat([*variances, attributes], self._sizes)
 
 
