@@ -105,7 +105,8 @@ def _vectors(drawing: Drawing[Result], kind: Format, content: io.BytesIO) -> Mad
             flatten(figure)
         if kind != "svg":
             for text in figure.findobj(Text):
-                if not can_embed(text.get_text()):
+                # Embedding a font of 50,000 letters in EPS takes ten seconds.
+                if not can_embed(text.get_text(), with_fallbacks=kind == "pdf"):
                     # Any path effect turns text into outlines.
                     text.set_path_effects(text.get_path_effects() or [Normal()])
         figure.savefig(content, format=kind, dpi=page.dpi, metadata=_METADATA[kind])

@@ -31,11 +31,12 @@ def families() -> list[str]:
     return [*(font.family for font in _sans()), _BUNDLED, *(font.family for font in _fallbacks())]
 
 
-def can_embed(text: str) -> bool:
+def can_embed(text: str, *, with_fallbacks: bool) -> bool:
     """Whether TrueType fonts, the only kind that PDF and EPS files get, hold all its letters."""
     if text.isascii():
         return True
-    paths = [font.path for font in (*_sans(), *_fallbacks()) if font.truetype]
+    fonts = (*_sans(), *_fallbacks()) if with_fallbacks else _sans()
+    paths = [font.path for font in fonts if font.truetype]
     faces = [font_manager.get_font(path) for path in (*paths, font_manager.findfont(_BUNDLED))]
     letters = set(text) - {"\n"}
     return all(any(face.get_char_index(ord(letter)) for face in faces) for letter in letters)

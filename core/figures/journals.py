@@ -64,12 +64,13 @@ class Journal:
         if isinstance(width, str) and width.lower() in self.widths:
             return self.widths[width.lower()]
         try:
-            return float(str(width).lower().removesuffix("mm"))
+            mm = float(str(width).lower().removesuffix("mm"))
         except ValueError:
             raise InputError(
                 f"The preset {self.name} has no width '{width}'.",
                 f"Give {', '.join(self.widths)}, or a number of mm.",
             ) from None
+        return _checked_side(mm, "wide")
 
 
 _PRESETS = (
@@ -148,12 +149,8 @@ class Page:
     dpi: int
 
     def __post_init__(self) -> None:
-        low, high = SIDE_LIMITS_MM
-        for side, size in (("wide", self.width_mm), ("tall", self.height_mm)):
-            if not low <= size <= high:
-                raise InputError(
-                    f"A figure cannot be {size:g} mm {side}.", f"Give {low} to {high} mm."
-                )
+        _checked_side(self.width_mm, "wide")
+        _checked_side(self.height_mm, "tall")
         low, high = DPI_LIMITS
         if not low <= self.dpi <= high:
             raise InputError(f"A figure cannot have {self.dpi} dpi.", f"Give {low} to {high}.")
@@ -171,6 +168,18 @@ class Page:
 def page_for(journal: Journal, width: Width | str, aspect: float) -> Page:
     """A page of about `aspect`, height over width, that the journal can print."""
     width_mm = journal.width_mm(width)
+    height = fitted_height(journal, width_mm, width_mm * aspect)
+    return Page(journal, width_mm, height, journal.dpi)
+
+
+def fitted_height(journal: Journal, width_mm: float, wanted_mm: float) -> float:
+    low, high = SIDE_LIMITS_MM
     tallest = journal.tallest_mm * max(1, width_mm / journal.widths["double"])
-    height = min(max(width_mm * aspect, SIDE_LIMITS_MM[0]), tallest, SIDE_LIMITS_MM[1])
-    return Page(journal, width_mm, round(height, 1), journal.dpi)
+    return round(min(max(wanted_mm, low), tallest, high), 1)
+
+
+def _checked_side(mm: float, way: str) -> float:
+    low, high = SIDE_LIMITS_MM
+    if not low <= mm <= high:
+        raise InputError(f"A figure cannot be {mm:g} mm {way}.", f"Give {low} to {high} mm.")
+    return mm

@@ -1,10 +1,10 @@
 """Where a saved figure's panels go, and how large its page is."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..study.saved_figures import SavedFigure
-from .journals import Page, journal_named, page_for
+from .journals import Page, fitted_height, journal_named
 from .kinds import aspect_of
 
 # The narrowest panel that is still comfortable, in mm for each point of text size.
@@ -21,7 +21,6 @@ class Layout:
 def layout_of(saved: SavedFigure, synthetic: bool) -> Layout:
     journal, count = journal_named(saved.journal), len(saved.panels)
     width = journal.width_mm(saved.width)
-    page = page_for(journal, width, 1)
     fitting = max(int(width / (_PANEL_WIDTH * journal.look.text)), 1)
     columns = min(saved.columns or math.ceil(count / math.ceil(count / fitting)), count)
     aspects = [aspect_of(panel) for panel in saved.panels]
@@ -29,9 +28,6 @@ def layout_of(saved: SavedFigure, synthetic: bool) -> Layout:
     rows = tuple((len(row), max(row) * width / columns) for row in in_rows)
     height = sum(each for _, each in rows) + synthetic * journal.mark_height_mm
     height += (count > 1) * len(rows) * journal.letter_height_mm
-    page = replace(
-        page,
-        height_mm=saved.height_mm or page_for(journal, width, height / width).height_mm,
-        dpi=saved.dpi or journal.dpi,
-    )
-    return Layout(page, rows)
+    height = fitted_height(journal, width, height) if saved.height_mm is None else saved.height_mm
+    dpi = journal.dpi if saved.dpi is None else saved.dpi
+    return Layout(Page(journal, width, height, dpi), rows)

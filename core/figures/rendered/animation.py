@@ -73,11 +73,12 @@ def _frame(subject: Subject, layers: SceneOptions, stage: Stage, share: float) -
             lines[moving.label] = replace(moving, points=start + share * (moving.points - start))
         scene = replace(scene, lines=tuple(lines.values()))
     title = {0: names["before"], 1: names[stage]}.get(share, f"{names['before']} → {names[stage]}")
-    # The same note on every frame keeps the picture from jumping.
-    notes = (ILLUSTRATION,) if scene.skins else ()
+    # The same note and legend on every frame keep the picture from jumping.
+    skins = tuple(replace(skin, label="") for skin in scene.skins)
+    scene = replace(scene, title=title, skins=skins, notes=(ILLUSTRATION,) if skins else ())
 
     def draw(figure: FigureBase) -> None:
-        draw_scene(figure.add_subplot(), replace(scene, title=title, notes=notes), layers, look)
+        draw_scene(figure.add_subplot(), scene, layers, look)
 
     return picture(Drawing(_PAGE, draw, subject.cohort.synthetic), _PAGE.dpi)[0]
 
@@ -85,5 +86,14 @@ def _frame(subject: Subject, layers: SceneOptions, stage: Stage, share: float) -
 def _in_one_palette(frames: list[Image.Image]) -> list[Image.Image]:
     """With a palette for each frame, still areas would flicker."""
     samples = np.hstack([np.asarray(frames[place]) for place in (0, len(frames) // 2, -1)])
-    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
-    return [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+    # Each colour counts by its logarithm, or the skin would leave none for the thin curves.
+    colours, counts = np.unique(samples.reshape(-1, 3)[::5], axis=0, return_counts=True)
+    samples = colours.repeat(np.log2(counts + 1).astype(int) ** 2, axis=0)[None]
+    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MEDIANCUT)
+    frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+    # The nearest entry to white is a light grey, which would show as a box on a slide.
+    entries = np.array(frames[0].getpalette(), np.uint8).reshape(-1, 3)
+    entries[np.asarray(frames[0])[0, 0]] = 255
+    for frame in frames:
+        frame.putpalette(entries.tobytes())
+    return frames

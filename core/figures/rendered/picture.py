@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.image import BboxImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
@@ -34,8 +35,8 @@ class _Render(BboxImage):
         self.set_data([[[0, 0, 0]]])
 
     def draw(self, renderer: Any) -> None:
-        # matplotlib measures a figure by drawing it with stubs wrapped round the renderer.
-        if hasattr(renderer.draw_image, "__wrapped__"):
+        # matplotlib measures a figure by drawing it with stubs in place of the renderer's methods.
+        if getattr(renderer.draw_image, "__wrapped__", None) is RendererBase.draw_image:
             return
         wanted = self.get_window_extent().size * renderer.get_image_magnification()
         width, height = (wanted * min(1, MAX_SIDE / wanted.max())).round().clip(2).astype(int)

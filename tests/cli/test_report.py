@@ -1,0 +1,32 @@
+import pytest
+from pypdf import PdfReader
+
+from backvalley.core.demo.cohort import demo_cohort
+from backvalley.core.study.file.saving import save_study
+from backvalley.core.study.study import Study
+
+
+def test_a_small_untrained_cohort_gets_a_report_with_no_range(cli, tmp_path):
+    source, out = tmp_path / "s.backvalley", tmp_path / "r.pdf"
+    save_study(Study(demo_cohort(6, surfaces=False)), source)
+    outcome = cli("report", source, "--case", "demo-002", "--method", "euclidean:k=2", "--out", out)
+    assert outcome.status == 0, outcome.err
+    text = " ".join(PdfReader(out).pages[0].extract_text().split())
+    for words in ("Patient demo-002", "Euclidean (k=2)", "6 past cases", "too small"):
+        assert words in text
+    assert "illustration" not in text
+
+
+@pytest.mark.parametrize(
+    ("case", "method", "name", "cause"),
+    [
+        ("nobody", "mean", "r.pdf", "no case 'nobody'"),
+        ("demo-001", "svm", "r.pdf", "no method 'svm'"),
+        ("demo-001", "mean", "r.png", "is a PDF"),
+    ],
+)
+def test_mistakes_get_one_message(cli, tmp_path, case, method, name, cause):
+    outcome = cli("report", "demo", "--case", case, "--method", method, "--out", tmp_path / name)
+    assert (outcome.status, outcome.err.count("\n")) == (2, 1)
+    assert cause in outcome.err
+    assert not list(tmp_path.iterdir())
