@@ -35,6 +35,8 @@ class Arrival:
     synthetic: bool = False
     # What keeps a readable file from being a back as it stands.
     question: InputError | None = None
+    # The scan stands the likeliest way, which is too unsure to go on without the user's word.
+    guessed: bool = False
 
     @property
     def scan_frame(self) -> Frame | None:
@@ -133,4 +135,4 @@ def _bare(path: Path, options: ImportOptions, question: InputError) -> Arrival:
         back = Back(mesh.surface.transformed(frame.matrix))
     shown = f"Shown in {units}, with the axes {axes}."
     source = SurfaceFile.of(path, frame.matrix)
-    return Arrival(None, source, back, (shown,), mesh.synthetic, question)
+    return Arrival(None, source, back, (shown,), mesh.synthetic, question, options.axes is None)

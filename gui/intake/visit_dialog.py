@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from backvalley.core.io.meshes.source import SurfaceFile
 from backvalley.core.io.options import ImportOptions
+from backvalley.core.model.arrays import Floats
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.study.arrivals import Arrival, read_scanned, turned
 
@@ -31,6 +32,7 @@ _TURN_IT = (
     "Turn the scan until the patient stands upright with their back to you. If no curve is "
     "proposed then, click C7 and L5."
 )
+_GUESSED = "Does the patient stand upright here, with their back to you? If not, turn the scan."
 _CLICKED = "Confirm only if you see the patient's back, upright: otherwise the sides are swapped."
 
 
@@ -83,7 +85,11 @@ class VisitDialog(IntakeDialog):
         self.editor.setEnabled(not self._reading)
         self.status.setText("Looking for the back…" if self._reading and sheet else "")
         self.confirm.setEnabled(self.is_ready)
-        if sheet and (question := arrival.question):
+        question = arrival.question
+        if sheet and question and arrival.guessed and not sheet.curve:
+            go_on = "Yes: propose the curve", partial(self._turn, np.eye(3))
+            self.question.ask(f"{question.cause} {_GUESSED}", [go_on])
+        elif sheet and question:
             self.question.ask(f"{question.cause} {_CLICKED if sheet.curve else _TURN_IT}")
         elif sheet or self._reading:
             self.question.ask("")
@@ -119,13 +125,13 @@ class VisitDialog(IntakeDialog):
 
     def _turn_button(self, name: str) -> QPushButton:
         symbol, way, matrix = _TURNS[name]
-
-        def turn() -> None:
-            assert self.editor.sheet
-            arrival = self.editor.sheet.arrival
-            frame, source = arrival.scan_frame, arrival.source
-            assert frame and isinstance(source, SurfaceFile)
-            options = ImportOptions(frame.units, turned(frame.axes, np.array(matrix, dtype=float)))
-            self.read(partial(read_scanned, source.path, options), afresh=False)
-
+        turn = partial(self._turn, np.array(matrix, dtype=float))
         return button(name, turn, symbol=symbol, tip=f"A quarter turn, {way}.")
+
+    def _turn(self, matrix: Floats) -> None:
+        assert self.editor.sheet
+        arrival = self.editor.sheet.arrival
+        frame, source = arrival.scan_frame, arrival.source
+        assert frame and isinstance(source, SurfaceFile)
+        options = ImportOptions(frame.units, turned(frame.axes, matrix))
+        self.read(partial(read_scanned, source.path, options), afresh=False)
