@@ -40,7 +40,7 @@ def answers(reading: Reading, name_of: Callable[[str], str]) -> tuple[Answer, ..
     rows = {row.measure.key: row for row in reading.rows}
     stages = reading.subject.cohort.stages
     return (
-        _change(_largest_deviation(rows["deviation_right"], rows["deviation_left"]), stages),
+        _straightness(rows["deviation_right"], rows["deviation_left"], stages),
         _change(rows["coronal_imbalance"], stages),
         _gain(rows["trunk_length"]),
         _sureness(reading),
@@ -60,16 +60,23 @@ def _larger(to_right: float, to_left: float) -> float:
     return to_right if to_right >= to_left else -to_left
 
 
-def _largest_deviation(right: MeasureRow, left: MeasureRow) -> MeasureRow:
-    bounds = right.range
-    if left.predicted > right.predicted:
-        bounds = left.range and (-left.range[1], -left.range[0])
-    return MeasureRow(
+def _straightness(right: MeasureRow, left: MeasureRow, stages: tuple[str, str]) -> Answer:
+    largest = MeasureRow(
         _SIDEWAYS,
         _larger(right.before, left.before),
         _larger(right.predicted, left.predicted),
-        bounds,
+        None,
         _larger(right.actual, left.actual),
+    )
+    answer = _change(largest, stages)
+    if not (right.range and left.range):
+        return answer
+    # The outcome may stray farthest to the other side, so this range names neither.
+    size = right.measure.describe_range(*map(max, right.range, left.range))
+    return Answer(
+        answer.main,
+        " · ".join(filter(None, (f"range {size}, either side", answer.detail))),
+        f"{answer.definition} The range joins those of the two sides, under Measures.",
     )
 
 

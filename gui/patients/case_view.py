@@ -143,7 +143,7 @@ class CaseView(Card):
         if self._subject is None or "predicted" not in self._subject.scanned:
             self.illustration.say("")
         elif math.isnan(error_mm):
-            self.illustration.say("The predicted trunk is an illustration.")
+            self.illustration.say("The slider leads to an illustration, not to a scan.")
         else:
             text = f"The predicted trunk is an illustration, {error_mm:.1f} mm from the true back."
             self.illustration.say(text, _SURFACE_ERROR)
