@@ -77,7 +77,7 @@ class MetricInsight:
         scores = self._modes[0]
         if index >= scores.shape[1]:
             raise InputError(
-                f"This metric has only {scores.shape[1]} modes.", "Choose one of them."
+                f"This metric has only {scores.shape[1]} mode(s).", "Choose one of them."
             )
         curves = self.inputs[:, : 3 * self.dataset.points]
         change = scores[:, index] @ curves / np.sqrt(len(curves))

@@ -5,6 +5,7 @@ from typing import Any
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
+from backvalley.core.evaluation.methods import MethodEntry
 from backvalley.core.learn.registry import CLASSIFIERS, parse_classifier
 
 from ..state import AppState
@@ -14,7 +15,7 @@ from .focus import Focus
 from .picker import Picker
 
 _KINDS = {
-    "sweep": ("Sweep a setting", "Scores each value, and the choice among them in nested folds."),
+    "sweep": ("Sweep a setting", "Scores each value, and the nested choice of one."),
     "learning-curve": ("Learning curves", "Trains the ticked methods on ever more cases."),
     "outside-test": ("Outside test", "Scores every trained method on a second cohort."),
     "classification": ("Classify a column", "Predicts an attribute from the curve."),
@@ -47,8 +48,8 @@ class AnalysisForm(QWidget):
         top = row(self.kind, self.run)
         top.setStretch(0, 1)
         particulars = row(self.method, self.setting, self.values, self.column, self.votes)
-        for place in range(5):
-            particulars.setStretch(place, 1)
+        for place, share in enumerate((6, 5, 5, 1, 1)):
+            particulars.setStretch(place, share)
         layout = column(top, particulars, self.hint)
         layout.setSpacing(6)
         self.setLayout(layout)
@@ -84,7 +85,7 @@ class AnalysisForm(QWidget):
         }
         return sorted(cohort.attribute_names, key=lambda name: name not in texts)
 
-    def _ticked(self) -> list[Any]:
+    def _ticked(self) -> list[MethodEntry]:
         return [m for m in self._state.study.methods if self._focus.is_shown(m.key)]
 
     def _obstacle(self, kind: str) -> str:

@@ -73,4 +73,6 @@ class CasePane(FigurePane):
 
 
 def _shown(value: Cell) -> str:
-    return f"{value:.3g}" if isinstance(value, float) and abs(value) < 100 else str(value or "–")
+    if value is None or isinstance(value, str):
+        return value or "missing"
+    return f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}"

@@ -30,6 +30,9 @@ class _Errors(QAbstractTableModel):
         self._titles, self._digits = titles, digits
         self._arrange(rows)
 
+    def clear(self) -> None:
+        self._arrange([])
+
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._order = column, order
         self._arrange(self.rows)
@@ -108,7 +111,9 @@ class CasesTab(Tab):
         else:
             self.plot.say("With two trained methods, this sets their errors against each other.")
         self.table.setVisible(bool(pair))
-        self.table.setEnabled(self.plot.current is not None)
+        if self.plot.current is None:
+            # Until the plot brings new ones, these rows may be stale or show a hidden ID.
+            self._errors.clear()
         self.plot.mark_selected()
         self._follow_selection()
 
@@ -124,7 +129,6 @@ class CasesTab(Tab):
         ]
         titles = ["Case", *(study.method(key).label for key in pair), "Difference"]
         self._errors.fill(titles, rows, 1 if self.focus.units == "mm" else 4)
-        self.table.setEnabled(True)
 
     def _follow_selection(self) -> None:
         ids = [each[0] for each in self._errors.rows]

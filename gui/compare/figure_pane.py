@@ -68,7 +68,7 @@ class FigurePane(PlotView):
         self.readout = label()
         self.readout.setParent(self)
         self.readout.setProperty("role", "notice")
-        self.readout.setMargin(6)
+        self.readout.setStyleSheet("font-size: 11px; padding: 4px;")
         self.readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.readout.hide()
 
@@ -95,13 +95,14 @@ class FigurePane(PlotView):
         self.readout.hide()
         self.show_message(message, self._state.look)
 
-    def read_out(self, lines: list[str], beside: Spot) -> None:
-        """Next to a spot, on whichever side has room."""
+    def read_out(self, lines: list[str], beside: Spot | None) -> None:
+        """Next to a spot, on whichever side has room, or else in the top right corner."""
         metrics, mode = self.readout.fontMetrics(), Qt.TextElideMode.ElideMiddle
         fitted = (metrics.elidedText(line, mode, int(0.7 * self.width())) for line in lines)
         self.readout.setText("\n".join(fitted))
         self.readout.adjustSize()
-        place, size = self.position_of(beside).toPoint(), self.readout.size()
+        size = self.readout.size()
+        place = self.position_of(beside).toPoint() if beside else QPoint(self.width() + 16, -12)
         x = place.x() + 16
         if x + size.width() > self.width():
             x = place.x() - 16 - size.width()

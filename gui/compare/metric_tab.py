@@ -20,7 +20,11 @@ _VIEWS = {
         "Where the line lies outside the grey, the metric stresses a difference between backs "
         "more than Euclidean distance does.",
     ),
-    _ON_TRUNK: ("Modes on the trunk", COMPONENTS, ""),
+    _ON_TRUNK: (
+        "Modes on the trunk",
+        COMPONENTS,
+        "From the fit on all cases: it describes the metric, and is not a held-out result.",
+    ),
     "modes": (
         "Leading modes",
         COMPONENTS,
@@ -52,9 +56,10 @@ class MetricTab(Tab):
         super().__init__(shell, focus, FigurePane(shell))
         self.method = Picker("Whose metric", self.refresh, letters=6)
         self.reading = label(role="muted", wrap=True)
-        top = row(self.view, self.method)
-        top.setStretch(1, 1)
-        self.lay_out(top, self.plot, self.player, row(self.reading, self.exports))
+        top, second = row(self.view, self.exports), row(label("Metric of", "muted"), self.method)
+        top.setStretch(0, 1)
+        second.setStretch(1, 1)
+        self.lay_out(top, second, self.plot, self.player, self.reading)
         self.player.hide()
 
     def panel(self) -> Panel | None:

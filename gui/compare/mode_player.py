@@ -100,10 +100,7 @@ class ModePlayer(QWidget):
             reach = round(swing.reach * _STEPS_PER_SD)
             self.slider.setRange(-reach, reach)
             problem = f" The trunk is not shown. {swing.problem.cause}" if swing.problem else ""
-            self.about.setText(
-                f"This mode holds {swing.share:.0%} of the metric's squared distance. It comes "
-                f"from the fit on all cases, and is not a held-out result.{problem}"
-            )
+            self.about.setText(f"It holds {swing.share:.0%} of the squared distance.{problem}")
             self._show_frame()
         self._set_playing(play and self.isVisible())
         self._answered()

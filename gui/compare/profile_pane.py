@@ -23,12 +23,12 @@ class ProfilePane(FigurePane):
         kind, units = self.panel.kind, str(self.panel.options["units"])
         if kind == "scores":
             method, *values = rows[min(max(round(spot.y), 0), len(rows) - 1)]
-            self.read_out([_line(method, values, units)], spot)
+            self.read_out([f"{_line(method, values, units)} {units}"], spot)
         elif kind == "subgroups":
             names = list(dict.fromkeys(row[0] for row in rows))
             name = names[min(max(round(spot.x), 0), len(names) - 1)]
             lines = [_line(row[2], row[3:], units) for row in rows if row[0] == name]
-            self.read_out([name, *lines], spot)
+            self.read_out([f"{name} ({units})", *lines], spot)
         else:
             self._point_along_back(spot, rows, kind, units)
 
@@ -45,10 +45,13 @@ class ProfilePane(FigurePane):
 
         ends = spot.axes.get_xlim() if upright else spot.axes.get_ylim()
         self.mark([[at(end) for end in ends], *([at(row[4])] for row in here)])
-        heading = f"Near {here[0][3]}" + f", {direction}" * upright
-        self.read_out([heading, *(_line(row[0], row[4:], units) for row in here)], at(ends[1]))
+        heading = f"Near {here[0][3]}" + f", {direction}" * upright + f" ({units})"
+        self.read_out(
+            [heading, *(_line(row[0], row[4:], units) for row in here)],
+            None if kind == "polar" else spot,
+        )
 
 
 def _line(name: str, values: list[float], units: str) -> str:
     value, *band = (f"{each:.1f}" if units == "mm" else f"{each:.4f}" for each in values)
-    return f"{name}: {value} {units}" + (f" ({' to '.join(band)})" if band else "")
+    return f"{name}: {value}" + (f" ({' to '.join(band)})" if band else "")

@@ -139,6 +139,10 @@ class ScoreCard(Card):
                 table.setItem(place, column, item)
             if key == first:
                 table.selectRow(place)
+        for column, title in list(enumerate(_COLUMNS))[1:]:
+            # Qt's own fit leaves room for a sorting arrow, which the names need more.
+            heading = table.fontMetrics().horizontalAdvance(title.format(units=focus.units))
+            table.setColumnWidth(column, max(table.sizeHintForColumn(column), heading + 6) + 4)
         rows = min(len(found.scores), _MOST_ROWS)
         table.setFixedHeight(table.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * rows + 2)
 
@@ -173,7 +177,7 @@ def _texts(score: Score, tested: Comparison | None, units: str, *, whole: bool) 
     if units == "mm":
         error = "{:.1f} ({:.1f}–{:.1f})".format(score.rmse_mm, *score.interval_mm)
     else:
-        error = "{:.4f} ({:.4f}–{:.4f})".format(score.rmse, *score.interval)
+        error = "{:.4f} ({:.3f}–{:.3f})".format(score.rmse, *score.interval)
     difference = p = paper_p = "–"
     if tested:
         ends = (tested.difference_mm, *tested.interval_mm)
@@ -208,7 +212,8 @@ def _empty_table() -> QTableWidget:
     table.setHorizontalHeaderLabels([""] * len(_COLUMNS))
     table.setFixedHeight(_ROW_HEIGHT * _MOST_ROWS)
     across, down = table.horizontalHeader(), table.verticalHeader()
-    across.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    across.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
     across.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
     across.setHighlightSections(False)
     down.hide()

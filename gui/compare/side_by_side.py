@@ -1,10 +1,12 @@
 """The selected case in 3D, with each method's prediction beside the others under one camera."""
 
+import html
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.study.saved_figures import Panel
@@ -18,6 +20,9 @@ from .scene_pane import ScenePane
 
 if TYPE_CHECKING:
     from backvalley.core.figures.plots.trunks import Outlook
+    from backvalley.core.figures.scenes.scene import Scene
+
+_SAMPLES = {"solid": "━━", "dashed": "╍╍", "dotted": "┉┉"}
 
 
 class SideBySide(QWidget):
@@ -36,7 +41,8 @@ class SideBySide(QWidget):
         self.titles: list[tuple[ShortLabel, ShortLabel]] = []
         self._titles = row()
         self._titles.setSpacing(0)
-        controls = row(self.name, self.tube, self.pane.views)
+        self.legend = QLabel(textFormat=Qt.TextFormat.RichText)
+        controls = row(self.name, self.legend, self.tube, self.pane.views)
         controls.setStretch(0, 1)
         layout = column(controls, self._titles, self.pane, self.problem)
         layout.setSpacing(2)
@@ -102,6 +108,25 @@ class SideBySide(QWidget):
         problem = next((each.problem for each in found if each.problem), None)
         self.problem.say(f"The trunk is not shown. {problem.cause}" if problem else "")
         self.problem.setVisible(problem is not None)
+        self.legend.setText(_legend(found[0].scene) if found else "")
         if found:
-            self.pane.show_scenes([each.scene for each in found])
+            self.pane.show_scenes([_unlabelled(each.scene) for each in found])
         self._answered()
+
+
+def _legend(scene: "Scene") -> str:
+    return " &nbsp;".join(
+        f'<span style="color: {line.colour}">{_SAMPLES[line.style]}</span> '
+        f"{html.escape(line.label[:16])}"
+        for line in scene.lines
+    )
+
+
+def _unlabelled(scene: "Scene") -> "Scene":
+    """The viewport's own legend would cover the first trunk."""
+    return replace(
+        scene,
+        lines=tuple(replace(line, label="") for line in scene.lines),
+        skins=tuple(replace(skin, label="") for skin in scene.skins),
+        tube=scene.tube and replace(scene.tube, label=""),
+    )

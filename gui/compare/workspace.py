@@ -35,6 +35,7 @@ class CompareWorkspace(Workspace):
         centre.setLayout(layout)
         right = Card(self.tabs)
         right.body.setContentsMargins(10, 4, 10, 8)
+        right.setMinimumWidth(340)
         self.lay_out([self.methods, centre, right], [252, 712, 370])
 
         focus.changed.connect(lambda: self.refresh(set()))
@@ -61,8 +62,6 @@ class CompareWorkspace(Workspace):
 
     def _refresh_scores(self) -> None:
         self.scores.refresh(self.stage.subgroup)
-        # The trunks need the room.
-        self.scores.setVisible(self.stage.view != "side-by-side")
 
     def _refresh_tab(self) -> None:
         tab = self.tabs.currentWidget()

@@ -46,6 +46,9 @@ def draw_cases(figure: "FigureBase", context: Context, options: CasesOptions) ->
     ):
         words = f"{shortened(method.label, 0.55 * width, look.small_text)}\nbetter in {count}"
         axes.text(*place, words, ha=ha, va=va, size=look.small_text, transform=axes.transAxes)
+    ties = len(x) - below - above
+    if ties:
+        axes.set_title(f"Equal in {ties}", size=look.small_text, loc="right")
     return Drawn(
         Table(
             ["case", f"{second.label} ({units})", f"{first.label} ({units})"],
@@ -53,7 +56,7 @@ def draw_cases(figure: "FigureBase", context: Context, options: CasesOptions) ->
         ),
         f"RMS error of {first.label} against that of {second.label}, a dot for each of {len(x)} "
         f"cases. {first.label} is better in {below} (below the diagonal), {second.label} in "
-        f"{above}, and they tie in {len(x) - below - above}. {held_out_note(evaluation)}",
+        f"{above}, and they tie in {ties}. {held_out_note(evaluation)}",
     )
 
 

@@ -44,7 +44,10 @@ def draw_map(figure: "FigureBase", context: Context, options: MapOptions) -> Dra
     metric = chosen_metric(study, options.method, methods_with_distance(study))
     kernel = metric.method.spec.settings.model_dump(include={"kernel", "degree"})
     flat = embed(metric.insight.mapped, options.neighbours, **kernel)
-    places, count = flat.places, flat.neighbours.shape[1]
+    width, height = room(figure)
+    # The first axis is the longer one, so it runs along the longer side.
+    order = [1, 0] if height > 1.2 * width else [0, 1]
+    places, count = flat.places[:, order], flat.neighbours.shape[1]
 
     axes = figure.add_subplot(xticks=[], yticks=[])
     axes.set_aspect("equal", adjustable="datalim")
@@ -61,8 +64,8 @@ def draw_map(figure: "FigureBase", context: Context, options: MapOptions) -> Dra
     if options.case is not None:
         x, y = places[row_of(evaluation, options.case)]
         ring(axes, x, y, context.case_name(options.case), look)
-    axes.set_xlabel(f"Axis 1 ({flat.shown[0]:.0%})")
-    axes.set_ylabel(f"Axis 2 ({flat.shown[1]:.0%})")
+    for axis, index in zip((axes.xaxis, axes.yaxis), order, strict=True):
+        axis.set_label_text(f"Axis {index + 1} ({flat.shown[index]:.0%})")
     axes.set_title(NOT_HELD_OUT, size=look.small_text, loc="left")
 
     cases = case_numbers(evaluation)
@@ -72,7 +75,8 @@ def draw_map(figure: "FigureBase", context: Context, options: MapOptions) -> Dra
             cases, places.tolist(), values, flat.neighbours.tolist(), strict=True
         )
     ]
-    header = ["case", "axis_1", "axis_2", name, *(f"neighbour_{n + 1}" for n in range(count))]
+    header = ["case", *(f"axis_{index + 1}" for index in order), name]
+    header += [f"neighbour_{place + 1}" for place in range(count)]
     linked = f" Lines join each case to its nearest {count} under the full metric." * bool(count)
     colour = options.attribute or "the method's held-out error"
     return Drawn(
@@ -107,7 +111,7 @@ def _by_number(
         unknown = axes.scatter(*places[~known].T, facecolors="none", **style)
         height = add_legend(figure, [(unknown, "missing")], look, may_stand_beside=False)[1]
     length = height - MARGIN * look.text
-    bar = figure.colorbar(dots, ax=axes, aspect=28, pad=0.02)
+    bar = figure.colorbar(dots, ax=axes, aspect=height / look.text, pad=0.02)
     bar.set_label(wrapped(name, length, look.small_text), size=look.small_text)
     bar.outline.set_visible(False)
     number_ticks(bar.ax.yaxis, length, look)

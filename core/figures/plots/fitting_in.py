@@ -17,7 +17,7 @@ LINE_HEIGHT = 1.35
 _HANDLE, _HANDLE_GAP, _COLUMN_GAP = 2.4, 0.5, 1.0
 _EDGE = 8.0
 # A figure this much wider than high has its legend at the side.
-_WIDE = 1.45
+_WIDE = 1.35
 _LEVEL_SETS = (
     LEVELS,
     ("L5", "L3", "L1", "T11", "T9", "T7", "T5", "T3", "C7"),
@@ -88,8 +88,8 @@ def add_legend(
     handle, line = (_HANDLE + _HANDLE_GAP) * size, LINE_HEIGHT * size
     beside = may_stand_beside and width > _WIDE * height and height > line * (len(labels) + 3)
     if beside:
-        columns, total = 1, min(0.36 * width, width - height)
-        lines_each = 2 if height > line * (2 * len(labels) + 3) else 1
+        columns, total = 1, min(0.34 * width, max(width - height, 14 * size))
+        lines_each = min(int((height / line - 3) / (len(labels) + 1)), 3) or 1
         labels = [wrapped(text, total - handle, size, lines_each) for text in labels]
     else:
         total = width - _EDGE
@@ -99,7 +99,7 @@ def add_legend(
     figure.legend(
         [artist for artist, _ in entries],
         labels,
-        loc="outside right center" if beside else "outside lower center",
+        loc="outside right lower" if beside else "outside lower center",
         ncols=columns,
         title=title or None,
         alignment="left" if beside else "center",

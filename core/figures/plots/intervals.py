@@ -107,6 +107,8 @@ def draw_subgroups(figure: "FigureBase", context: Context, options: SubgroupOpti
     axes.set_xlabel(wrapped(f"{attribute} (cases)", width - MARGIN * look.text, look.text, 1))
     axes.set_ylabel(wrapped(f"Mean error ({units})", height - MARGIN * look.text, look.text))
     axes.grid(True, axis="y")
+    for place in range(1, len(groups), 2):
+        axes.axvspan(place - 0.5, place + 0.5, color=look.grid, alpha=0.4, linewidth=0, zorder=0)
     number_ticks(axes.yaxis, height - 1.5 * MARGIN * look.text, look)
 
     rows: list[list[Cell]] = [

@@ -103,7 +103,7 @@ KINDS: tuple[FigureKind, ...] = (
         "A typical back, bent both ways along one of a metric's modes.",
         trunk_figures.TrunkModeOptions,
         trunk_figures.draw_trunk_mode,
-        aspect=0.9,
+        aspect=0.75,
     ),
     FigureKind(
         "convergence",

@@ -27,9 +27,10 @@ class Metric:
 
     @property
     def caveat(self) -> str:
+        partly = " Kriging predicts from more than this metric, such as a linear trend."
         return (
             f"From the fit on all {len(self.insight.dataset)} cases: it describes the metric, "
-            "and is not a held-out result."
+            f"and is not a held-out result.{partly * (self.method.spec.method.name == 'kriging')}"
         )
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 # A pane's height over its width, with its title.
-_TILE = 2.3
+_TILE = 1.75
 # Shows both sideways and fore-aft bending.
 OBLIQUE = Camera(turn=40)
 
@@ -73,7 +73,7 @@ def draw_side_by_side(figure: "FigureBase", context: Context, options: SideBySid
 
 def draw_trunk_mode(figure: "FigureBase", context: Context, options: TrunkModeOptions) -> Drawn:
     from ..rendered.views import explained, seen
-    from .trunks import Swing, narrowed
+    from .trunks import Swing
 
     study = context.study
     metric = chosen_metric(study, options.method, methods_with(study, COMPONENTS))
@@ -81,7 +81,7 @@ def draw_trunk_mode(figure: "FigureBase", context: Context, options: TrunkModeOp
     if swing.problem:
         raise swing.problem
     amounts = {f"−{swing.reach:g} SD": -swing.reach, "0": 0.0, f"+{swing.reach:g} SD": swing.reach}
-    scenes = [narrowed(swing.at(amount)) for amount in amounts.values()]
+    scenes = [swing.at(amount) for amount in amounts.values()]
     _draw_tiles(figure, scenes, [(title,) for title in amounts], options, context.look)
     rows: list[list[Cell]] = [
         [amount, *point]
@@ -101,8 +101,8 @@ def draw_trunk_mode(figure: "FigureBase", context: Context, options: TrunkModeOp
 
 def side_by_side_aspect(options: SideBySideOptions) -> float:
     count = len(options.methods) or 8
-    rows = ceil(count / 5)
-    return min(0.15 + _TILE * rows / ceil(count / rows), 1.3)
+    rows = ceil(count / 4)
+    return min(0.2 + _TILE * rows / ceil(count / rows), 1.3)
 
 
 def _draw_tiles(

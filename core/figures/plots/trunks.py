@@ -21,8 +21,6 @@ from ..scenes.subject import STYLES, Subject
 from .metrics import Metric
 
 _ILLUSTRATION = "The bent trunk is an illustration"
-# Panes are narrow, so they leave out the arms.
-_PANE_WIDTH = 0.72
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +46,8 @@ def outlooks(
         subject = Subject(cohort, case, prediction)
         (scene,) = subject_scenes(subject, layers)
         problem = next(iter(subject.problems.values()), None)
-        found.append(Outlook(method, narrowed(scene), error_mm(case, prediction), problem))
+        found.append(Outlook(method, scene, error_mm(case, prediction), problem))
     return found
-
-
-def narrowed(scene: Scene) -> Scene:
-    return replace(scene, framing=replace(scene.framing, width=_PANE_WIDTH * scene.framing.width))
 
 
 @dataclass(frozen=True, eq=False)
