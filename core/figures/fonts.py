@@ -75,7 +75,8 @@ def _installed() -> list[_Font]:
                 continue
             samples = frozenset(letter for letter in _SAMPLES if face.get_char_index(ord(letter)))
             # Only TrueType outlines come with the full "maximum profile" table.
-            truetype = (face.get_sfnt_table("maxp") or {}).get("version") == (1, 0)
+            profile = face.get_sfnt_table("maxp")
+            truetype = profile is not None and profile["version"] == (1, 0)
             rank = not truetype, face.style_flags != StyleFlags.NORMAL, "Serif" in face.family_name
             ranked.append((rank, Path(path).name, _Font(path, face.family_name, samples, truetype)))
     return [font for *_, font in sorted(ranked, key=lambda each: each[:2])]

@@ -22,7 +22,7 @@ def cells(body: FigureBase, page: Page, rows: Sequence[tuple[int, float]]) -> li
     total = sum(share for _, share in rows)
     room = max(1 - letters * len(rows), 0.1)
     heights = [height for _, share in rows for height in (letters, room * share / total)]
-    strips = body.subfigures(len(heights), 1, height_ratios=heights, hspace=0)
+    strips = body.subfigures(len(heights), 1, squeeze=False, height_ratios=heights, hspace=0)[:, 0]
     for (count, _), above, strip in zip(rows, strips[::2], strips[1::2], strict=True):
         for column, cell in enumerate(strip.subfigures(1, count, squeeze=False, wspace=0)[0]):
             letter = journal.letter(len(found))
@@ -43,8 +43,8 @@ def blank_sheet(page: Page, inches: tuple[float, float], dpi: float, synthetic: 
         figure.subfigures(1, 1)
         return figure
     look, mark = page.journal.look, page.journal.mark_height_mm
-    _, foot = figure.subfigures(2, 1, height_ratios=[page.height_mm - mark, mark], hspace=0)
-    foot.text(
+    figure.subfigures(2, 1, height_ratios=[page.height_mm - mark, mark], hspace=0)
+    figure.subfigs[1].text(
         *(1 - 1 / page.width_mm, 0.55, SYNTHETIC_MARK),
         size=look.small_text,
         color=look.muted,

@@ -28,7 +28,8 @@ class Chooser(QSplitter):
     def __init__(self, shell: Shell, editor: FigureEditor) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
         self._state, self._editor = shell.state, editor
-        self.figures = QComboBox(minimumContentsLength=8, accessibleName="Figures in this study")
+        self.figures = QComboBox(minimumContentsLength=8)
+        self.figures.setToolTip(tooltip("The draft, and the figures that this study holds."))
         self.figures.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -42,11 +43,9 @@ class Chooser(QSplitter):
             "Export all of the study's figures to a folder",
             lambda: exporting.save_all_figures(shell),
         )
-        self.kinds = QListWidget(accessibleName="Kinds of figure")
+        self.kinds = QListWidget()
         self._items = self._list_kinds()
-        self.kinds.currentItemChanged.connect(
-            lambda item: item and editor.set_kind(item.data(_NAME))
-        )
+        self.kinds.currentItemChanged.connect(lambda item: editor.set_kind(item.data(_NAME)))
         tools = row(self.figures, self.duplicate, self.delete, self.export_all)
         tools.setSpacing(2)
         tools.setStretch(0, 1)

@@ -41,11 +41,11 @@ class PageForm(QWidget):
             self.journal.addItem(journal.label, journal.name)
         self.journal.activated.connect(self._switch_journal)
         self.preset_width, self.format = QComboBox(), QComboBox()
+        self.format.activated.connect(lambda: change(format=self.format.currentData()))
+        self.width_mm = _spin(SIDE_LIMITS_MM, " mm", 1, lambda mm: change(width=mm))
         self.preset_width.activated.connect(
             lambda: change(width=self.preset_width.currentData() or self.width_mm.value())
         )
-        self.format.activated.connect(lambda: change(format=self.format.currentData()))
-        self.width_mm = _spin(SIDE_LIMITS_MM, " mm", 1, lambda mm: change(width=mm))
         self.height_mm = _spin(SIDE_LIMITS_MM, " mm", 1, lambda mm: change(height_mm=mm))
         self.dpi = _spin(DPI_LIMITS, " dpi", 0, lambda dpi: change(dpi=dpi))
         self.dpi.setSingleStep(50)

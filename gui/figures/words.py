@@ -20,9 +20,9 @@ class Words(QTabWidget):
         super().__init__()
         self._state, self._editor = state, editor
         self._draft = ""
-        self.caption = QPlainTextEdit(tabChangesFocus=True, accessibleName="Caption")
+        self.caption = QPlainTextEdit(tabChangesFocus=True)
         self.caption.setPlaceholderText("A draft appears here once the figure is drawn.")
-        self.methods = QPlainTextEdit(readOnly=True, accessibleName="Methods paragraph")
+        self.methods = QPlainTextEdit(readOnly=True)
         self.addTab(self.caption, "Caption")
         self.addTab(self.methods, "Methods")
         self.restore = tool_button("restore", "Go back to the draft caption", self._restore)
@@ -78,7 +78,7 @@ class Words(QTabWidget):
         self._editor.change(caption=None)
 
     def _copy(self) -> None:
-        shown = self.caption if self.currentWidget() is self.caption else self.methods
+        shown = (self.caption, self.methods)[self.currentIndex()]
         QApplication.clipboard().setText(shown.toPlainText())
         self._state.announced.emit("The text is on the clipboard.")
 

@@ -72,7 +72,9 @@ def _frame(subject: Subject, layers: SceneOptions, stage: Stage, share: float) -
             start = subject.curves["before"].resampled(len(moving.points))
             lines[moving.label] = replace(moving, points=start + share * (moving.points - start))
         scene = replace(scene, lines=tuple(lines.values()))
-    title = {0: names["before"], 1: names[stage]}.get(share, f"{names['before']} → {names[stage]}")
+    title = {0.0: names["before"], 1.0: names[stage]}.get(
+        share, f"{names['before']} → {names[stage]}"
+    )
     # The same note and legend on every frame keep the picture from jumping.
     skins = tuple(replace(skin, label="") for skin in scene.skins)
     scene = replace(scene, title=title, skins=skins, notes=(ILLUSTRATION,) if skins else ())

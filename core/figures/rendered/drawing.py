@@ -1,6 +1,7 @@
 """A 3D view in a figure, with its keys beside it, where they hide nothing."""
 
 from collections.abc import Sequence
+from math import ceil
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -12,11 +13,12 @@ from matplotlib.patches import Patch
 from matplotlib.path import Path
 
 from ..look import Look
-from ..plots.fitting_in import add_legend, room, wrapped
+from ..plots.fitting_in import add_legend, room, shortened, wrapped
 from ..scenes.camera import Camera, View
 from ..scenes.keys import CURVE_WIDTH
 from ..scenes.scene import DASHES, Arrows, Line, Scene, Skin, Tube
 from ..scenes.shapes import mixed
+from .framing import TILE_ASPECT, uncropped
 from .picture import Picture, stroke_style
 
 
@@ -43,6 +45,28 @@ def draw_scene(
         add_keys(axes.figure, [axes], scenes, look)
 
 
+def draw_tiles(
+    figure: FigureBase,
+    scenes: Sequence[Scene],
+    titles: Sequence[Sequence[str]],
+    camera: Camera,
+    look: Look,
+) -> None:
+    """In the grid that makes them largest, at one scale, each under the lines of its title."""
+    (width, height), count = room(figure), len(scenes)
+    columns = max(
+        range(1, count + 1), key=lambda n: min(width / n, height / ceil(count / n) / TILE_ASPECT)
+    )
+    grid = figure.add_gridspec(ceil(count / columns), columns, wspace=0, hspace=0)
+    for place, (scene, lines) in enumerate(zip(uncropped(scenes, camera), titles, strict=True)):
+        axes = figure.add_subplot(grid[place])
+        fitted = (shortened(line, width / columns - 6, look.small_text) for line in lines)
+        axes.set_title("\n".join(fitted), size=look.small_text, pad=1)
+        bottom_left = place == (grid.nrows - 1) * columns
+        draw_scene(axes, scene, camera, look, keyed=False, marked=bottom_left)
+    add_keys(figure, figure.get_axes(), scenes, look)
+
+
 def add_keys(figure: FigureBase, axes: Sequence[Axes], scenes: Sequence[Scene], look: Look) -> None:
     """Colour bars on the right; the legend and the scenes' notes below."""
     for bar in dict.fromkeys(bar for scene in scenes for bar in scene.bars):
@@ -50,7 +74,7 @@ def add_keys(figure: FigureBase, axes: Sequence[Axes], scenes: Sequence[Scene], 
         scale = ScalarMappable(Normalize(bar.low, bar.high), colours)
         drawn = figure.colorbar(scale, ax=list(axes), shrink=0.55, aspect=16, pad=0.01)
         drawn.set_label(bar.title, size=look.small_text)
-        drawn.outline.set_visible(False)  # type: ignore[operator]
+        drawn.outline.set_visible(False)
     notes = dict.fromkeys(note for scene in scenes for note in scene.notes)
     if entries := legend_entries(scenes, look):
         add_legend(figure, entries, look, ". ".join(notes), may_stand_beside=False)

@@ -9,6 +9,8 @@ from ...model.arrays import Floats
 from ..scenes.camera import Camera
 from ..scenes.scene import Framing, Scene
 
+# Height over width of one patient in a grid, with the title.
+TILE_ASPECT = 1.65
 _MARGIN = 1.04
 # Legs and outstretched arms are cut off sooner than let the back shrink by more than this.
 _MOST_WIDENING = 1.4

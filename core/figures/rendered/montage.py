@@ -8,9 +8,8 @@ import numpy as np
 from ...model.errors import InputError
 from ...study.forecaster import error_mm
 from ..kind import Context, Drawn
-from ..plots.fitting_in import room, wrapped
 from ..scenes.subject import Subject
-from .framing import uncropped
+from .framing import TILE_ASPECT
 from .numbers import scene_table
 from .options import MAX_MONTAGE, MontageOptions
 from .views import explained, seen, whole_scenes
@@ -18,8 +17,6 @@ from .views import explained, seen, whole_scenes
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
-# Height over width, with the title.
-_TILE = 1.65
 _PICKED = {
     "best to worst": "at even steps from the smallest error to the largest",
     "best": "with the smallest errors",
@@ -29,34 +26,21 @@ _PICKED = {
 
 
 def draw(figure: "FigureBase", context: Context, options: MontageOptions) -> Drawn:
-    from .drawing import add_keys, draw_scene
+    from .drawing import draw_tiles
     from .offscreen import start_renderer
 
     start_renderer()
-    ids, look, cohort = _picked(context, options), context.look, context.study.cohort
-    width, height = room(figure)
-    columns = max(
-        range(1, len(ids) + 1),
-        key=lambda across: min(width / across, height / math.ceil(len(ids) / across) / _TILE),
-    )
-    grid = figure.add_gridspec(math.ceil(len(ids) / columns), columns, wspace=0, hspace=0)
-    layers, tiles, scenes, method = options.layers(levels=False), [], [], None
-    for place, case_id in enumerate(ids):
+    ids, cohort = _picked(context, options), context.study.cohort
+    layers, scenes, titles, method = options.layers(levels=False), [], [], None
+    for case_id in ids:
         # A tile is far smaller than a screen, and many full scans would not fit in memory.
         subject = Subject.of(context.forecaster, case_id, options.method)
-        scene = whole_scenes(subject, layers)[0]
-        title = wrapped(context.case_name(case_id), width / columns - 6, look.small_text, 1)
+        scenes.append(whole_scenes(subject, layers)[0])
+        titles.append([context.case_name(case_id)])
         if options.predicted and subject.prediction:
             method, error = subject.prediction.method, error_mm(subject.case, subject.prediction)
-            title += "\n" if error is None else f"\n{error:.1f} mm"
-        axes = figure.add_subplot(grid[place])
-        axes.set_title(title, size=look.small_text, pad=1)
-        tiles.append(axes)
-        scenes.append(scene)
-    last_row = tiles[(grid.nrows - 1) * columns]
-    for axes, scene in zip(tiles, uncropped(scenes, options), strict=True):
-        draw_scene(axes, scene, options, look, keyed=False, marked=axes is last_row)
-    add_keys(figure, tiles, scenes, look)
+            titles[-1].append("no outcome" if error is None else f"{error:.1f} mm")
+    draw_tiles(figure, scenes, titles, options, context.look)
     rule = "" if options.cases else f" {_PICKED[options.pick]}"
     sentences = [f"Back-valley curves of {len(ids)} cases{rule}, {seen(options)} at one scale."]
     if method:
@@ -71,7 +55,7 @@ def draw(figure: "FigureBase", context: Context, options: MontageOptions) -> Dra
 def aspect(options: MontageOptions) -> float:
     count = len(options.cases) or options.count
     columns = min(count, math.ceil(math.sqrt(1.4 * count)))
-    return 0.1 + _TILE * math.ceil(count / columns) / columns
+    return 0.1 + TILE_ASPECT * math.ceil(count / columns) / columns
 
 
 def _picked(context: Context, options: MontageOptions) -> list[str]:

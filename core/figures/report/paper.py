@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
-from matplotlib.patches import BoxStyle, FancyBboxPatch
+from matplotlib.patches import FancyBboxPatch
 from matplotlib.transforms import Affine2D
 
 from ..journals import MM_PER_INCH, Page
@@ -37,7 +37,7 @@ class Paper:
         self.figure.add_artist(line).set(solid_capstyle="butt")
 
     def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
-        corners = BoxStyle("round", pad=0, rounding_size=1.2)
+        corners = "round,pad=0,rounding_size=1.2"
         box = FancyBboxPatch((x, y), width, height, corners, facecolor=colour, linewidth=0)
         box.set(transform=self.transform, zorder=-1)
         self.figure.add_artist(box)

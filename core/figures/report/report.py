@@ -50,7 +50,7 @@ def check_report_name(path: Path) -> None:
 
 
 def _draw(figure: FigureBase, content: Content) -> None:
-    figure.get_figure(root=True).set_layout_engine(None)  # type: ignore[union-attr]
+    figure.get_figure(root=True).set_layout_engine(None)
     paper = Paper(figure, _PAGE)
     top = _flags(paper, content, _header(paper, content))
     bottom = _trust(paper, content, _footer(paper) - _GAP)
