@@ -50,7 +50,7 @@ class Draft:
         if np.diff(heights).min() < _LEAST_GAP / 2:
             # An end has passed its neighbour: the others spread out along the curve as it was.
             x, _, z = self.curve.points.T
-            for inner, height in enumerate(np.linspace(*heights[[0, -1]], last + 1)[1:-1], 1):
+            for inner, height in enumerate(np.linspace(heights[0], heights[-1], last + 1)[1:-1], 1):
                 controls[inner] = self.back.snap(np.interp(height, z, x), height)
         shaped = self.shaped or 0 < index < last
         return Draft(self.back, self.back.through(controls), controls, shaped)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -52,13 +51,10 @@ class Editor(Card):
         self.undo = self._step_button("Undo", QKeySequence.StandardKey.Undo)
         self.redo = self._step_button("Redo", QKeySequence.StandardKey.Redo)
         self.hint = label(role="muted", wrap=True)
-        views = [
-            button(title, partial(viewport.look_from, view), tip=tip)
-            for title, view, tip in (
-                ("Behind", "back", "Look at the back from behind."),
-                ("Side", "right", "Look from the patient's right."),
-            )
-        ]
+        views = (
+            button("Behind", lambda: viewport.look_from("back"), tip="Look from behind."),
+            button("Side", lambda: viewport.look_from("right"), tip="Look from the right."),
+        )
         tools = row(*self.place.values(), self.retrace, self.undo, self.redo, None, *views)
         self.body.addLayout(tools)
         self.body.addWidget(viewport, 1)

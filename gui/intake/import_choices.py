@@ -13,7 +13,7 @@ from backvalley.core.io.words import listed, stage_key
 from ..widgets.basics import GAP, column, label, literal
 from .frame_form import FrameForm
 from .parts import Answer, Question, add_row, empty, form_layout, narrow_box
-from .wording import plain
+from .wording import question_for
 
 _ASKED = ("stages", "units", "axes")
 
@@ -87,7 +87,7 @@ class ImportChoices(QWidget):
         if inspection.identifying_columns and not self.ticks:
             self._offer_columns(inspection.identifying_columns)
         answers = self.frame_form.answers(" ".join(question.cure for question in questions))
-        text = "\n\n".join(plain(f"{q.cause} {q.cure}") for q in questions)
+        text = "\n\n".join(question_for(q.cause, q.cure) for q in questions)
         if asks_stages and len(found) > 1:
             text = f"These files have the stages {listed(found)}. Which is predicted from which?"
         if asks_stages and len(found) == 2:
@@ -104,8 +104,9 @@ class ImportChoices(QWidget):
 
     def _offer_columns(self, names: tuple[str, ...]) -> None:
         empty(self._tick_column)
-        self.ticks = {name: QCheckBox(literal(name), minimumWidth=1) for name in names}
+        self.ticks = {name: QCheckBox(literal(name)) for name in names}
         for tick in self.ticks.values():
+            tick.setMinimumWidth(1)
             tick.clicked.connect(self.changed)
             self._tick_column.addWidget(tick)
         self.columns.setVisible(bool(names))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
@@ -18,23 +17,22 @@ from backvalley.core.io.words import counted
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.study.shortlist import shortlisted
 
-from .. import dialogs
 from ..background import Latest
 from ..jobs import Job
 from ..patients.parts import ShortLabel
 from ..shell import Shell
 from ..theme import colours
-from ..widgets.basics import Card, button, column, icon, label, row
+from ..widgets.basics import Card, button, column, label, row
 from .base_dialog import IntakeDialog
+from .drop_area import drop_area, pickers
 from .import_choices import ImportChoices
 from .pairing_table import PairingTable
 from .parts import Assumptions, side_panel
 from .problem_list import ProblemList
 
-_SOURCES = (
-    "A folder of curves or scans, named like 007_pre.ply and 007_post.ply\n"
-    "A spreadsheet with a row for each patient: id, pre_curve, post_curve\n"
-    "One table with a row for each point: id, stage, x, y, z"
+_TOO_FEW = (
+    f"Learning needs {MIN_PATIENTS} patients with an outcome. To predict new patients, drop them "
+    "on a study one at a time."
 )
 
 
@@ -51,8 +49,7 @@ class ImportDialog(IntakeDialog):
         super().__init__(shell, "Choose a test cohort" if outside else "Import a cohort", 1240, 680)
         self.inspection: Inspection | None = None
         self._accept = accept
-        self._verb = "test on" if outside else "import"
-        self._fewest = 1 if outside else MIN_PATIENTS
+        self._outside = outside
         self._paths: Sequence[Path] = ()
         self._job: Job | None = None
         self._previewer = Latest(self)
@@ -70,7 +67,7 @@ class ImportDialog(IntakeDialog):
         self.stop = button("Stop", self._stop)
         self.again = button("Read again", self._read, tip="After you have corrected the files.")
         self.pages = QStackedWidget()
-        self.pages.addWidget(self._drop_page())
+        self.pages.addWidget(drop_area(self, self.take))
         self.pages.addWidget(self._findings_page())
         footer = row(self.bar, self.stop, self.status, None, self.cancel, self.confirm)
         self.lay_out(column(self.pages, footer))
@@ -113,16 +110,6 @@ class ImportDialog(IntakeDialog):
     def dropEvent(self, event: QDropEvent) -> None:
         self.take([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
-    def _drop_page(self) -> QWidget:
-        picture = label()
-        picture.setPixmap(icon("tray-arrow-down").pixmap(64))
-        lines = picture, label("Drop your patients' files here", "title"), label(_SOURCES, "muted")
-        for line in lines:
-            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        page = Card(None, *lines, row(None, *self._pickers(), None), None)
-        page.body.setSpacing(14)
-        return page
-
     def _findings_page(self) -> QWidget:
         problems = Card(self.problem_heading, self.problems)
         problems.body.setStretch(1, 1)
@@ -134,24 +121,11 @@ class ImportDialog(IntakeDialog):
         middle.setStretch(1, 2)
         titles = column(self.heading, self.summary)
         titles.setSpacing(0)
-        top = row(titles, self.again, *self._pickers())
+        top = row(titles, self.again, *pickers(self, self.take))
         top.setStretch(0, 1)
         page = QWidget()
         page.setLayout(column(top, middle))
         return page
-
-    def _pickers(self) -> list[QWidget]:
-        def pick_folder() -> None:
-            if folder := dialogs.ask_folder(self, "The cohort's folder"):
-                self.take([folder])
-
-        def pick_files() -> None:
-            self.take(dialogs.ask_open_paths(self, "A table, or the patients' files"))
-
-        return [
-            button("Choose a folder…", pick_folder, symbol="folder-outline"),
-            button("Choose files…", pick_files, symbol="file-multiple-outline"),
-        ]
 
     def _read(self) -> None:
         self.stop_reading()
@@ -202,11 +176,12 @@ class ImportDialog(IntakeDialog):
         for part in (self.table, self.problems, self.assumptions):
             part.setEnabled(inspection is not None)
         self.summary.setText(_summary(cohort) if cohort else "")
-        action = f"{self._verb} {counted(len(cohort), 'patient')}" if cohort else self._verb
+        action = "test on" if self._outside else "import"
+        action += f" {counted(len(cohort), 'patient')}" if cohort else " the cohort"
         if cohort and cohort.left_out:
             action = f"leave out {len(cohort.left_out):,} and {action}"
         self.confirm.setText(action.capitalize())
-        self.confirm.setEnabled(cohort is not None)
+        self.confirm.setEnabled(bool(cohort and (cohort.training or not self._outside)))
         self.status.setText(self._advice(cohort))
         self._show_progress()
 
@@ -218,8 +193,10 @@ class ImportDialog(IntakeDialog):
         if cohort is None:
             asking = self.choices.question.isVisibleTo(self)
             return "Answer the question on the right." if asking else "No patient can be used."
-        if len(cohort.training) < self._fewest:
-            return f"Too few have an outcome: that takes at least {self._fewest}."
+        if self._outside and not cohort.training:
+            return "A test needs patients with an outcome."
+        if not self._outside and len(cohort.training) < MIN_PATIENTS:
+            return _TOO_FEW
         return "Each one left out is listed in the study, with the reason." * bool(cohort.left_out)
 
     def _show_progress(self) -> None:

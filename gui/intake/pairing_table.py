@@ -89,7 +89,8 @@ class PairingModel(QAbstractTableModel):
 
 class PairingTable(QTableView):
     def __init__(self, warning: str) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.pairs = PairingModel(self, warning)
         self.setModel(self.pairs)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

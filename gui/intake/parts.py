@@ -7,9 +7,11 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QLabel, QLayout, QScrollArea, QWidget
 
-from ..widgets.basics import GAP, Card, LabelRole, Part, button, column, label, literal
+from ..widgets.basics import GAP, Card, LabelRole, Notice, Part, button, column, label, literal
 
 Answer = tuple[str, Callable[[], Any]]
+# How the readers mark an assumption that they are unsure of.
+_DOUBT = ": check "
 _TITLE_WIDTH, _ROW_HEIGHT = 100, 26
 
 
@@ -42,12 +44,15 @@ class Assumptions(QWidget):
         super().__init__()
         self.text = label(role="muted", wrap=True)
         self.text.setTextFormat(Qt.TextFormat.RichText)
-        self.setLayout(column(label("What was assumed", "heading"), self.text))
+        self.doubts = Notice("warning")
+        self.setLayout(column(label("What was assumed", "heading"), self.doubts, self.text))
         self.hide()
 
     def state(self, sentences: Sequence[str]) -> None:
-        lines = (f'<p style="margin: 0 0 5px 0">{escape(each)}</p>' for each in sentences)
+        plain = (each for each in sentences if _DOUBT not in each)
+        lines = (f'<p style="margin: 0 0 5px 0">{escape(each)}</p>' for each in plain)
         self.text.setText("".join(lines))
+        self.doubts.say(" ".join(each for each in sentences if _DOUBT in each))
         self.setVisible(bool(sentences))
 
 

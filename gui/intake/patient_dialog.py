@@ -125,7 +125,8 @@ class PatientDialog(VisitDialog):
         whose = self.fontMetrics().elidedText(self._whose, Qt.TextElideMode.ElideMiddle, 90)
         group, made = QButtonGroup(self), []
         for title in ("New patient", f"Outcome of {literal(whose)}"):
-            made.append(QPushButton(title, checkable=True))
+            made.append(QPushButton(title))
+            made[-1].setCheckable(True)
             group.addButton(made[-1])
         made[role != "new"].setChecked(True)
         return made

@@ -20,7 +20,7 @@ from .base_dialog import IntakeDialog
 from .editor import Editor
 from .parts import Answer, Assumptions, Question, side_panel
 from .sheet import Sheet
-from .wording import plain
+from .wording import plain, question_for
 
 # Quarter turns in the patient frame. None of them mirrors.
 _TURNS = {
@@ -106,7 +106,7 @@ class VisitDialog(IntakeDialog):
         self._reading = False
         question = sheet.arrival.question
         if question and not sheet.mesh:
-            self.ask(plain(f"{question.cause} {question.cure}"), self.answers(question.cure))
+            self.ask(question_for(question.cause, question.cure), self.answers(question.cure))
         else:
             self.viewport.look_from("back")
             self.editor.push(sheet)

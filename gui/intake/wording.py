@@ -28,6 +28,14 @@ def plain(text: str) -> str:
     return re.sub(r"--(units|axes)\b", r"the \1", text)
 
 
+def question_for(cause: str, cure: str) -> str:
+    caution = (
+        " These are guesses from the shape. Take one only if you know it to be true of your "
+        "files; otherwise choose the axes below."
+    )
+    return plain(f"{cause} {cure}") + (caution if named_axes(cure) else "")
+
+
 def named_axes(cure: str) -> list[str]:
     return _AXES.findall(cure)
 

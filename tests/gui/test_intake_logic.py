@@ -1,0 +1,113 @@
+"""What the intake dialogs do to files, curves and studies, without a window."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backvalley.core.demo.cohort import demo_cohort
+from backvalley.core.geometry.scan.orientation import ROTATIONS
+from backvalley.core.io.curve_writer import write_curve
+from backvalley.core.io.options import ImportOptions
+from backvalley.core.model.errors import InputError
+from backvalley.core.model.frame import Frame
+from backvalley.core.study import admission
+from backvalley.core.study.arrivals import read_arrival, reopened, turned
+from backvalley.core.study.drafts import Draft
+from backvalley.core.study.dropped import one_visit
+from backvalley.core.study.study import Study
+from backvalley.gui.intake.visit_dialog import _TURNS
+from backvalley.gui.intake.wording import plain
+
+COHORT = demo_cohort(cases=4)
+VISIT = COHORT.cases[0].before
+
+
+@pytest.fixture(scope="module")
+def draft():
+    return Draft.of(reopened(VISIT).back, VISIT.curve)
+
+
+def test_one_visit_is_told_from_a_cohort(tmp_path):
+    curve, outcome, scan = (tmp_path / name for name in ("7_pre.csv", "7_post.csv", "7_pre.ply"))
+    for path in (curve, outcome):
+        write_curve(path, VISIT.curve.points)
+    table = tmp_path / "all.csv"
+    table.write_text("id,stage,x,y,z\n7,pre,0,0,0\n")
+    files = one_visit([curve, scan])
+    assert (files.curve, files.scan, files.name, files.stage) == (curve, scan, "7", "pre")
+    assert one_visit([outcome]).stage == "post"
+    for paths in ([tmp_path], [table], [curve, outcome], [outcome, scan], [curve, outcome, scan]):
+        assert one_visit(paths) is None
+    with pytest.raises(InputError, match=r"photo\.jpg"):
+        one_visit([tmp_path / "photo.jpg"])
+
+
+def test_the_three_turns_reach_every_rotation_and_no_mirror():
+    reached = {"LPS"}
+    for _ in range(6):
+        reached |= {turned(axes, np.array(turn[2])) for axes in reached for turn in _TURNS.values()}
+    assert reached == set(ROTATIONS)
+
+
+@given(st.lists(st.tuples(st.integers(0, 8), st.floats(-300, 300), st.floats(-900, 900))))
+def test_wherever_points_are_dragged_the_curve_runs_up_through_them(draft, drags):
+    for index, x, z in drags:
+        draft = draft.with_control(index, VISIT.curve.l5 + np.array([x, 0, z]))
+    assert (np.diff(draft.controls[:, 2]) > 0).all()
+    assert np.allclose(draft.curve.points[[0, -1]], draft.controls[[0, -1]], atol=1)
+
+
+def test_a_moved_end_retraces_the_valley_unless_the_curve_was_shaped_by_hand(draft):
+    lower = draft.curve.c7 - [0, 0, 20]
+    pulled = draft.with_control(4, draft.controls[4] + [25, 0, 0])
+    kept = pulled.with_control(-1, lower).settled()
+    assert np.array_equal(kept.controls[4], pulled.controls[4])
+    traced = draft.with_control(-1, lower).settled()
+    assert np.allclose(traced.curve.points, kept.retraced().curve.points)
+    assert traced.curve.c7[2] == pytest.approx(lower[2])
+
+
+def test_a_new_id_is_never_a_members_id_or_patient_name():
+    cohort = COHORT.with_case(replace(COHORT.cases[1], patient="demo-001 (2)"))
+    assert admission.unique_id(cohort, "DEMO-001") == "DEMO-001 (3)"
+    case = admission.new_case(cohort, "x", VISIT, {}, synthetic=True, same_as="demo-002")
+    assert (case.id, case.patient, case.attributes) == ("x", "demo-001 (2)", {})
+
+
+def test_a_real_study_is_synthetic_only_while_it_learns_from_a_synthetic_case():
+    real = Study(replace(COHORT, synthetic=False))
+    case = admission.new_case(real.cohort, "x", VISIT, {}, synthetic=True)
+    assert (case.id, case.attributes) == ("x (synthetic)", {"origin": "synthetic"})
+    waiting = admission.with_outcome(real.with_case(case), case.id, VISIT, synthetic=True)
+    assert not admission.relabelled(waiting, real).cohort.synthetic
+    added = waiting.with_case(replace(waiting.cohort[case.id], exclusion=None))
+    mixed = admission.relabelled(added, waiting)
+    assert mixed.cohort.synthetic
+    assert admission.mixing_warning(mixed.cohort, synthetic=False) == ""
+    assert not admission.relabelled(mixed.without_case(case.id), mixed).cohort.synthetic
+
+
+def test_an_outcome_that_cannot_be_this_patients_is_questioned():
+    case, span = COHORT.cases[0], VISIT.curve.span
+    assert admission.outcome_warning(case, 1.05 * span) == ""
+    assert "already has" in admission.outcome_warning(case, span)
+    assert "30% shorter" in admission.outcome_warning(case, 0.7 * span)
+
+
+def test_advice_names_no_command_line_option():
+    assert plain("Give --units cm or --units in.") == (
+        "Give the units as centimetres or the units as inches."
+    )
+    assert plain("Check --units and --axes.") == "Check the units and the axes."
+    assert plain("Name them, as in --stages a,b.") == "Name them."
+
+
+def test_a_real_scan_settles_the_axes_of_its_drawn_line(real_data):
+    scan, line = (real_data / "back-scans" / name for name in ("p02.ply", "p02_line.csv"))
+    assert read_arrival(one_visit([line]), ImportOptions()).visit is None
+    arrival = read_arrival(one_visit([scan, line]), ImportOptions())
+    assert arrival.scan_frame == Frame("RIA", "m")
+    assert 300 < arrival.visit.curve.span < 600
