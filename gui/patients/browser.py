@@ -1,7 +1,7 @@
 """The left pane: search, filter and sort the cases, and pick one."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu
@@ -42,7 +42,7 @@ class Browser(Card):
         self._result: MethodResult | None = None
         self._chosen: list[ColumnKey] | None = None
         self._sorting: tuple[ColumnKey | None, bool] = None, False
-        self._listing, self._measuring = Latest(self), Latest(self)
+        self._listing, self._measuring, self._marking = (Latest(self) for _ in range(3))
         # Slow for a large cohort, so it is kept while the curves stay the same.
         self._unusual: tuple[object, frozenset[str]] = None, frozenset()
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
@@ -79,32 +79,44 @@ class Browser(Card):
         self._use(CaseColumns())
 
     def load(self, key: str | None) -> None:
-        """Names first, then what has to be computed."""
+        """In three steps, the quickest first: names, measures, and which backs are unusual."""
         study, presenting = self._state.study, self._state.presenting
         result = study.result(key) if key else None
         if presenting and not self._columns.presenting:
             self.search.clear()
             self._use(CaseColumns())
+        for step in (self._listing, self._measuring, self._marking):
+            step.drop()
         if not study.cohort.cases:
-            self._listing.drop()
-            self._measuring.drop()
             self._use(CaseColumns())
             return
 
-        def measure() -> CaseColumns:
-            table = listed_columns(study.cohort, presenting, self._unusual_in(study))
-            measured = {column.key: column for column in measured_columns(study, key)}
-            return replace(table, columns=table.columns | measured)
+        def listing() -> CaseColumns:
+            basis, unusual = self._unusual
+            table = listed_columns(study.cohort, presenting)
+            return table.marking(unusual if basis == _curves_in(study) else frozenset())
 
         def listed(table: CaseColumns) -> None:
             # Measures stay on screen while they are remade, unless they may have changed.
             if table.cohort is not self._columns.cohort or result is not self._result:
                 self._use(table)
             self._result = result
-            self._measuring.request(measure, self._use)
+            self._measuring.request(lambda: table.plus(measured_columns(study, key)), measured)
 
-        self._measuring.drop()
-        self._listing.request(lambda: listed_columns(study.cohort, presenting), listed)
+        def measured(table: CaseColumns) -> None:
+            self._use(table)
+            self._marking.request(partial(marking, table), marked)
+
+        def marking(table: CaseColumns) -> CaseColumns:
+            if self._unusual[0] != (basis := _curves_in(study)):
+                self._unusual = basis, unusual_cases(study)
+            return table.marking(self._unusual[1])
+
+        def marked(table: CaseColumns) -> None:
+            if table.marks != self._columns.marks:
+                self._use(table)
+
+        self._listing.request(listing, listed)
 
     def beside(self, step: int) -> str | None:
         """The case this many rows from the selected one, or the first if that is not listed."""
@@ -123,13 +135,6 @@ class Browser(Card):
         if event.type() == QEvent.Type.Resize:
             self._fit_columns()
         return False
-
-    def _unusual_in(self, study: Study) -> frozenset[str]:
-        others = [(case.id, case.before) for case in study.cohort.cases if not case.trains]
-        basis = study.fingerprint, others
-        if self._unusual[0] != basis:
-            self._unusual = basis, unusual_cases(study)
-        return self._unusual[1]
 
     def _use(self, table: CaseColumns) -> None:
         self._columns = table
@@ -209,3 +214,8 @@ class Browser(Card):
         if self.model.rowCount():
             self._state.select(self.model.case_id(0))
             self.table.setFocus()
+
+
+def _curves_in(study: Study) -> object:
+    """Equal for two studies in which the same backs are unusual."""
+    return study.fingerprint, [(c.id, c.before) for c in study.cohort.cases if not c.trains]

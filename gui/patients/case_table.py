@@ -113,6 +113,7 @@ class CaseTable(QTableView):
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
         self.setModel(model)
+        self.setStyleSheet("QTableView::corner { background: transparent; border: none; }")
         self.setAccessibleName("Cases")
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)

@@ -1,8 +1,8 @@
 """Every case's status, attributes, measures and error as arrays, to search, sort and filter."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -67,21 +67,31 @@ class CaseColumns:
     marks: Sequence[tuple[str, ...]] = ()
     presenting: bool = False
 
+    def plus(self, columns: Iterable[Column]) -> "CaseColumns":
+        return replace(self, columns=self.columns | {column.key: column for column in columns})
+
+    def marking(self, unusual: frozenset[str]) -> "CaseColumns":
+        """With each case's marks, and the column that spells them out."""
+        marks = [_marks(case, case.id in unusual) for case in self.cohort.cases]
+        status = _of_attributes(("", STATUS), [", ".join(each) or PLAIN for each in marks])
+        return replace(self, marks=marks).plus([status])
+
     def search(self, text: str) -> Bools:
         """The cases that have every word in their name, status or attributes."""
         found = np.ones(len(self.cohort), dtype=bool)
-        searched = [
-            column
-            for key, column in self.columns.items()
-            if key[0] == ATTRIBUTES or key[1] in (CASE, STATUS)
-        ]
         phrase = " ".join(text.casefold().split())
-        if not phrase or not searched:
+        if not phrase or not self.columns:
             return found
+        attributes = [column for key, column in self.columns.items() if key[0] == ATTRIBUTES]
+        searched = [self.columns["", CASE], self.columns["", STATUS], *attributes]
         # "male" should not find every "female", nor "Lenke 1" every other Lenke aged 11.
-        for column in searched[2:]:
-            if exact := [n for n, w in enumerate(column.words or ()) if w.casefold() == phrase]:
-                return np.isin(column.values, exact) | searched[0].holds(phrase)
+        exact = [
+            np.isin(column.values, places)
+            for column in attributes
+            if (places := [n for n, w in enumerate(column.words or ()) if w.casefold() == phrase])
+        ]
+        if exact:
+            return np.asarray(np.any([searched[0].holds(phrase), *exact], axis=0))
         for word in phrase.split():
             found &= np.any([column.holds(word) for column in searched], axis=0)
         return found
@@ -115,23 +125,16 @@ def shown_attributes(cohort: Cohort, presenting: bool) -> tuple[str, ...]:
     return tuple(name for name in cohort.attribute_names if not identifies(name, cells(name)))
 
 
-def listed_columns(
-    cohort: Cohort, presenting: bool, unusual: frozenset[str] = frozenset()
-) -> CaseColumns:
-    """What is known without computing anything."""
+def listed_columns(cohort: Cohort, presenting: bool) -> CaseColumns:
+    """What is known without computing anything. It still needs `marking`."""
     cases = cohort.cases
-    marks = [_marks(case, case.id in unusual) for case in cases]
     names = [f"Case {n}" if presenting else case.id for n, case in enumerate(cases, 1)]
-    columns = [
-        _of_attributes(("", CASE), names),
-        _of_attributes(("", STATUS), [", ".join(each) or PLAIN for each in marks]),
-        _of_errors(np.full(len(cases), np.nan)),
-        *(
-            _of_attributes((ATTRIBUTES, name), [case.attributes.get(name) for case in cases])
-            for name in shown_attributes(cohort, presenting)
-        ),
-    ]
-    return CaseColumns(cohort, {column.key: column for column in columns}, marks, presenting)
+    attributes = (
+        _of_attributes((ATTRIBUTES, name), [case.attributes.get(name) for case in cases])
+        for name in shown_attributes(cohort, presenting)
+    )
+    columns = [_of_attributes(("", CASE), names), _of_errors(np.full(len(cases), np.nan))]
+    return CaseColumns(cohort, presenting=presenting).plus([*columns, *attributes])
 
 
 def unusual_cases(study: Study) -> frozenset[str]:

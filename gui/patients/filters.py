@@ -171,6 +171,9 @@ class ConditionEditor(QFrame):
     def __init__(self, parent: QWidget, shown: Column, condition: Condition | None) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
         self.setProperty("role", "card")
+        self.setStyleSheet(
+            "ConditionEditor { border-color: palette(highlight); border-radius: 0; }"
+        )
         self.setFixedWidth(270)
         self._column = shown
         self.sliders: list[QSlider] = []

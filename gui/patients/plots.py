@@ -89,6 +89,9 @@ class ErrorPlot(LevelPlot):
         keys = [key for key in wanted if key and study.result(key)]
         options: dict[str, Any] = {"case": case.id, "methods": keys, "units": "mm"}
         self.panel = Panel(kind="polar", options=options)
+        if not look.shows_ids:
+            # The last drawing, which stays until the next is ready, may have an ID on it.
+            self.show_message("", look)
 
         def draw(figure: Any) -> object:
             from backvalley.core.figures.plots.polar import PolarOptions, draw_polar

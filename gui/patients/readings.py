@@ -37,6 +37,8 @@ class Readings:
 
 
 def _read(forecaster: Forecaster, case_id: str, key: str | None) -> Reading:
+    # The notices need this, and hashing a large cohort would hold up the window.
+    _ = forecaster.study.fingerprint
     subject = Subject.of(forecaster, case_id, key)
     case, prediction = subject.case, subject.prediction
     return Reading(
