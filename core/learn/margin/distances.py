@@ -39,22 +39,28 @@ class Distances:
         return np.asarray(np.einsum("ijk,ijk->ij", steps, steps))
 
     def between(self, rows: slice, columns: Ints | slice = slice(None)) -> Floats:
-        return self._left[rows] @ self._right[columns].T
+        return np.asarray(self._left[rows] @ self._right[columns].T)
 
     def tied_up_to(self, rows: slice, distances: Floats) -> Floats:
         """The largest values that still tie with these distances from the cases in `rows`."""
         return np.asarray(distances + ROUNDING * (self._norms[rows] + np.abs(distances)))
 
     def nearest(self, rows: slice, table: Floats, count: int) -> Ints:
-        """The columns of the `count` least entries in each row of `table`, which is used up.
+        """The columns of the `count` least entries in each row of `table`.
 
         Ties go to the earlier case. A row that runs out of finite entries names its own case.
         """
         own = np.arange(rows.start, rows.stop)
+        last = min(count, table.shape[1]) - 1
+        cutoff = self.tied_up_to(rows, np.partition(table, last)[:, last, None])
+        contending = (table <= np.minimum(cutoff, np.finfo(float).max)).any(axis=0)
+        contending[0] = True  # never an empty table
+        columns = np.flatnonzero(contending)
+        table = table.take(columns, axis=1)
         found = np.empty((len(own), count), dtype=np.intp)
         for rank in range(count):
             least = table.min(axis=1, keepdims=True)
             first = (table <= self.tied_up_to(rows, least)).argmax(axis=1)
-            found[:, rank] = np.where(np.isfinite(least[:, 0]), first, own)
+            found[:, rank] = np.where(np.isfinite(least[:, 0]), columns[first], own)
             table[own - rows.start, first] = np.inf
         return found

@@ -136,5 +136,5 @@ def _dual_of(problem: Problem, lists: list[Triplets], slopes: list[Floats]) -> _
         on_near, on_far = triplets.on_pairs(active & (slope < 1))
         bent += triplets.scatter(problem.points, on_near + on_far)
     total = float(sum(values.sum() for values in multipliers))
-    typical = sum(values @ values for values in multipliers) / total if total else 1.0
+    typical = float(sum(values @ values for values in multipliers)) / total if total else 1.0
     return _Dual(keys, multipliers, push, bent, total, typical)

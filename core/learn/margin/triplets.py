@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,11 @@ class Triplets:
         """The difference across each pair, as a row."""
         return points.take(self.starts[pairs], axis=0) - points.take(self.ends[pairs], axis=0)
 
-    def on_pairs(self, values: Floats) -> tuple[Floats, Floats]:
+    def on_pairs(self, values: Floats | Bools) -> tuple[Floats, Floats]:
         """The triplets' values summed on their near pairs, and on their far pairs."""
         count = len(self.starts)
-        return np.bincount(self.near, values, count), np.bincount(self.far, values, count)
+        on_near, on_far = (np.bincount(pairs, values, count) for pairs in (self.near, self.far))
+        return np.asarray(on_near, float), np.asarray(on_far, float)
 
     def scatter(self, points: Floats, weights: Floats) -> Floats:
         """The sum of each pair's outer product times its weight."""
