@@ -30,7 +30,8 @@ class AnalysesTab(Tab):
         self.accuracies = tool_button("table-check", "Export all accuracies", self._save_accuracies)
         self.remove = tool_button("trash-can-outline", "Remove this analysis", self._remove)
         self.stale, self.sentence = Notice("warning"), label(wrap=True)
-        self._latest, self._checked = Latest(self), None
+        self._latest = Latest(self)
+        self._checked: object = None
         self._stale_titles: set[str] = set()
         self.runs.changed.connect(self.refresh)
         self.runs.stored.connect(self.stored.show_value)

@@ -21,7 +21,9 @@ class MethodList(QTreeWidget):
     renamed = Signal(str, str)
 
     def __init__(self, shell: Shell, focus: Focus) -> None:
-        super().__init__(columnCount=2, headerHidden=True, rootIsDecorated=False)
+        super().__init__(columnCount=2)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
         self._shell, self._focus = shell, focus
         self.setAccessibleName("Methods")
         self.setIconSize(SWATCH)
@@ -36,7 +38,7 @@ class MethodList(QTreeWidget):
 
     @property
     def method(self) -> MethodEntry | None:
-        key = self.currentItem().data(0, _KEY) if self.currentItem() else None
+        key = self.currentIndex().siblingAtColumn(0).data(_KEY)
         return next((m for m in self._shell.state.study.methods if m.key == key), None)
 
     def item_of(self, key: str) -> QTreeWidgetItem | None:
@@ -48,8 +50,8 @@ class MethodList(QTreeWidget):
             self.setCurrentItem(item)
 
     def rename(self) -> None:
-        if self.currentItem():
-            self.editItem(self.currentItem(), 0)
+        if item := self.currentItem():
+            self.editItem(item, 0)
 
     def status(self, method: MethodEntry) -> str:
         trainer, status = self._shell.trainer, self._shell.state.study.status(method.key)
@@ -66,7 +68,7 @@ class MethodList(QTreeWidget):
     def refresh(self) -> None:
         """In place, so that a name being typed survives the arrival of a result."""
         methods, chosen = self._shell.state.study.methods, self.method
-        place = self.indexOfTopLevelItem(self.currentItem()) if self.currentItem() else 0
+        place = max(self.currentIndex().row(), 0)
         with QSignalBlocker(self):
             while self.topLevelItemCount() > len(methods):
                 self.takeTopLevelItem(len(methods))

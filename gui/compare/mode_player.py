@@ -51,7 +51,9 @@ class ModePlayer(QWidget):
         self.play = tool_button(
             "play", "Play or pause", lambda: self._set_playing(not self.playing)
         )
-        self.slider = QSlider(Qt.Orientation.Horizontal, singleStep=5, pageStep=_STEPS_PER_SD)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setSingleStep(_STEPS_PER_SD // 10)
+        self.slider.setPageStep(_STEPS_PER_SD)
         self.slider.setAccessibleName("How far along the mode")
         self.slider.valueChanged.connect(self._show_frame)
         self.slider.actionTriggered.connect(lambda: self._set_playing(False))

@@ -202,7 +202,9 @@ def _cell(text: str, column: int) -> QTableWidgetItem:
 
 
 def _empty_table() -> QTableWidget:
-    table = QTableWidget(0, len(_COLUMNS), showGrid=False, wordWrap=False)
+    table = QTableWidget(0, len(_COLUMNS))
+    table.setShowGrid(False)
+    table.setWordWrap(False)
     table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
     table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
     table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)

@@ -36,7 +36,8 @@ class SideBySide(QWidget):
             ShortLabel("heading"),
             ShortLabel("muted"),
         )
-        self.tube = QCheckBox("Range", toolTip="The tube around each predicted curve")
+        self.tube = QCheckBox("Range")
+        self.tube.setToolTip("The tube around each predicted curve")
         self.tube.toggled.connect(self.refresh)
         self.titles: list[tuple[ShortLabel, ShortLabel]] = []
         self._titles = row()

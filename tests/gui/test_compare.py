@@ -180,16 +180,6 @@ def test_a_name_that_the_user_chose_outlasts_new_settings(trained_study):
     assert method_edits.reset(named, "lmnn", "lmnn:k=3").method("lmnn").label == "Ours"
 
 
-def test_a_failed_method_says_why(compare, user, qtbot):
-    compare.methods.list.choose("euclidean")
-    compare.methods.form.editors["k"].setValue(500)
-    qtbot.waitUntil(lambda: statuses(compare)[1] == "failed", timeout=60_000)
-    user.wait()
-    assert "500" in compare.methods.failure.text.text()
-    assert compare.methods.failure.isVisible()
-    assert "Euclidean" not in cells(compare, 0)
-
-
 def test_shared_settings_outdate_everything_and_undo_restores_it(compare, user, qtbot):
     state = compare.state
     state.edit(lambda study: study.with_only(["euclidean", "mean"]))
@@ -206,21 +196,6 @@ def test_shared_settings_outdate_everything_and_undo_restores_it(compare, user, 
     user.wait()
     assert cells(compare, 1) == old
     assert not compare.methods.shared.inputs["curve_type"].isChecked()
-
-
-def test_cancelling_the_reference_solver_ends_the_job_and_records_nothing(compare, user, qtbot):
-    shell = compare.shell
-    shell.state.open(Study(demo_cohort(cases=141)).with_only(["lmnn"]))
-    user.wait()
-    pick(compare.methods.form.editors["solver"], "sdp")
-    qtbot.waitUntil(lambda: any(job.total for job in shell.jobs.active), timeout=60_000)
-    qtbot.wait(2000)
-    assert statuses(compare) == ["training"]
-    qtbot.mouseClick(compare.window().status.cancel, LEFT)
-    qtbot.waitUntil(lambda: not shell.jobs.active, timeout=10_000)
-    user.wait()
-    assert not shell.state.study.results and statuses(compare) == ["untrained"]
-    assert not user.told
 
 
 def test_a_click_on_a_case_opens_it_in_3d(compare, user, qtbot):
@@ -314,3 +289,31 @@ def test_every_pane_says_what_to_do_next(emptied, compare, user, trained_study):
     compare.stage.show_view("side-by-side")
     assert compare.stage.trunks.pane.message.text()
     user.wait()
+
+
+# These two stop the workers, so they come last and spare the others a restart.
+
+
+def test_a_failed_method_says_why(compare, user, qtbot):
+    compare.methods.list.choose("euclidean")
+    compare.methods.form.editors["k"].setValue(500)
+    qtbot.waitUntil(lambda: statuses(compare)[1] == "failed", timeout=60_000)
+    user.wait()
+    assert "500" in compare.methods.failure.text.text()
+    assert compare.methods.failure.isVisible()
+    assert "Euclidean" not in cells(compare, 0)
+
+
+def test_cancelling_the_reference_solver_ends_the_job_and_records_nothing(compare, user, qtbot):
+    shell = compare.shell
+    shell.state.open(Study(demo_cohort(cases=141)).with_only(["lmnn"]))
+    user.wait()
+    pick(compare.methods.form.editors["solver"], "sdp")
+    qtbot.waitUntil(lambda: any(job.total for job in shell.jobs.active), timeout=60_000)
+    qtbot.wait(2000)
+    assert statuses(compare) == ["training"]
+    qtbot.mouseClick(compare.window().status.cancel, LEFT)
+    qtbot.waitUntil(lambda: not shell.jobs.active, timeout=10_000)
+    user.wait()
+    assert not shell.state.study.results and statuses(compare) == ["untrained"]
+    assert not user.told

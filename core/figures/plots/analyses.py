@@ -1,6 +1,6 @@
 """Sweeps, learning curves and confusion matrices."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
@@ -94,7 +94,7 @@ def draw_confusion(figure: "FigureBase", context: Context, options: ConfusionOpt
     edges = np.arange(len(counts) + 1) - 0.5
     axes, (width, height) = figure.add_subplot(), room(figure)
     shades = LinearSegmentedColormap.from_list("", [look.background, look.accent])
-    style = {"edgecolors": look.grid, "linewidth": 0.3 * look.line}
+    style: dict[str, Any] = {"edgecolors": look.grid, "linewidth": 0.3 * look.line}
     axes.pcolormesh(edges, edges, shares, cmap=shades, vmin=0, vmax=1, **style)
     axes.invert_yaxis()
     axes.spines[:].set_visible(False)

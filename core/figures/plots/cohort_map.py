@@ -105,7 +105,7 @@ def _by_number(
     figure: "FigureBase", axes: "Axes", places: Floats, values: Floats, name: str, look: Look
 ) -> None:
     known, style = ~np.isnan(values), _dots(len(places), look)
-    dots = axes.scatter(*places[known].T, c=values[known], cmap=_COLOURS, **style)
+    dots = axes.scatter(places[known, 0], places[known, 1], c=values[known], cmap=_COLOURS, **style)
     height = room(figure)[1]
     if not known.all():
         unknown = axes.scatter(*places[~known].T, facecolors="none", **style)

@@ -109,7 +109,11 @@ def _draw_stage(
     for role, members in roles.items():
         near = members[seen.distances[members] <= reach]
         places = seen.distances[near] * np.exp(1j * angles[near])
-        style = {"mew": 0.45 * look.line, "clip_on": False, "in_layout": False} | styles[role]
+        style: dict[str, Any] = {
+            "mew": 0.45 * look.line,
+            "clip_on": False,
+            "in_layout": False,
+        } | styles[role]
         entries.append((axes.plot(places.real, places.imag, ls="none", **style)[0], role))
     circle = np.exp(1j * np.linspace(0, 2 * np.pi, 120))
     rings = (("Farthest target", seen.perimeter, "-"), ("Margin", seen.margin, (0, (4, 3))))
@@ -120,5 +124,7 @@ def _draw_stage(
     axes.update_datalim([(-reach, -reach), (reach, reach)])
     axes.margins(0.02)
     axes.set_aspect("equal", adjustable="datalim")
+    # Ticks take room in the layout even while they are hidden.
+    axes.set(xticks=[], yticks=[])
     axes.set_axis_off()
     return entries

@@ -1,6 +1,6 @@
 """What a metric learned: its weight along the back, its spectrum, its modes, its convergence."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
@@ -21,7 +21,7 @@ from .metrics import (
     chosen_metric,
     methods_with,
 )
-from .scales import MARGIN, direction_panels, finish_panels, number_ticks, power_ticks
+from .scales import MARGIN, direction_panels, finish_panels, power_ticks
 from .strokes import plain_stroke, stroke
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def draw_weights(figure: "FigureBase", context: Context, options: MetricOptions)
     learned, varying = 100 * metric.insight.curve_shares, 100 * plain.curve_shares
     positions = context.study.evaluation.positions
     panels = direction_panels(figure, look)
-    style = stroke(metric.method, look) | {"marker": "", "linestyle": "-"}
+    style: dict[str, Any] = stroke(metric.method, look) | {"marker": "", "linestyle": "-"}
     for axes, name, own, usual in zip(panels, DIRECTIONS, learned.T, varying.T, strict=True):
         area = axes.fill_betweenx(positions, usual, color=look.muted, alpha=0.3, linewidth=0)
         (line,) = axes.plot(own, positions, **style)
@@ -76,7 +76,10 @@ def draw_spectrum(figure: "FigureBase", context: Context, options: MetricOptions
     metric, look = _metric(context, options), context.look
     spectra = {
         metric.method.label: (metric.insight, stroke(metric.method, look)),
-        "Variation of backs": (MetricInsight(context.study.dataset), plain_stroke(1, look)),
+        "Variation of backs": (
+            MetricInsight(context.study.dataset),
+            plain_stroke(1, look) | {"marker": ""},
+        ),
     }
     axes = figure.add_subplot()
     entries, rows = [], list[list[Cell]]()
@@ -89,13 +92,12 @@ def draw_spectrum(figure: "FigureBase", context: Context, options: MetricOptions
     _, height = add_legend(figure, entries, look, NOT_HELD_OUT, may_stand_beside=False)
     axes.set(xlabel="Mode", xlim=(0.5, _MODES_IN_SPECTRUM + 0.5), xticks=[1, 5, 10, 15, 20])
     axes.set_ylabel(wrapped("Share of distance (%)", height - MARGIN * look.text, look.text))
-    axes.set_ylim(bottom=0)
     axes.grid(True)
-    number_ticks(axes.yaxis, height - MARGIN * look.text, look)
+    power_ticks(axes, min(np.min(line.get_ydata()) for line in axes.lines), 100)
     needed = int(np.searchsorted(metric.insight.spectrum.cumsum(), 0.9)) + 1
     return Drawn(
         Table(["spectrum", "mode", "percent"], rows),
-        f"Spectrum of {metric.method.label}: each uncorrelated mode's share of the mean squared "
+        f"Spectrum of {metric.method.label} (log scale): each uncorrelated mode's share of the mean squared "
         f"distance between two backs. The first {needed} hold 90%. The variation of backs is the "
         f"same under Euclidean distance: their principal components. {metric.caveat}",
     )
@@ -143,8 +145,9 @@ def draw_convergence(figure: "FigureBase", context: Context, options: MetricOpti
     bound = float(metric.state["metric.objective"]) * (1 - gap)
     gaps = np.maximum(100 * (1 - bound / np.maximum(history, 1e-300)), _SMALLEST_GAP)
     axes = figure.add_subplot(xlabel="Round of the solver")
-    style = stroke(metric.method, look) | {"markevery": len(gaps) // 30 + 1, "clip_on": False}
-    (line,) = axes.plot(gaps, **style)
+    (line,) = axes.plot(
+        gaps, markevery=len(gaps) // 30 + 1, clip_on=False, **stroke(metric.method, look)
+    )
     entries = [(line, metric.method.label)]
     _, height = add_legend(figure, entries, look, NOT_HELD_OUT, may_stand_beside=False)
     axes.set_ylabel(wrapped("Gap to the bound (%)", height - MARGIN * look.text, look.text))

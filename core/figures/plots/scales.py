@@ -53,7 +53,7 @@ def power_ticks(axes: "Axes", low: float, high: float) -> None:
     powers = np.arange(np.floor(np.log10(0.999 * low)), np.ceil(np.log10(high)) + 1)
     axes.set_yscale("log")
     axes.minorticks_off()
-    ticks = 10 ** powers[:: len(powers) // 8 + 1]
+    ticks = 10 ** powers[:: len(powers) // 7 + 1]
     axes.set_yticks(ticks, [np.format_float_positional(t, 8, trim="-") for t in ticks])
     axes.set_ylim(10 ** powers[0], 10 ** powers[-1])
 

@@ -14,7 +14,7 @@ from ..scenes.camera import Camera
 from ..scenes.scene import Scene
 from .choices import chosen_methods, methods_option, optional
 from .fitting_in import room, shortened
-from .metrics import COMPONENTS, MetricOptions, chosen_metric, methods_with
+from .metrics import COMPONENTS, NOT_HELD_OUT, MetricOptions, chosen_metric, methods_with
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -82,7 +82,8 @@ def draw_trunk_mode(figure: "FigureBase", context: Context, options: TrunkModeOp
         raise swing.problem
     amounts = {f"−{swing.reach:g} SD": -swing.reach, "0": 0.0, f"+{swing.reach:g} SD": swing.reach}
     scenes = [swing.at(amount) for amount in amounts.values()]
-    _draw_tiles(figure, scenes, [(title,) for title in amounts], options, context.look)
+    noted = [replace(scene, notes=(*scene.notes, NOT_HELD_OUT)) for scene in scenes]
+    _draw_tiles(figure, noted, [(title,) for title in amounts], options, context.look)
     rows: list[list[Cell]] = [
         [amount, *point]
         for amount, scene in zip(amounts.values(), scenes, strict=True)
@@ -126,4 +127,4 @@ def _draw_tiles(
         # The sheet carries the synthetic mark.
         bare = replace(scene, synthetic=False)
         draw_scene(axes, bare, camera, look, keyed=False, marked=place == 0)
-    add_keys(figure, figure.axes, scenes, look)
+    add_keys(figure, figure.get_axes(), scenes, look)
