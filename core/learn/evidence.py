@@ -56,7 +56,7 @@ def averaged_fit(
     table *= np.sqrt(weights)[:, None]
     if cases > table.shape[1]:
         # A rotation of the cases changes no result, and this one leaves a small square table.
-        table = np.linalg.qr(table, mode="r")
+        table = np.asarray(np.linalg.qr(table, mode="r"))
     spectra: dict[bytes, Spectrum] = {}
 
     def spectrum_of(prior: Floats) -> Spectrum:
@@ -90,7 +90,7 @@ def _surprise(squares: Floats, energy: Floats, totals: Floats, cases: int) -> Fl
     """
     ratios = 1 + squares / _NOISES[:, None]
     unexplained = np.maximum(totals - energy.sum(axis=0), 0) + (1 / ratios) @ energy
-    return np.asarray((cases - 1) * np.log(unexplained) + np.log(ratios).sum(axis=1)[:, None]) / 2
+    return np.asarray(((cases - 1) * np.log(unexplained) + np.log(ratios).sum(axis=1)[:, None]) / 2)
 
 
 def _beliefs(surprise: Floats, shares: Floats) -> Floats:
