@@ -24,11 +24,11 @@ class Embedding:
 
 def embed(points: Floats, k: int, kernel: Kernel | None = None, degree: int = 3) -> Embedding:
     """Classical multidimensional scaling, with the k-nearest-neighbour graph."""
-    from ..learn.graph import neighbor_graph
     from ..learn.search import Space
 
     rows = np.sort(np.random.default_rng(0).permutation(len(points))[:LANDMARKS])
-    squared = Space(points, kernel, degree).distances(points[rows]) ** 2
+    space = Space(points, kernel, degree)
+    squared = space.distances(points[rows]) ** 2
     centred = squared - squared[:, rows].mean(axis=1, keepdims=True)
     products = -0.5 * (centred - centred.mean(axis=0))
     values, vectors = np.linalg.eigh(products[:, rows])
@@ -38,9 +38,7 @@ def embed(points: Floats, k: int, kernel: Kernel | None = None, degree: int = 3)
     places = products.T @ vectors[:, :-3:-1] / np.sqrt(leading)
     places *= np.sign(places[np.abs(places).argmax(axis=0), [0, 1]])
     k = min(k, len(points) - 1)
-    neighbours = (
-        neighbor_graph(points, k, kernel=kernel, degree=degree, output="indices")
-        if k
-        else np.empty((len(points), 0), dtype=int)
-    )
+    nearest, _ = space.nearest(points, k + 1)
+    own_last = np.argsort(nearest == np.arange(len(points))[:, None], axis=1, kind="stable")
+    neighbours = np.take_along_axis(nearest, own_last[:, :k], axis=1)
     return Embedding(places, leading / values.sum(), neighbours)

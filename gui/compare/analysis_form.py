@@ -72,8 +72,8 @@ class AnalysisForm(QWidget):
         self.column.offer((name, name) for name in self._labels_first())
         for part in (self.method, self.setting, self.values):
             part.setVisible(kind == "sweep")
-        for part in (self.column, self.votes):
-            part.setVisible(kind == "classification")
+        for other in (self.column, self.votes):
+            other.setVisible(kind == "classification")
         obstacle = self._obstacle(kind)
         self.hint.setText(obstacle or _KINDS[kind][1])
         self.run.setEnabled(not obstacle)

@@ -96,9 +96,9 @@ class CasesTab(Tab):
         self._errors.modelReset.connect(self._follow_selection)
         self.plot.case_clicked.connect(open_case)
         self.plot.drawn.connect(self._list_cases)
-        hint = label("Click a case to open it in 3D.", "muted")
+        self._hint = label("Click a case to open it in 3D.", "muted")
         self.pair = PairPickers(focus)
-        self.lay_out(self.pair, self.plot, row(hint, None, self.exports), table)
+        self.lay_out(self.pair, self.plot, row(self._hint, None, self.exports), table)
         self.body.setStretch(1, 5)
         self.body.setStretch(3, 3)
 
@@ -110,7 +110,8 @@ class CasesTab(Tab):
             )
         else:
             self.plot.say("With two trained methods, this sets their errors against each other.")
-        self.table.setVisible(bool(pair))
+        for part in (self.table, self._hint):
+            part.setVisible(bool(pair))
         if self.plot.current is None:
             # Until the plot brings new ones, these rows may be stale or show a hidden ID.
             self._errors.clear()

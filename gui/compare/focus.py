@@ -29,7 +29,9 @@ class Focus(QObject):
         study = self._state.study
         crowded = any(map(study.first_of_kind, _SHOWN_AT_FIRST))
         self._hidden = set(_HIDDEN_AT_FIRST) if crowded else set()
-        self._first = self._second = None
+        # The paper's question: does the learned metric beat the Euclidean one?
+        pair = map(study.first_of_kind, PAPER_METHODS[:2])
+        self._first, self._second = (method.key if method else None for method in pair)
 
     def is_shown(self, key: str) -> bool:
         return key not in self._hidden

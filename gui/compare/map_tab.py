@@ -31,12 +31,14 @@ class MapTab(Tab):
         top.setStretch(0, 1)
         second = row(label("Colour", "muted"), self.colour, label("Links", "muted"), self.links)
         second.setStretch(1, 1)
-        self.lay_out(top, second, self.plot, label("Click a case to open it in 3D.", "muted"))
+        self._hint = label("Click a case to open it in 3D.", "muted")
+        self.lay_out(top, second, self.plot, self._hint)
 
     def show_study(self) -> None:
         study = self.state.study
         self.method.offer_methods(methods_with_distance(study))
         self.colour.offer([(None, "Error"), *((n, n) for n in study.cohort.attribute_names)])
+        self._hint.setVisible(self.method.value is not None)
         if self.method.value is None:
             self.plot.say(
                 "Train a method that has a distance, such as Euclidean, to map the cohort."

@@ -31,7 +31,7 @@ _COLUMNS = {
     "Method": "Click a row to test that method.",
     "Error, {units}": "The mean over cases of the RMS error, with its 95% bootstrap interval.",
     "Difference, mm": "This method less the one it is tested against, case by case, with its 95% "
-    "interval. Negative is better.",
+    "interval, which is not corrected as the p beside it is. Negative is better.",
     "Paired p": "Paired t-test of the difference, Holm-corrected over all pairs of methods.",
     "At L3, spans": "The paper's figure: mean ± SD of the error at the mid-lumbar level.",
     "L3 p": "The paper's test: two-sample t-test at L3. It ignores pairing, and is uncorrected.",
@@ -97,13 +97,14 @@ class ScoreCard(Card):
             part.setEnabled(found is not None)
         self.table.setVisible(bool(focus.trained))
         if not focus.trained:
+            self.table.setRowCount(0)
             self.heading.say("Scores")
             self.verdict.setText("Scores and paired tests appear here once a method is trained.")
             self.notes.hide()
         if found is None:
             return
         whom = f"{': '.join(found.subgroup)}, " if found.subgroup else ""
-        self.heading.say(f"{whom}{len(found.evaluation.dataset)} cases, {found.evaluation.folds}")
+        self.heading.say(f"{whom}{len(found.evaluation.dataset):,} cases, {found.evaluation.folds}")
         self.verdict.setText(found.verdict)
         count = len(found.notes)
         self.notes.say(

@@ -41,7 +41,7 @@ class SideBySide(QWidget):
         self.tube.toggled.connect(self.refresh)
         self.titles: list[tuple[ShortLabel, ShortLabel]] = []
         self._titles = row()
-        self._titles.setSpacing(0)
+        self._titles.setSpacing(6)
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText)
         controls = row(self.name, self.legend, self.tube, self.pane.views)
         controls.setStretch(0, 1)

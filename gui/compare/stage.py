@@ -95,6 +95,7 @@ class Stage(Card):
         self._pages.setCurrentIndex(view == "side-by-side")
         for control in (self.summary, self.whom, self.paper):
             control.setVisible(along)
+        self.units.show_value(self._focus.units)
         self.summary.setEnabled(self.whom.value != "case")
         self.attribute.setVisible(view == "subgroups")
         self.attribute.offer((name, name) for name in self._state.study.cohort.attribute_names)

@@ -121,10 +121,9 @@ def _draw_stage(
         points = radius * circle
         style = {"color": look.muted, "lw": 0.5 * look.line, "ls": dashes, "zorder": 1}
         entries.append((axes.plot(points.real, points.imag, **style)[0], name))
-    axes.update_datalim([(-reach, -reach), (reach, reach)])
-    axes.margins(0.02)
-    axes.set_aspect("equal", adjustable="datalim")
-    # Ticks take room in the layout even while they are hidden.
-    axes.set(xticks=[], yticks=[])
+    edge = 1.04 * reach
+    axes.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
+    # At the top, the layout measures the title right however much the square shrinks.
+    axes.set_anchor("N")
     axes.set_axis_off()
     return entries

@@ -97,9 +97,10 @@ def draw_spectrum(figure: "FigureBase", context: Context, options: MetricOptions
     needed = int(np.searchsorted(metric.insight.spectrum.cumsum(), 0.9)) + 1
     return Drawn(
         Table(["spectrum", "mode", "percent"], rows),
-        f"Spectrum of {metric.method.label} (log scale): each uncorrelated mode's share of the mean squared "
-        f"distance between two backs. The first {needed} hold 90%. The variation of backs is the "
-        f"same under Euclidean distance: their principal components. {metric.caveat}",
+        f"Spectrum of {metric.method.label} (log scale): each uncorrelated mode's share of the "
+        f"mean squared distance between two backs. The first {needed} hold 90%. The variation of "
+        "backs is the same under Euclidean distance: their principal components. "
+        f"{metric.caveat}",
     )
 
 

@@ -1,6 +1,5 @@
 """The comparison's 3D scenes on paper."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
 from typing import TYPE_CHECKING
@@ -9,18 +8,14 @@ from pydantic import Field
 
 from ...model.table import Cell, Table
 from ..kind import Context, Drawn, refers_to
-from ..look import Look
+from ..rendered.framing import TILE_ASPECT
 from ..scenes.camera import Camera
-from ..scenes.scene import Scene
 from .choices import chosen_methods, methods_option, optional
-from .fitting_in import room, shortened
 from .metrics import COMPONENTS, NOT_HELD_OUT, MetricOptions, chosen_metric, methods_with
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
-# A pane's height over its width, with its title.
-_TILE = 1.75
 # Shows both sideways and fore-aft bending.
 OBLIQUE = Camera(turn=40)
 
@@ -39,6 +34,7 @@ class TrunkModeOptions(Camera, MetricOptions):
 
 
 def draw_side_by_side(figure: "FigureBase", context: Context, options: SideBySideOptions) -> Drawn:
+    from ..rendered.drawing import draw_tiles
     from ..rendered.numbers import scene_table
     from ..rendered.views import explained, seen
     from .trunks import outlooks
@@ -54,7 +50,7 @@ def draw_side_by_side(figure: "FigureBase", context: Context, options: SideBySid
         (each.method.label, *([] if each.error_mm is None else [f"{each.error_mm:.1f} mm"]))
         for each in found
     ]
-    _draw_tiles(figure, scenes, titles, options, context.look)
+    draw_tiles(figure, scenes, titles, options, context.look)
     tables = [scene_table([(number, scene)]) for scene in scenes]
     rows: list[list[Cell]] = [
         [each.method.label, each.error_mm, *row]
@@ -72,6 +68,7 @@ def draw_side_by_side(figure: "FigureBase", context: Context, options: SideBySid
 
 
 def draw_trunk_mode(figure: "FigureBase", context: Context, options: TrunkModeOptions) -> Drawn:
+    from ..rendered.drawing import draw_tiles
     from ..rendered.views import explained, seen
     from .trunks import Swing
 
@@ -83,7 +80,7 @@ def draw_trunk_mode(figure: "FigureBase", context: Context, options: TrunkModeOp
     amounts = {f"−{swing.reach:g} SD": -swing.reach, "0": 0.0, f"+{swing.reach:g} SD": swing.reach}
     scenes = [swing.at(amount) for amount in amounts.values()]
     noted = [replace(scene, notes=(*scene.notes, NOT_HELD_OUT)) for scene in scenes]
-    _draw_tiles(figure, noted, [(title,) for title in amounts], options, context.look)
+    draw_tiles(figure, noted, [(title,) for title in amounts], options, context.look)
     rows: list[list[Cell]] = [
         [amount, *point]
         for amount, scene in zip(amounts.values(), scenes, strict=True)
@@ -103,28 +100,4 @@ def draw_trunk_mode(figure: "FigureBase", context: Context, options: TrunkModeOp
 def side_by_side_aspect(options: SideBySideOptions) -> float:
     count = len(options.methods) or 8
     rows = ceil(count / 4)
-    return min(0.2 + _TILE * rows / ceil(count / rows), 1.3)
-
-
-def _draw_tiles(
-    figure: "FigureBase",
-    scenes: Sequence[Scene],
-    titles: Sequence[Sequence[str]],
-    camera: Camera,
-    look: Look,
-) -> None:
-    from ..rendered.drawing import add_keys, draw_scene
-
-    (width, height), count = room(figure), len(scenes)
-    columns = max(
-        range(1, count + 1), key=lambda n: min(width / n, height / ceil(count / n) / _TILE)
-    )
-    grid = figure.add_gridspec(ceil(count / columns), columns, wspace=0, hspace=0)
-    for place, (scene, lines) in enumerate(zip(scenes, titles, strict=True)):
-        axes = figure.add_subplot(grid[place])
-        fitted = (shortened(line, width / columns - 4, look.small_text) for line in lines)
-        axes.set_title("\n".join(fitted), size=look.small_text, pad=1)
-        # The sheet carries the synthetic mark.
-        bare = replace(scene, synthetic=False)
-        draw_scene(axes, bare, camera, look, keyed=False, marked=place == 0)
-    add_keys(figure, figure.get_axes(), scenes, look)
+    return min(0.2 + TILE_ASPECT * rows / ceil(count / rows), 1.3)
