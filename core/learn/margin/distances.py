@@ -53,7 +53,7 @@ class Distances:
         own = np.arange(rows.start, rows.stop)
         last = min(count, table.shape[1]) - 1
         cutoff = self.tied_up_to(rows, np.partition(table, last)[:, last, None])
-        contending = (table <= np.minimum(cutoff, np.finfo(float).max)).any(axis=0)
+        contending = np.asarray((table <= np.minimum(cutoff, np.finfo(float).max)).any(axis=0))
         contending[0] = True  # never an empty table
         columns = np.flatnonzero(contending)
         table = table.take(columns, axis=1)

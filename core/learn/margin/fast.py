@@ -13,9 +13,9 @@ from .smoothed import SmoothedHinges, SmoothedLoss
 from .triplets import Triplets
 
 # The Huber widths and the working set's reach, round by round. The last of each stays.
-WIDTHS = (1.0, 0.6, 0.35, 0.2)
-REACHES = (0.5, 0.35, 0.25, 0.17, 0.12, 0.1)
-STEPS = 12
+WIDTHS = (0.7, 0.35, 0.25, 0.2)
+REACHES = (0.4, 0.2, 0.12, 0.08)
+STEPS = 14
 # Problems that outlast these rounds get longer ones, and a width of their own.
 EASY_ROUNDS = 5
 # The least eigenvalue that a round starts from, as a share of the mean one times the gap.
