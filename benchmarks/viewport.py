@@ -27,7 +27,6 @@ from backvalley.core.study.file.saving import save_study
 from backvalley.core.study.running import train
 from backvalley.core.study.study import Study
 from backvalley.gui import background
-from backvalley.gui.application import _SWITCH_SECONDS
 from backvalley.gui.main_window import MainWindow
 
 BARE_START = """
@@ -226,7 +225,6 @@ def main() -> None:
         os.environ["BACKVALLEY_HOME"] = folder
         report_start(study, Path(folder))
         application = QApplication.instance() or QApplication([])
-        sys.setswitchinterval(_SWITCH_SECONDS)
         window = MainWindow()
         window.show()
         window.state.open(study)

@@ -12,14 +12,10 @@ from .errors import show_error
 from .main_window import MainWindow
 from .requirements import require_opengl
 
-# A background thread gives way this soon, so that painting never waits long for Python.
-_SWITCH_SECONDS = 0.0005
-
 
 def run_window(source: str | Cohort | None) -> int:
     application = QApplication(sys.argv[:1], applicationName="backvalley")
     require_opengl()
-    sys.setswitchinterval(_SWITCH_SECONDS)
     sys.excepthook = lambda _type, error, _traceback: show_error(error)
     window = MainWindow()
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))

@@ -1,5 +1,6 @@
 """Work off the window's thread, with answers delivered back on it."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
@@ -15,6 +16,10 @@ Result = TypeVar("Result")
 GENERAL = ThreadPoolExecutor(8, "general")
 # matplotlib draws one figure at a time, so plots queue here and leave the other threads free.
 PLOTTING = ThreadPoolExecutor(1, "plotting")
+
+
+# A background thread gives way this soon, so that painting never waits long for Python.
+sys.setswitchinterval(0.0005)
 
 
 class _Courier(QObject):

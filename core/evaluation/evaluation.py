@@ -95,8 +95,7 @@ def rms(errors: Floats) -> Floats:
 
 
 def folds_for(dataset: Dataset, settings: Settings) -> list[Ints]:
-    groups = dataset.groups if len(dataset) else np.empty(0, dtype=int)
-    return make_folds(groups, settings.fold_count(len(dataset)), settings.seed)
+    return make_folds(dataset.groups, settings.fold_count(len(dataset)), settings.seed)
 
 
 def held_out_for(

@@ -9,7 +9,6 @@ from ..geometry.registration import to_vectors
 from ..model.arrays import Floats
 from .dataset import Backs
 from .features import ATTRIBUTE_SPREAD
-from .ranges import conformal_bound
 
 NEARLY_ALL = 0.975
 _ROWS_AT_ONCE = 512
@@ -25,12 +24,16 @@ class Novelty:
     cohort: Backs
 
     def is_member_unusual(self, row: int) -> bool:
-        groups = self.cohort.groups
-        return _beyond(float(self._isolation[row]), self._isolation[groups != groups[row]])
+        return bool(self._isolation[row] > self._limit)
 
     def is_unusual(self, backs: Backs, row: int) -> bool:
-        distances = np.linalg.norm(self._members - self._place(backs)[row], axis=1)
-        return _beyond(float(distances.min()), self._isolation)
+        place = self._place(backs.subset(np.array([row])))
+        return bool(np.linalg.norm(self._members - place, axis=1).min() > self._limit)
+
+    @cached_property
+    def _limit(self) -> float:
+        isolation = self._isolation[np.isfinite(self._isolation)]
+        return float(np.quantile(isolation, NEARLY_ALL)) if len(isolation) else np.inf
 
     @cached_property
     def _members(self) -> Floats:
@@ -63,8 +66,3 @@ class Novelty:
 
 def _shapes(backs: Backs) -> Floats:
     return to_vectors(backs.before, backs.before, "l5")
-
-
-def _beyond(distance: float, usual: Floats) -> bool:
-    bound = conformal_bound(usual, NEARLY_ALL)
-    return distance > (float(usual.max()) if bound is None else bound)

@@ -11,6 +11,7 @@ from ..evaluation.features import missing_value_notes
 from ..evaluation.fitting import Model
 from ..evaluation.novelty import NEARLY_ALL, Novelty
 from ..evaluation.ranges import cases_needed
+from ..evaluation.repeats import turned_like
 from ..io.meshes.source import SurfaceFile
 from ..model.arrays import Bools, Floats
 from ..model.cohort import Case
@@ -56,12 +57,11 @@ class Forecaster:
         record, standing = self._record(key), self._standing(case)
         if standing.row is None:
             points = standing.backs.curves(self._model(key, standing).predict(standing.backs))[0]
-            unusual = self._novelty.is_unusual(standing.backs, 0)
+            unusual = self.novelty.is_unusual(standing.backs, 0)
         else:
-            points = study.dataset.turned_like(
-                record.curves[standing.row], standing.row, standing.backs
-            )
-            unusual = self._novelty.is_member_unusual(standing.row)
+            outlines = study.dataset.outlines[standing.row], standing.backs.outlines[0]
+            points = turned_like(record.curves[standing.row], *outlines)
+            unusual = self.novelty.is_member_unusual(standing.row)
         curve = Curve(points).starting_at(case.before.curve.l5)
         radius = record.radius(standing.strangers)
         change, hump_range = self.hump.predict(case, standing.row, standing.strangers)
@@ -124,7 +124,7 @@ class Forecaster:
     def _standing(self, case: Case) -> Standing:
         dataset = self.study.dataset
         backs = Backs.of_cases([case], self.study.settings)
-        repeats = dataset.repeats_of(backs, 0).tolist()
+        repeats = dataset.repeats_of(backs.outlines[0]).tolist()
         own = self._rows.get(case.id)
         row = own if own in repeats else next(iter(repeats), None)
         related = [
@@ -161,7 +161,7 @@ class Forecaster:
         return rows
 
     @cached_property
-    def _novelty(self) -> Novelty:
+    def novelty(self) -> Novelty:
         return Novelty(self.study.dataset)
 
     @property

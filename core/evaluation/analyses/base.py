@@ -59,7 +59,7 @@ class Analysis(Record):
 
 def outer_folds(dataset: Dataset, settings: Settings) -> list[Ints]:
     """The study's folds, or ten in place of leave-one-out, which would multiply the fits."""
-    groups = dataset.groups if len(dataset) else np.empty(0, dtype=int)
+    groups = dataset.groups
     count = settings.fold_count(len(dataset)) or min(OUTER_FOLDS, len(np.unique(groups)))
     return make_folds(groups, count, settings.seed)
 

@@ -48,7 +48,11 @@ def outside_test(
     test = Dataset.of(outside, settings)
     if not len(test):
         raise InputError("No patient in the outside cohort has an outcome to test against.")
-    repeated = [each for row, each in enumerate(test.ids) if len(training.repeats_of(test, row))]
+    repeated = [
+        each
+        for each, outline in zip(test.ids, test.outlines, strict=True)
+        if len(training.repeats_of(outline))
+    ]
     if repeated:
         raise InputError(
             f"{len(repeated)} of the outside cohort's patients, such as '{repeated[0]}', "
