@@ -155,8 +155,10 @@ def test_a_curve_in_unclear_axes_asks_and_keeps_its_sides(window, user, drop, tm
     dialog = drop(curve_file(tmp_path / "a.csv", frame=Frame("RIA", "m")))
     QTest.keyClicks(dialog.form.case_id, "Zoe <b>")
     assert not dialog.confirm.isEnabled()
-    for box, words in zip(dialog.frame_form.axis_boxes, ("PP", "Fe", "Fr"), strict=True):
-        QTest.keyClicks(box, words)
+    choices = "Patient's right", "Feet", "Front"
+    for box, words in zip(dialog.frame_form.axis_boxes, choices, strict=True):
+        for _ in range(box.findText(words)):
+            QTest.keyClick(box, Qt.Key.Key_Down)
     user.wait()
     assert "not marked so" in dialog.warning.text.text()
     QTest.keyClick(dialog.form.case_id, Qt.Key.Key_Return)
