@@ -1,9 +1,7 @@
 """What every workspace and dialog is given."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
@@ -11,12 +9,10 @@ from backvalley.core.model.files import refuse_collisions
 from backvalley.core.study.relinking import surface_files
 
 from .documents import Documents
+from .intake.intake import Intake
 from .jobs import Jobs
 from .state import AppState
 from .trainer import Trainer
-
-if TYPE_CHECKING:
-    from .intake.intake import Intake
 
 
 class Shell:
@@ -26,13 +22,7 @@ class Shell:
         self.jobs = Jobs(window)
         self.trainer = Trainer(self.state, self.jobs)
         self.documents = Documents(window, self.state, self.jobs, self.trainer)
-
-    @cached_property
-    def intake(self) -> "Intake":
-        """Importing cohorts, new patients and outcomes. It loads the readers when first used."""
-        from .intake.intake import Intake
-
-        return Intake(self)
+        self.intake = Intake(self)
 
     def refuse_overwriting(self, outputs: Iterable[Path]) -> None:
         """Raise if an export would replace a surface that the study refers to."""
