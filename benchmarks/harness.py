@@ -27,11 +27,11 @@ def real_data() -> Path | None:
     return Path(folder) if folder else None
 
 
-def resident_mb() -> float:
-    """Resident memory of this process and all that it started."""
+def resident_mb(children: bool = True) -> float:
+    """Resident memory of this process and, by default, all that it started."""
     process = psutil.Process()
     total = process.memory_info().rss
-    for child in process.children(recursive=True):
+    for child in process.children(recursive=True) if children else ():
         with suppress(psutil.Error):
             total += child.memory_info().rss
     return total / 1e6

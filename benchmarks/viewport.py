@@ -8,25 +8,20 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-import pyvista
 from harness import Run, measure, report, resident_mb
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from pyvistaqt import QtInteractor
 
 from backvalley.core.demo.cohort import demo_cohort
-from backvalley.core.demo.trunk import DemoSurface
 from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.study.file.saving import save_study
 from backvalley.core.study.running import train
 from backvalley.core.study.study import Study
-from backvalley.gui import background
 from backvalley.gui.main_window import MainWindow
 
 BARE_START = """
@@ -57,50 +52,6 @@ main(sys.argv[1:])
 """
 
 
-def spin(seconds: float, until: Any = None) -> None:
-    loop = QEventLoop()
-    QTimer.singleShot(round(1000 * seconds), loop, loop.quit)
-    if until is not None:
-        until.connect(loop.quit)
-    loop.exec()
-
-
-def settle() -> None:
-    for _ in range(2):
-        spin(0.25)
-        while not background.is_idle():
-            spin(0.02)
-
-
-def frames(view: Any, change: Callable[[], Any], count: int) -> Run:
-    """From a change of the camera until its picture is on screen."""
-
-    def frame() -> None:
-        change()
-        spin(30, view.frameSwapped)
-
-    frame()
-    return measure(frame, count)
-
-
-def bare_frame(triangles: int, size: Any, **settings: Any) -> Run:
-    surface = DemoSurface(0, 0, "before", triangles).load()
-    view = QtInteractor(**settings)
-    view.resize(size)
-    view.add_mesh(pyvista.PolyData.from_regular_faces(surface.vertices, surface.faces))
-    view.view_xz(negative=True)
-    view.show()
-    spin(0.3)
-
-    def turn() -> None:
-        view.camera.azimuth += 2
-        view.update()
-
-    run = frames(view, turn, 12 if triangles < 1e6 else 5)
-    view.close()
-    return run
-
-
 def orbit(workspace: Any, count: int = 12) -> Run:
     view = workspace.viewport
     return frames(view.plotter, lambda: view.set_camera(view.camera.orbited(2, 0)), count)
@@ -113,17 +64,6 @@ def step(workspace: Any, key: Qt.Key = Qt.Key.Key_Down) -> float:
     while not workspace.reading or workspace.reading.subject.case is not workspace.state.case:
         spin(30, workspace.viewport.plotter.frameSwapped)
     return time.perf_counter() - start
-
-
-def longest_stall(action: Callable[[], Any]) -> float:
-    """The longest that a 1 ms timer waits, from an action until all its work is done."""
-    ticks = [time.perf_counter()]
-    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    timer.start()
-    action()
-    settle()
-    return max(later - earlier for earlier, later in pairwise(ticks))
 
 
 def report_stalls(name: str, workspace: Any, actions: dict[str, Callable[[], Any]]) -> None:
@@ -182,11 +122,11 @@ def report_memory(workspace: Any) -> None:
             step(workspace, Qt.Key.Key_Up if number % 100 >= 50 else Qt.Key.Key_Down)
         settle()
         gc.collect()
-        return resident_mb()
+        return resident_mb(children=False)
 
     before = memory_after(100)
     run = measure(lambda: memory_after(500))
-    report("500 case changes", run, note=f"memory from {before:.0f} to {run.result:.0f} MB")
+    report("500 case changes", run, note=f"the window from {before:.0f} to {run.result:.0f} MB")
 
 
 def report_large_scan(workspace: Any, study: Study) -> None:

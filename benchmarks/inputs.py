@@ -1,0 +1,47 @@
+"""Synthetic files of each size, from a seed that nothing was tuned on."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from backvalley import Cohort, Curve, Visit, demo_cohort
+from backvalley.core.demo.trunk import DemoSurface
+from backvalley.core.io.curve_writer import write_curve
+from backvalley.core.io.meshes.writing import write_mesh
+from backvalley.core.io.table_writer import write_table
+
+SEED = 2718
+# Cases, and points on each curve.
+COHORT_SIZES = ((141, 50), (1410, 50), (141, 500))
+SCAN_TRIANGLES = (200_000, 2_000_000)
+
+
+def sized_cohort(cases: int, points: int) -> Cohort:
+    def resampled(visit: Visit) -> Visit:
+        return replace(visit, curve=Curve(visit.curve.resampled(points)))
+
+    cohort = demo_cohort(cases, SEED)
+    sized = (replace(c, before=resampled(c.before), after=resampled(c.after)) for c in cohort.cases)
+    return replace(cohort, cases=tuple(sized))
+
+
+def long_table(folder: Path, cases: int, points: int) -> Path:
+    rows = (
+        [case.id, stage, *point, case.attributes["curve_type"]]
+        for case in sized_cohort(cases, points).cases
+        for stage, visit in (("pre", case.before), ("post", case.after))
+        for point in np.round(visit.curve.points, 3).tolist()
+    )
+    write_table(path := folder / "cohort.csv", ["id", "stage", *"xyz", "curve_type"], rows)
+    return path
+
+
+def new_curve(folder: Path) -> Path:
+    write_curve(path := folder / "new.csv", demo_cohort(1, SEED + 1).cases[0].before.curve.points)
+    return path
+
+
+def new_scan(folder: Path, triangles: int) -> Path:
+    write_mesh(path := folder / "scan.ply", DemoSurface(SEED + 1, 0, "before", triangles).load())
+    return path
