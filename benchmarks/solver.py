@@ -6,10 +6,12 @@ from threadpoolctl import threadpool_limits
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.evaluation.dataset import Dataset
+from backvalley.core.evaluation.evaluation import evaluate
 from backvalley.core.io.options import ImportOptions
 from backvalley.core.io.sources import load_cohort
 from backvalley.core.learn.lmnn import RegressionLMNN
 from backvalley.core.learn.mahalanobis import Whitening
+from backvalley.core.learn.registry import PAPER_METHODS
 from backvalley.core.model.arrays import Floats
 from backvalley.core.model.cohort import Cohort
 
@@ -93,7 +95,11 @@ def main() -> None:
     beside_cdist()
     ten_thousand()
     kind, cohort = usual_cohort()
-    beside_cvxpy(kind, Dataset.of(cohort))
+    # The first leave-one-out starts the workers, as a command does; the second reuses them.
+    cold, warm = (measure(lambda: evaluate(cohort, PAPER_METHODS)) for _ in range(2))
+    whole = beside_cvxpy(kind, Dataset.of(cohort))
+    for name, run in (("starting the workers", cold), ("with workers running", warm)):
+        report(f"Leave-one-out of the paper's methods, {name}", run, ("cvxpy", whole))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from harness import Run, measure, report, resident_mb
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -23,6 +22,9 @@ from backvalley.core.study.file.saving import save_study
 from backvalley.core.study.running import train
 from backvalley.core.study.study import Study
 from backvalley.gui.main_window import MainWindow
+
+from .driving import bare_frame, frames, settle, spin, watch
+from .harness import Run, measure, report, resident_mb
 
 BARE_START = """
 import os
@@ -69,7 +71,7 @@ def step(workspace: Any, key: Qt.Key = Qt.Key.Key_Down) -> float:
 def report_stalls(name: str, workspace: Any, actions: dict[str, Callable[[], Any]]) -> None:
     """Each less the time of one frame of the view that the action leaves on screen."""
     stalls = {
-        what: max(longest_stall(action) - orbit(workspace, 3).seconds, 0.0)
+        what: max(watch(action).stall - orbit(workspace, 3).seconds, 0.0)
         for what, action in actions.items()
     }
     worst = sorted(stalls, key=stalls.__getitem__, reverse=True)
