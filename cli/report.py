@@ -43,6 +43,6 @@ def run(
         with console.progress_bar() as progress:
             needed = [key or Forecaster(study).default_key]
             study = trained(study, needed, progress, surfaces=scanned)
-    write_report(Forecaster(study), case, out, key)
+    notes = write_report(Forecaster(study), case, out, key)
     state_assumptions(study)
-    console.out.print(str(out))
+    console.out.print("\n".join([str(out), *notes]))

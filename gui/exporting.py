@@ -98,10 +98,10 @@ def save_report(shell: Shell, case_id: str, method_key: str | None = None) -> No
     path = dialogs.ask_save_path(shell.window, "Save the report", name, {".pdf": "PDF"})
     forecaster = state.forecaster
 
-    def write(path: Path, _: Progress) -> None:
+    def write(path: Path, _: Progress) -> Sequence[str]:
         from backvalley.core.figures.report.report import write_report
 
-        write_report(forecaster, case_id, path, method_key)
+        return write_report(forecaster, case_id, path, method_key)
 
     if path:
         _start(shell, [path], partial(write, path))

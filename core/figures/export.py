@@ -1,6 +1,7 @@
 """Any drawing as a file of exactly the size that a journal asks for."""
 
 import io
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,8 +32,18 @@ _METADATA: dict[str, dict[str, Any]] = {
     "svg": {"Creator": "backvalley", "Date": None},
     "eps": {"Creator": "backvalley"},
 }
-# Unhinted text takes the same room at every resolution, so a preview is true to the export.
-_ON_PAPER: dict[Any, Any] = {"text.hinting": "no_hinting", "svg.hashsalt": "backvalley"}
+_ON_PAPER: dict[Any, Any] = {
+    # Unhinted text takes the same room at every resolution, so a preview is true to the export.
+    "text.hinting": "no_hinting",
+    "svg.hashsalt": "backvalley",
+    # A user's own matplotlibrc may ask for a tight box, which would change the width.
+    "savefig.bbox": None,
+}
+_TOO_SMALL = "Some text does not fit: make the figure larger, or show less in it."
+_WARNINGS = {
+    "constrained_layout not applied": _TOO_SMALL,
+    "Glyph": "No installed font has some of the letters: install one that does, such as Noto Sans.",
+}
 
 
 @dataclass(frozen=True)
@@ -86,21 +97,24 @@ def picture(drawing: Drawing[Result], dpi: float) -> tuple[Image.Image, Made[Res
     """The drawing in RGB pixels, for a file, a preview or the clipboard."""
     width, height = drawing.page.pixels(dpi)
     # matplotlib rounds the size down.
-    with _drawn(drawing, ((width + 0.01) / dpi, (height + 0.01) / dpi), dpi) as (figure, result):
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()  # type: ignore[no-untyped-call]
-        image = Image.frombuffer("RGBA", (width, height), canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-        return image.convert("RGB"), Made(result, _notes(figure))
+    inches = (width + 0.01) / dpi, (height + 0.01) / dpi
+    with _printing(drawing.page) as notes:
+        figure, result = _drawn(drawing, inches, dpi)
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+        notes += [_TOO_SMALL] * is_cut_off(figure)
+    image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+    return image, Made(result, tuple(dict.fromkeys(notes)))
 
 
 def _vectors(drawing: Drawing[Result], kind: Format, content: io.BytesIO) -> Made[Result]:
     page = drawing.page
     inches = page.width_mm / MM_PER_INCH, page.height_mm / MM_PER_INCH
-    with _drawn(drawing, inches, page.dpi) as (figure, result):
+    with _printing(page) as notes:
+        figure, result = _drawn(drawing, inches, page.dpi)
         FigureCanvasAgg(figure)
         figure.draw_without_rendering()
         figure.set_layout_engine(None)
-        notes = _notes(figure)
+        notes += [_TOO_SMALL] * is_cut_off(figure)
         if kind == "eps":
             flatten(figure)
         if kind != "svg":
@@ -110,24 +124,29 @@ def _vectors(drawing: Drawing[Result], kind: Format, content: io.BytesIO) -> Mad
                     # Any path effect turns text into outlines.
                     text.set_path_effects(text.get_path_effects() or [Normal()])
         figure.savefig(content, format=kind, dpi=page.dpi, metadata=_METADATA[kind])
-    return Made(result, notes)
+    return Made(result, tuple(dict.fromkeys(notes)))
+
+
+def _drawn(
+    drawing: Drawing[Result], inches: tuple[float, float], dpi: float
+) -> tuple[Figure, Result]:
+    figure = blank_sheet(drawing.page, inches, dpi, drawing.synthetic)
+    result = drawing.draw(figure.subfigs[0])
+    finish(figure, drawing.page.journal)
+    return figure, result
 
 
 @contextmanager
-def _drawn(
-    drawing: Drawing[Result], inches: tuple[float, float], dpi: float
-) -> Iterator[tuple[Figure, Result]]:
-    journal = drawing.page.journal
-    with styled(journal.look), matplotlib.rc_context():
-        # A user's own matplotlibrc may ask for a tight box, which would change the width.
-        matplotlib.rcParams.update({**_ON_PAPER, "savefig.bbox": None})
-        figure = blank_sheet(drawing.page, inches, dpi, drawing.synthetic)
-        result = drawing.draw(figure.subfigs[0])
-        finish(figure, journal)
-        yield figure, result
-
-
-def _notes(figure: Figure) -> tuple[str, ...]:
-    if is_cut_off(figure):
-        return ("Some text does not fit: make the figure larger, or show less in it.",)
-    return ()
+def _printing(page: Page) -> Iterator[list[str]]:
+    """The journal's style. Warnings that the user can act on join the list, in plain words."""
+    notes: list[str] = []
+    recording = warnings.catch_warnings(record=True)
+    with styled(page.journal.look), matplotlib.rc_context(_ON_PAPER), recording as caught:
+        for start in _WARNINGS:
+            warnings.filterwarnings("always", start)
+        yield notes
+    for each in caught:
+        known = [note for start, note in _WARNINGS.items() if str(each.message).startswith(start)]
+        notes += known
+        if not known:
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)

@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass
 
+from ..model.errors import InputError
 from ..study.saved_figures import SavedFigure
 from .journals import Page, fitted_height, journal_named
 from .kinds import aspect_of
 
 # The narrowest panel that is still comfortable, in mm for each point of text size.
 _PANEL_WIDTH = 8.5
+# Below this, a panel's labels leave no room for anything else.
+_LEAST_SIDE = 2.8
 
 
 @dataclass(frozen=True)
@@ -30,4 +33,10 @@ def layout_of(saved: SavedFigure, synthetic: bool) -> Layout:
     height += (count > 1) * len(rows) * journal.letter_height_mm
     height = fitted_height(journal, width, height) if saved.height_mm is None else saved.height_mm
     dpi = journal.dpi if saved.dpi is None else saved.dpi
-    return Layout(Page(journal, width, height, dpi), rows)
+    page, least = Page(journal, width, height, dpi), _LEAST_SIDE * journal.look.text
+    if min(width / columns, height / len(rows)) < least:
+        raise InputError(
+            f"With this preset's text, each panel needs at least {math.ceil(least)} mm a side.",
+            "Make the figure larger, or give it fewer panels.",
+        )
+    return Layout(page, rows)

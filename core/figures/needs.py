@@ -60,4 +60,4 @@ def _shows_predicted_trunk(kind: str, options: Options) -> bool:
     surface = values.get("surface", kind)
     if surface in ("overlaid", "distance"):
         return "predicted" in values["pair"]
-    return surface in ("predicted", "side by side", "predicted-back")
+    return surface in ("predicted", "side by side", "predicted-back", "side-by-side")

@@ -22,17 +22,15 @@ def cells(body: FigureBase, page: Page, rows: Sequence[tuple[int, float]]) -> li
     total = sum(share for _, share in rows)
     room = max(1 - letters * len(rows), 0.1)
     heights = [height for _, share in rows for height in (letters, room * share / total)]
-    strips = body.subfigures(len(heights), 1, squeeze=False, height_ratios=heights, hspace=0)[:, 0]
-    for (count, _), above, strip in zip(rows, strips[::2], strips[1::2], strict=True):
-        for column, cell in enumerate(strip.subfigures(1, count, squeeze=False, wspace=0)[0]):
-            letter = journal.letter(len(found))
-            above.text(
-                *(column / count + 1 / page.width_mm, 0.45, letter),
-                size=journal.letter_size,
-                weight="bold",
-                va="center",
-            )
-            found.append(cell)
+    across = max(count for count, _ in rows)
+    # One flat grid: with nested or very thin cells, the layout's solver takes minutes.
+    grid = body.add_gridspec(len(heights), across, height_ratios=heights, wspace=0, hspace=0)
+    for row, (count, _) in enumerate(rows):
+        y = 1 - (sum(heights[: 2 * row]) + 0.55 * letters) / sum(heights)
+        for column in range(count):
+            x, letter = column / across + 1 / page.width_mm, journal.letter(len(found))
+            body.text(x, y, letter, size=journal.letter_size, weight="bold", va="center")
+            found.append(body.add_subfigure(grid[2 * row + 1, column]))
     return found
 
 

@@ -119,6 +119,7 @@ def test_kinds_and_their_options_are_listed(cli):
         (["polar", "--width", "wide"], "no width 'wide'"),
         (["polar", "--width", "0"], "0 mm wide"),
         (["polar", "--height", "0"], "0 mm tall"),
+        (["polar", "--journal", "slides", "--width", "25"], "at least 42 mm"),
         (["polar", "--dpi", "0"], "0 dpi"),
         (["saved"], "no saved figures"),
     ],

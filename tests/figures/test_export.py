@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-import warnings
 from xml.etree import ElementTree
 
 import matplotlib
@@ -13,7 +12,7 @@ from matplotlib import font_manager
 from PIL import Image
 from pypdf import PdfReader
 
-from backvalley.core.figures.export import Drawing, picture, save_drawing
+from backvalley.core.figures.export import Drawing, picture, save_drawing, write_drawing
 from backvalley.core.figures.fonts import families
 from backvalley.core.figures.journals import JOURNALS, Page, page_for
 from backvalley.core.model.errors import InputError
@@ -107,9 +106,9 @@ def test_other_scripts_never_become_boxes(tmp_path, letters, ending):
     fonts = [font_manager.get_font(font_manager.findfont(name)) for name in families()]
     if not any(font.get_char_index(ord(letters)) for font in fonts):
         pytest.skip("no installed font has this script")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "Glyph")
-        path = save(tmp_path / f"f.{ending}", lambda figure: line_plot(figure, f"Zoë {letters}"))
+    path, page = tmp_path / f"f.{ending}", page_for(JOURNALS["nature"], "single", 0.8)
+    drawing = Drawing(page, lambda figure: line_plot(figure, f"Zoë {letters}"), False)
+    assert write_drawing(drawing, path).notes == ()
     if ending == "pdf":
         for font in PdfReader(path).pages[0]["/Resources"]["/Font"].values():
             embedded = font["/DescendantFonts"][0]["/FontDescriptor"]["/FontFile2"].get_data()
@@ -135,11 +134,16 @@ def test_crossing_bands_look_the_same_in_eps(tmp_path):
     assert samples[0] == pytest.approx(samples[1], abs=3)
 
 
-def test_text_that_does_not_fit_is_reported():
+def test_text_that_does_not_fit_or_has_no_font_is_reported():
     page = page_for(JOURNALS["nature"], "single", 0.8)
-    for title, notes in (("Short", 0), ("Long " * 40, 1)):
+    for title, words in (
+        ("Short", ""),
+        ("Long " * 40, "not fit"),
+        ("\U0010fffd", "installed font"),
+    ):
         drawing = Drawing(page, lambda figure, title=title: line_plot(figure, title), False)
-        assert len(picture(drawing, 60)[1].notes) == notes
+        notes = picture(drawing, 60)[1].notes
+        assert [words in note for note in notes] == [True] * bool(words)
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,6 @@ def test_the_arrows_in_the_csv_are_the_true_shifts(forecaster, tmp_path):
     assert float(top["value_mm"]) == pytest.approx(np.linalg.norm(shift), abs=1e-3)
 
 
-@pytest.mark.filterwarnings("ignore:Glyph")
 def test_awkward_names_stay_literal(trained_study, tmp_path):
     methods = zip(trained_study.methods, AWKWARD, strict=False)
     study = trained_study.with_methods([m.model_copy(update={"label": n}) for m, n in methods])
@@ -172,3 +171,14 @@ def test_the_methods_paragraph_states_what_was_really_used(trained_study):
     assert not re.search("smith|jones|demo-|Kriging|t-tests", text)
     with pytest.raises(InputError, match="No method has a current result"):
         methods_paragraph(study.with_settings(points=20))
+
+
+def test_the_most_panels_are_lettered_in_reading_order(forecaster, tmp_path):
+    saved = figure(*["case-errors"] * 11, "scores", width="double", columns=5)
+    export_figure(saved, forecaster, tmp_path / "f.svg")
+    texts = ElementTree.parse(tmp_path / "f.svg").iter(f"{SVG}text")
+    places = {
+        t.text: (float(t.get("y")), float(t.get("x"))) for t in texts if "8px" in t.get("style")
+    }
+    assert "".join(sorted(places, key=places.get)) == "abcdefghijkl"
+    assert places["a"][1] == places["f"][1] == places["k"][1]

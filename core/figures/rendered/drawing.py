@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.path import Path
 
 from ..look import Look
-from ..plots.fitting_in import add_legend, room, shortened, wrapped
+from ..plots.fitting_in import add_legend, room, wrapped
 from ..scenes.camera import Camera, View
 from ..scenes.keys import CURVE_WIDTH
 from ..scenes.scene import DASHES, Arrows, Line, Scene, Skin, Tube
@@ -60,7 +60,7 @@ def draw_tiles(
     grid = figure.add_gridspec(ceil(count / columns), columns, wspace=0, hspace=0)
     for place, (scene, lines) in enumerate(zip(uncropped(scenes, camera), titles, strict=True)):
         axes = figure.add_subplot(grid[place])
-        fitted = (shortened(line, width / columns - 6, look.small_text) for line in lines)
+        fitted = (wrapped(line, width / columns - 6, look.small_text) for line in lines)
         axes.set_title("\n".join(fitted), size=look.small_text, pad=1)
         bottom_left = place == (grid.nrows - 1) * columns
         draw_scene(axes, scene, camera, look, keyed=False, marked=bottom_left)

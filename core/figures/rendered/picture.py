@@ -110,10 +110,13 @@ class Picture(Artist):
 
 
 def _sides(scene: Scene, pane: Projection, look: Look) -> Iterator[shapes.Text]:
-    """Close by, where the picture is narrowest: at a trunk's waist, or under bare curves."""
-    near = min(pane.width, pane.framing.width * pane.per_mm + 6 * look.text)
+    """Close by, where there is room: at a trunk's waist, or else below the level labels."""
+    overhang = 1.8 * look.text if scene.skins else 0.0
+    near = min(pane.width + overhang, pane.framing.width * pane.per_mm + 6 * look.text)
+    foot = min(pane.height, (pane.height + pane.framing.height * pane.per_mm) / 2)
     for side in keys.sides(replace(pane, width=near, left=(pane.width - near) / 2), look):
-        yield side if scene.skins else replace(side, y=pane.height - 0.7 * look.text)
+        at_waist = scene.skins and not scene.labels
+        yield side if at_waist else replace(side, y=foot - 0.7 * look.text)
 
 
 def _scale_bar(pane: Projection, look: Look) -> Iterator[shapes.Shape]:

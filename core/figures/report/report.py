@@ -34,14 +34,18 @@ _CURVE_VIEWS: dict[View, str] = {"back": "From behind", "right": "From the right
 
 def write_report(
     forecaster: Forecaster, case_id: str, path: Path | str, method_key: str | None = None
-) -> None:
-    """With the study's saved prediction for this case, if it holds one by that method."""
+) -> tuple[str, ...]:
+    """With the study's saved prediction for this case, if it holds one by that method.
+
+    Returns sentences on anything that did not print well.
+    """
     path = Path(path)
     check_report_name(path)
     start_renderer()
     content = content_of(forecaster, case_id, method_key)
     # The page says "synthetic" itself, away from the edge that printers cut off.
-    write_drawing(Drawing(_PAGE, lambda figure: _draw(figure, content), synthetic=False), path)
+    drawing = Drawing(_PAGE, lambda figure: _draw(figure, content), synthetic=False)
+    return write_drawing(drawing, path).notes
 
 
 def check_report_name(path: Path) -> None:
