@@ -1,13 +1,15 @@
 """The `backvalley` command: finds the subcommand, and turns errors into one message."""
 
 import sys
+from difflib import get_close_matches
 from importlib import import_module
+from typing import Annotated, NoReturn
 
 import typer
 
 from backvalley.core.model.errors import BackvalleyError
 
-from .console import err
+from .console import err, out
 
 # Each is a module here with a `run` function, which imports what it needs only when called.
 COMMANDS = (
@@ -22,14 +24,24 @@ COMMANDS = (
     "report",
     "figure",
 )
+_HELP = ("--help", "-h")
 _INTERRUPTED = 130
 
 
 def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": list(_HELP)},
+    )
 
     @app.callback()
-    def describe() -> None:
+    def describe(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+        ] = False,
+    ) -> None:
         """Predict a scoliosis patient's back after surgery, and show how far to trust it.
 
         `backvalley [SOURCE]` opens the window. For research only: not a medical device.
@@ -42,16 +54,44 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if not arguments or arguments[0] not in (*COMMANDS, "--help"):
-        arguments = ["window", *arguments]
+    command = arguments[0] if arguments else ""
+    # With no folder to write to, `demo` is a SOURCE.
+    if command not in (*COMMANDS, *_HELP, "--version") or arguments == ["demo"]:
+        command, arguments = "window", ["window", *arguments]
     try:
-        app = build_app((arguments[0],) if arguments[0] in COMMANDS else COMMANDS)
-        app(arguments, prog_name="backvalley")
+        app = build_app((command,) if command in COMMANDS else COMMANDS)
+        status = app(arguments, prog_name="backvalley", standalone_mode=False)
     except BackvalleyError as error:
-        err.print(f"backvalley: {error}")
-        sys.exit(2)
-    except (KeyboardInterrupt, SystemExit) as stop:
-        if isinstance(stop, SystemExit) and stop.code != _INTERRUPTED:
-            raise
+        _fail(error)
+    except typer.TyperException as error:
+        page = f"backvalley {command} --help" if command in COMMANDS[1:] else "backvalley --help"
+        _fail(f"{_mistyped(arguments) or error.format_message().rstrip('.')}. See `{page}`.")
+    except OSError as error:
+        cure = "Check the name, and that you may use it."
+        _fail(BackvalleyError(f"{error.strerror or error}.", cure, error.filename))
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    if status == _INTERRUPTED:
         err.print("backvalley: Stopped.")
-        sys.exit(_INTERRUPTED)
+    sys.exit(status or 0)
+
+
+def _fail(message: object) -> NoReturn:
+    err.print(f"backvalley: {message}")
+    sys.exit(2)
+
+
+def _mistyped(arguments: list[str]) -> str | None:
+    """A mistyped command was taken for the window's SOURCE."""
+    if arguments[0] == "window" and arguments[1:] and arguments[1] not in COMMANDS:
+        for meant in get_close_matches(arguments[1], COMMANDS, 1):
+            return f"There is no command '{arguments[1]}', but there is '{meant}'"
+    return None
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        out.print(f"backvalley {version('backvalley')}")
+        raise typer.Exit

@@ -1,5 +1,6 @@
 """What commands print, and their progress bar."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,10 @@ from backvalley.core.model.progress import Progress
 # Users' IDs and paths must not be read as markup, nor be broken across lines.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+def print_json(content: object) -> None:
+    print(json.dumps(content, indent=2, allow_nan=False))
 
 
 @contextmanager

@@ -51,6 +51,7 @@ def run(
     from backvalley.core.model.errors import InputError
 
     from . import findings, printing
+    from .console import print_json
     from .source import open_beside, open_for, state_assumptions, with_choices
 
     if label and (by or test or sweep or learning_curve):
@@ -75,6 +76,6 @@ def run(
         found.write(out)
     state_assumptions(study)
     if as_json:
-        printing.print_json(found.json)
+        print_json(found.json)
     else:
         printing.print_findings(found, out)

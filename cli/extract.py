@@ -56,7 +56,8 @@ def run(
             curve = scan.visit.curve
             notes = ["synthetic"] if scan.synthetic else []
             notes += [] if scan.visit.confirmed else [UNCONFIRMED_NOTE]
-            write_curve(output, scan.in_file_frame(curve.points), frame=scan.frame, notes=notes)
+            frame = scan.turned_frame
+            write_curve(output, frame.from_patient(curve.points), frame=frame, notes=notes)
             console.print(f"{file}{' (synthetic)' if scan.synthetic else ''} -> {output}")
             for sentence in (*scan.assumptions, f"L5 to C7 is {curve.span:.0f} mm."):
                 console.print(f"  {sentence}")
@@ -77,11 +78,20 @@ def _scan_files(path: Path) -> list[Path]:
 
 
 def _outputs(files: list[Path], out: Path) -> list[Path]:
-    from backvalley.core.io.curve_writer import WRITTEN_SUFFIXES
+    from backvalley.core.io.curve_writer import WRITTEN_SUFFIXES, is_written_here
 
     names_file = out.suffix.lower() in WRITTEN_SUFFIXES if len(files) > 1 else bool(out.suffix)
     if out.is_dir() or not (names_file or out.exists()):
-        return [out / f"{file.stem}_curve.csv" for file in files]
+        outputs = [out / f"{file.stem}_curve.csv" for file in files]
+        for output in filter(Path.is_file, outputs):
+            # A clinic's own drawings are often named just so.
+            if not is_written_here(output):
+                raise InputError(
+                    "This file is already there, and would be lost.",
+                    "Choose another folder.",
+                    output,
+                )
+        return outputs
     if len(files) > 1:
         raise InputError("Several curves cannot share one file.", "Give --out a folder.", out)
     return [out]

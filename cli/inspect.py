@@ -1,6 +1,5 @@
 """`backvalley inspect`: what a file or cohort holds, what was assumed, and what is wrong."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ import typer
 
 from backvalley.core.model.errors import InputError
 
-from .console import out, progress_bar
+from .console import out, print_json, progress_bar
 from .options import Axes, Json, KeepColumns, LeaveOut, Stages, Units
 
 Summary = dict[str, Any]
@@ -59,8 +58,11 @@ def run(
 
 def _show(summary: Summary, as_json: bool) -> None:
     lines = _file_lines if summary["kind"] in ("curve", "scan") else _cohort_lines
-    # Not through rich's layout, which takes seconds over a large cohort's lines.
-    out.file.write((json.dumps(summary, indent=2) if as_json else "\n".join(lines(summary))) + "\n")
+    if as_json:
+        print_json(summary)
+    else:
+        # Not through rich's layout, which takes seconds over a large cohort's lines.
+        out.file.write("\n".join(lines(summary)) + "\n")
 
 
 def _title(summary: Summary, what: str) -> str:

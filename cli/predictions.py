@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from backvalley.core.io.curve_writer import write_curve
+from backvalley.core.io.declarations import UNCONFIRMED_NOTE
 from backvalley.core.io.tables.cells import number
 from backvalley.core.io.visits import Reading
 from backvalley.core.model.cohort import Attribute, Case
 from backvalley.core.model.errors import InputError
+from backvalley.core.model.frame import Frame
 from backvalley.core.model.prediction import Prediction
 from backvalley.core.model.table import Table
 from backvalley.core.study.forecaster import Forecaster
@@ -46,7 +48,7 @@ def deliver(
 ) -> None:
     marks = {
         "synthetic": reading.synthetic or forecaster.study.cohort.synthetic,
-        "unconfirmed landmarks": not case.before.confirmed,
+        UNCONFIRMED_NOTE: not case.before.confirmed,
         "outlier: this back is unlike those in the cohort, so the tube may not hold": (
             prediction.unusual
         ),
@@ -58,9 +60,11 @@ def deliver(
         *(mark for mark, applies in marks.items() if applies),
         *prediction.notes,
     ]
-    points = prediction.curve.points
+    # Turned as the patient stood, so that it starts at the input's L5 and lies over the input.
+    frame = Frame(yaw=reading.frame.yaw)
+    points = frame.from_patient(prediction.curve.points)
     radius = np.full(len(points), np.nan) if prediction.radius is None else prediction.radius
-    write_curve(output, points, radius=radius, notes=notes)
+    write_curve(output, points, frame=frame, radius=radius, notes=notes)
     out.print(output, style="bold")
     for line in (*reading.assumptions, *notes):
         out.print(f"  {line}")

@@ -1,8 +1,7 @@
-"""Tables and JSON on the terminal."""
+"""Tables and findings on the terminal."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import rich.box
 import rich.table
@@ -14,10 +13,6 @@ from .console import out
 
 if TYPE_CHECKING:
     from .findings import Findings
-
-
-def print_json(content: Any) -> None:
-    print(json.dumps(content, indent=2, allow_nan=False))
 
 
 def print_findings(found: "Findings", folder: Path | None) -> None:

@@ -1,6 +1,7 @@
 """Curves as CSV or as 3D Slicer markups, each declaring its frame."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from ..model.arrays import Floats
 from ..model.errors import InputError
 from ..model.files import replacing
 from ..model.frame import MM_PER_UNIT, Frame
-from .declarations import comment_lines
+from .declarations import comment_lines, yaw_note
 
 WRITTEN_SUFFIXES = (".csv", ".json", ".fcsv")
 
@@ -38,10 +39,12 @@ def write_curve(
         raise InputError(
             "A curve cannot be written with this ending.", "Use .csv, .mrk.json or .fcsv.", path
         )
+    if frame.yaw:
+        notes = [yaw_note(frame.yaw), *notes]
     if suffix == ".csv":
         text = _csv(points, frame, radius, notes)
     else:
-        slicer = Frame("RAS" if frame.axes == "RAS" else "LPS")
+        slicer = Frame("RAS" if frame.axes == "RAS" else "LPS", yaw=frame.yaw)
         placed = slicer.from_patient(frame.to_patient(points)).round(6) + 0.0
         remarks = [""] * len(points)
         if radius is not None:
@@ -50,6 +53,12 @@ def write_curve(
         text = write(placed, slicer.axes, remarks, notes)
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def is_written_here(path: Path) -> bool:
+    """Whether a CSV starts as those that `write_curve` writes."""
+    with path.open("rb") as file:
+        return re.match(rb"# axes: \w+\n# units: \w+\n", file.read(64)) is not None
 
 
 def _csv(points: Floats, frame: Frame, radius: Floats | None, notes: Sequence[str]) -> str:

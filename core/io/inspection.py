@@ -1,6 +1,6 @@
 """What was found in a cohort's files: the pairing, the problems, and the cohort if there is one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..model.cohort import Cohort
@@ -57,7 +57,11 @@ class Inspection:
         if not self.blocking:
             if self.cohort is None:
                 raise InputError("No patient is left.", "Leave fewer out.", self.source)
-            return self.cohort
+            if not self.problems:
+                return self.cohort
+            doubts = counted(len(self.problems), "thing")
+            note = f"The import found {doubts} to check: `backvalley inspect` lists all."
+            return replace(self.cohort, assumptions=(*self.cohort.assumptions, note))
         first, *others = self.blocking
         error = first.as_error(self.source)
         cure = error.cure

@@ -6,13 +6,12 @@ from ..geometry.scan.depth import no_back
 from ..geometry.scan.orientation import ROTATIONS, judge
 from ..model.arrays import Floats
 from ..model.errors import InputError
-from ..model.frame import MM_PER_UNIT, Frame, axes_matrix
+from ..model.frame import MM_PER_UNIT, Frame, axes_matrix, axes_meaning
 from ..model.surface import Surface
 from .meshes.reading import MeshFile
 
 # From a small child's back to a tall adult with raised arms, mm.
 _SMALLEST, _LARGEST = 250.0, 2500.0
-_DIRECTIONS = dict(zip("LRPASI", ("left", "right", "back", "front", "head", "feet"), strict=True))
 
 
 def likely_units(surface: Surface) -> list[str]:
@@ -63,10 +62,9 @@ def settle_frame(
         stated_axes, origin = axes, f"as given; the file's {mesh.axes} contradicts the anatomy"
     is_usual = judge(surface, [stated_axes]).is_back
     frame = Frame(stated_axes, chosen)
-    towards = ", ".join(f"+{a} {_DIRECTIONS[b]}" for a, b in zip("xyz", frame.axes, strict=True))
     return frame, (
         f"Units are {frame.units}, {_origin(mesh.units, units, 'proposed from its size')}.",
-        f"Axes are {frame.axes} ({towards}), {origin}.",
+        f"Axes are {frame.axes} ({axes_meaning(frame.axes)}), {origin}.",
         *([] if is_usual else ["The surface looks little like a whole back: check the curve."]),
     )
 

@@ -1,7 +1,5 @@
 """From a scan file to a visit: its curve found, or a given curve placed on it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,8 +15,11 @@ from ..model.curve import Curve
 from ..model.errors import InputError
 from ..model.frame import Frame
 from ..model.surface import Surface
+from .declarations import yaw_sentence
 from .meshes.reading import MeshFile, read_mesh
 from .meshes.source import SurfaceFile
+from .options import ImportOptions
+from .problems import blaming
 from .scan_frames import likely_units, settle_frame
 
 # How far from the skin a given end, and nine tenths of a given curve, may lie, mm.
@@ -40,8 +41,13 @@ class Scan:
         """Takes the file's column vectors to the patient frame, with the yaw removed."""
         return np.array(self.source.matrix)
 
+    @property
+    def turned_frame(self) -> Frame:
+        """The file's frame, with the yaw that was found."""
+        return replace(self.frame, yaw=_degrees(self.matrix @ np.linalg.inv(self.frame.matrix)))
+
     def in_file_frame(self, points: Floats) -> Floats:
-        return np.asarray(points @ np.linalg.inv(self.matrix).T)
+        return self.turned_frame.from_patient(points)
 
 
 def read_scan(
@@ -53,12 +59,12 @@ def read_scan(
     l5: ArrayLike | None = None,
 ) -> Scan:
     """Find the curve on a scan. `c7` and `l5` are in the scan's own frame and units."""
-    units, axes = _tidied(units, axes)
+    options = ImportOptions(units, axes)
     given = {name: _point(name, end) for name, end in (("L5", l5), ("C7", c7)) if end is not None}
-    with _blaming(path):
+    with blaming(path):
         mesh = _read_surface(path)
         upwards = given["C7"] - given["L5"] if len(given) == 2 else None
-        frame, assumptions = settle_frame(mesh, units, axes, upwards)
+        frame, assumptions = settle_frame(mesh, options.units, options.axes, upwards)
         surface = mesh.surface.transformed(frame.matrix)
         ends = {name: frame.to_patient(end) for name, end in given.items()}
         if len(ends) < 2:
@@ -75,7 +81,7 @@ def read_scan(
         curve = back.trace(ends["L5"], ends["C7"])
     source = SurfaceFile.of(path, turn @ frame.matrix)
     visit = Visit(curve, source, confirmed=len(given) == 2)
-    notes = (*assumptions, _yaw_sentence(turn), _ends_sentence(given))
+    notes = (*assumptions, yaw_sentence(_degrees(turn)), _ends_sentence(given))
     return Scan(visit, frame, notes, mesh.synthetic, source, back)
 
 
@@ -95,14 +101,15 @@ def pair_with_scan(
     axes: str | None = None,
 ) -> Visit:
     """Place a surface with its curve, whose file was in `curve_frame`, and remove their yaw."""
-    units, axes = _tidied(units, axes)
-    with _blaming(path):
+    options = ImportOptions(units, axes)
+    with blaming(path):
         mesh = _read_surface(path)
+        curve = Curve(curve_frame.as_it_stood(curve.points))
         points = curve.resampled(40)
         sizes = likely_units(mesh.surface)
-        all_units = [mesh.units] if mesh.units else [units, curve_frame.units, *sizes]
+        all_units = [mesh.units] if mesh.units else [options.units, curve_frame.units, *sizes]
         # 3D Slicer may save curves as RAS beside surfaces that are LPS without saying so.
-        all_axes = [mesh.axes] if mesh.axes else [axes, curve_frame.axes, "LPS"]
+        all_axes = [mesh.axes] if mesh.axes else [options.axes, curve_frame.axes, "LPS"]
         nearest = np.inf
         for frame in dict.fromkeys(Frame(a, u) for a in all_axes for u in all_units if a and u):
             surface = mesh.surface.transformed(frame.matrix)
@@ -126,20 +133,6 @@ def _proposed_ends(surface: Surface) -> dict[str, Floats]:
     return {"L5": l5 @ turn, "C7": c7 @ turn}
 
 
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(error.cause, error.cure, path) from None
-
-
-def _tidied(units: str | None, axes: str | None) -> tuple[str | None, str | None]:
-    """As users type them; a wrong one is refused before any file is read."""
-    frame = Frame((axes or "LPS").strip().upper(), (units or "mm").strip().lower())
-    return frame.units if units else None, frame.axes if axes else None
-
-
 def _point(name: str, values: ArrayLike) -> Floats:
     point = np.asarray(values, dtype=float)
     if point.shape != (3,) or not np.isfinite(point).all():
@@ -154,12 +147,8 @@ def _read_surface(path: Path) -> MeshFile:
     return mesh
 
 
-def _yaw_sentence(turn: Floats) -> str:
-    degrees = np.degrees(np.arctan2(turn[1, 0], turn[0, 0]))
-    if abs(degrees) < 0.05:
-        return "The pelvis stood square."
-    side = "right" if degrees > 0 else "left"
-    return f"The pelvis stood turned {abs(degrees):.1f}° to the patient's {side}."
+def _degrees(turn: Floats) -> float:
+    return float(np.degrees(np.arctan2(turn[1, 0], turn[0, 0])))
 
 
 def _ends_sentence(given: dict[str, Floats]) -> str:

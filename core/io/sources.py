@@ -100,6 +100,11 @@ def _list_table(table: Table, options: ImportOptions) -> Listing:
     lister = list_long_table if coordinates_in(table.header) else list_manifest
     listing = lister(table, options)
     listing.files.insert(0, table.path)
+    if table.guessed_encoding:
+        listing.assumptions.append(
+            f"Letters are read as {table.guessed_encoding}. "
+            "If IDs or names look wrong, save the table as CSV UTF-8."
+        )
     return listing
 
 

@@ -90,16 +90,18 @@ def summarise_inspection(inspection: Inspection) -> Summary:
 
 def _reading(reading: Reading) -> Summary:
     curve = reading.visit.curve
+    l5, c7 = (reading.frame.as_it_stood(curve.points[[0, -1]]).round(2) + 0.0).tolist()
     return {
         "is_back": True,
         "points": len(curve.points),
         "axes": reading.frame.axes,
         "units": reading.frame.units,
+        "yaw_degrees": round(reading.frame.yaw, 2) + 0.0,
         "synthetic": reading.synthetic,
         "confirmed": reading.visit.confirmed,
         "trunk_length_mm": round(curve.span, 2),
-        "l5": (curve.l5.round(2) + 0.0).tolist(),
-        "c7": (curve.c7.round(2) + 0.0).tolist(),
+        "l5": l5,
+        "c7": c7,
         "assumptions": list(reading.assumptions),
         "problems": [],
     }

@@ -13,6 +13,7 @@ MAX_CURVE_BYTES = 16 * 1024**2
 # encodings apart.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949")
+_AS_UTF8 = "Save it again as UTF-8 text."
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -40,8 +41,18 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_CURVE_BYTES) -> str:
+    return read_text_and_encoding(path, limit)[0]
+
+
+def read_text_and_encoding(path: Path, limit: int) -> tuple[str, str | None]:
+    """The encoding is named only where it is not Unicode, and so is a guess."""
     data = read_bytes(path, limit)
-    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    encoding = chardet.detect(
+        data, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding=None
+    )["encoding"]
     if encoding is None:
-        raise InputError("This is not a text file.", "Save it again as UTF-8 text.", path)
-    return data.decode(encoding, errors="replace")
+        raise InputError("This is not a text file.", _AS_UTF8, path)
+    try:
+        return data.decode(encoding), None if encoding.lower() in _UNICODE else encoding
+    except UnicodeDecodeError:
+        raise InputError("Its text is damaged or cut short.", _AS_UTF8, path) from None

@@ -18,7 +18,7 @@ _LARGEST_POLYLINE_BYTES = 1024**2
 @dataclass(frozen=True, eq=False)
 class Reading:
     visit: Visit
-    # The file's own units and axes.
+    # The file's own units and axes, and the yaw that the visit has had removed.
     frame: Frame
     assumptions: tuple[str, ...]
     synthetic: bool
@@ -45,11 +45,15 @@ def is_scan(path: Path) -> bool:
 
 def read_visit(path: Path, options: ImportOptions = DEFAULTS) -> Reading:
     if is_scan(path):
-        from .scans import read_scan
-
-        scan = read_scan(path, units=options.units, axes=options.axes)
-        return Reading(scan.visit, scan.frame, tuple(scan.assumptions), scan.synthetic)
+        return read_scan_visit(path, options)
     return place_visit(read_raw_curve(path), path, options)
+
+
+def read_scan_visit(path: Path, options: ImportOptions) -> Reading:
+    from .scans import read_scan
+
+    scan = read_scan(path, units=options.units, axes=options.axes)
+    return Reading(scan.visit, scan.turned_frame, scan.assumptions, scan.synthetic)
 
 
 def place_visit(raw: RawCurve, path: Path, options: ImportOptions) -> Reading:

@@ -12,7 +12,7 @@ from .errors import BackvalleyError, InputError
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     """Yield a scratch file with the same ending, which takes `path`'s place once it is whole."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     scratch = target.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -33,11 +33,11 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
 
 
 def refuse_collisions(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Raise, before anything is written, if an output is an input or another output."""
+    """Raise, before any work is done, if an output is an input, another output or unwritable."""
 
     def identity(path: Path) -> str:
         # Windows and macOS take names that differ only in case for one file.
-        return str(path.resolve()).casefold()
+        return os.path.realpath(path).casefold()
 
     read = {identity(path) for path in inputs}
     written: set[str] = set()
@@ -49,3 +49,15 @@ def refuse_collisions(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
                 "Two results would get this name.", "Rename one of the input files.", output
             )
         written.add(identity(output))
+        _refuse_unwritable(output)
+
+
+def _refuse_unwritable(output: Path) -> None:
+    # Unlike Path's, these tests do not raise in a closed folder or on an overlong name.
+    if os.path.isdir(output):  # noqa: PTH112
+        raise InputError("This is a folder, where a file is needed.", "Name a file.", output)
+    folder = next(filter(os.path.lexists, output.parents), None)
+    if folder and not os.path.isdir(folder):  # noqa: PTH112
+        raise InputError("This is a file, where a folder is needed.", "Name a folder.", folder)
+    if folder and not os.access(folder, os.W_OK):
+        raise InputError("You may not write in this folder.", "Choose another.", folder)

@@ -17,6 +17,7 @@ _DIRECTIONS = {
     "S": (0, 0, 1),
     "I": (0, 0, -1),
 }
+_WORDS = {"L": "left", "R": "right", "P": "back", "A": "front", "S": "up", "I": "down"}
 
 
 def axes_matrix(axes: str) -> Floats:
@@ -38,10 +39,22 @@ def axes_name(matrix: Floats) -> str:
     return "".join(letters[index] for index in nearest)
 
 
+def turn(angle: float) -> Floats:
+    """The rotation about the vertical that takes +x towards +y."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+
+
+def axes_meaning(axes: str) -> str:
+    return ", ".join(f"+{axis} {_WORDS[letter]}" for axis, letter in zip("xyz", axes, strict=True))
+
+
 @dataclass(frozen=True)
 class Frame:
     axes: str = "LPS"
     units: str = "mm"
+    # How far the pelvis stood turned to the patient's right, in degrees.
+    yaw: float = 0.0
 
     def __post_init__(self) -> None:
         axes_matrix(self.axes)
@@ -53,10 +66,14 @@ class Frame:
     @property
     def matrix(self) -> Floats:
         """Takes column vectors from this frame to LPS mm."""
-        return axes_matrix(self.axes) * MM_PER_UNIT[self.units]
+        return turn(np.radians(self.yaw)) @ axes_matrix(self.axes) * MM_PER_UNIT[self.units]
 
     def to_patient(self, points: Floats) -> Floats:
         return points @ self.matrix.T
 
     def from_patient(self, points: Floats) -> Floats:
-        return points @ axes_matrix(self.axes) / MM_PER_UNIT[self.units]
+        return points @ self.matrix / MM_PER_UNIT[self.units] ** 2
+
+    def as_it_stood(self, points: Floats) -> Floats:
+        """Points of the patient frame with the yaw put back: LPS mm, lying on the file's own."""
+        return points @ turn(np.radians(self.yaw))

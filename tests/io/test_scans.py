@@ -3,12 +3,14 @@ import pytest
 import pyvista
 
 from backvalley.core.demo.cohort import demo_cohort
-from backvalley.core.geometry.scan.yaw import turn
 from backvalley.core.io.meshes.writing import write_mesh
+from backvalley.core.io.options import ImportOptions
 from backvalley.core.io.scans import confirm_curve, pair_with_scan, read_scan
+from backvalley.core.io.sources import load_cohort
+from backvalley.core.io.visits import read_visit
 from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.frame import Frame
+from backvalley.core.model.frame import Frame, turn
 
 CAMERA = Frame("RIA", "m")
 
@@ -158,6 +160,40 @@ def test_extract_writes_in_the_scans_frame(cli, scan_file, tmp_path):
     np.testing.assert_allclose(
         written_points(tmp_path / "curve.csv")[[0, -1]], truth[[0, -1]], atol=0.002
     )
+
+
+@pytest.mark.parametrize("name", ["curve.csv", "curve.fcsv", "curve.mrk.json"])
+def test_an_extracted_curve_is_read_as_its_scan_is(cli, scan_file, save, tmp_path, name):
+    path, _ = scan_file(yaw=-12)
+    cli("extract", path, "--out", tmp_path / name)
+    expected = read_visit(path).visit.curve.points
+    np.testing.assert_allclose(read_visit(tmp_path / name).visit.curve.points, expected, atol=1e-3)
+    manifest = save("m.csv", f"id,pre_curve,pre_surface\n1,{name},scan.ply\n")
+    paired = load_cohort(manifest, ImportOptions(axes="RIA")).cases[0].before
+    np.testing.assert_allclose(paired.curve.points, expected, atol=1)
+
+
+def test_a_prediction_lies_over_the_scan_as_the_patient_stood(cli, patient, tmp_path):
+    stood = turn(np.radians(12)), np.array([80, -1000, 300])
+    write_mesh(
+        tmp_path / "scan.ply", patient.surface.load().transformed(stood[0]).shifted(stood[1])
+    )
+    cli("demo", tmp_path / "cohort", "--cases", 6, "--no-surfaces")
+    files = tmp_path / "scan.ply", tmp_path / "curve.csv"
+    cli("extract", files[0], "--out", files[1])
+    cli("predict", tmp_path / "cohort", *files, "--method", "mean", "--out", tmp_path)
+    from_scan, from_curve = (written_points(tmp_path / f"{f.stem}_predicted.csv") for f in files)
+    np.testing.assert_allclose(from_scan, from_curve, atol=1e-3)
+    np.testing.assert_allclose(from_scan[0, :3], written_points(files[1])[0], atol=1e-3)
+    assert np.linalg.norm(from_scan[0, :3] - stood[0] @ patient.curve.l5 - stood[1]) < 40
+
+
+def test_a_batch_replaces_its_own_curves_but_not_a_drawn_one(cli, scan_file, save, tmp_path):
+    scan_file()
+    assert [cli("extract", tmp_path, "--out", tmp_path).status for _ in range(2)] == [0, 0]
+    drawn = save("scan_curve.csv", "x,y,z\n")
+    assert "would be lost" in cli("extract", tmp_path, "--out", tmp_path).err
+    assert drawn.read_text() == "x,y,z\n"
 
 
 def test_a_bad_scan_does_not_lose_the_batch(cli, scan_file, tmp_path):

@@ -95,6 +95,6 @@ def test_options_are_tidied_and_checked():
 
 def test_real_drawn_lines(real_data):
     for path in (real_data / "back-scans").glob("*_line*.csv"):
-        with pytest.raises(InputError, match=r"--axes RIA if \+y points down"):
+        with pytest.raises(InputError, match=r"--axes RIA \(\+x right, \+y down"):
             read_visit(path)
         assert read_visit(path, ImportOptions(axes="RIA")).frame == Frame("RIA", "m")

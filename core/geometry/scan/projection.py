@@ -17,6 +17,12 @@ def from_triangles(u: Floats, v: Floats, y: Floats, faces: Ints, shape: tuple[in
     # A triangle's box holds the cell centres from the least of these up to the greatest.
     next_column = np.ceil(u).clip(0, shape[1]).astype(np.int16)
     next_row = np.ceil(v).clip(0, shape[0]).astype(np.int16)
+    # A triangle whose corners all lie beyond one edge of the grid is dropped unopened.
+    edges = (u < 0, v < 0, u > shape[1], v > shape[0])
+    beyond = sum(past.view(np.uint8) << bit for bit, past in enumerate(edges))
+    if np.any(beyond):
+        first, second, third = np.take(beyond, faces).T
+        faces = faces[first & second & third == 0]
     for start in range(0, len(faces), _TRIANGLES_AT_ONCE):
         corners = np.ascontiguousarray(faces[start : start + _TRIANGLES_AT_ONCE].T, dtype=np.intp)
         columns, rows = next_column[corners], next_row[corners]

@@ -3,18 +3,13 @@
 import numpy as np
 
 from ...model.arrays import Floats
+from ...model.frame import turn
 from ...model.surface import Surface
 from .depth import depth_map
 
 # The skin over the back of the pelvis, about L5: its half width, its depth below and above, mm.
 _HALF_WIDTH, _BELOW, _ABOVE = 70.0, 30.0, 15.0
 _CELL = 4.0
-
-
-def turn(angle: float) -> Floats:
-    """The rotation about the vertical that takes +x towards +y."""
-    cos, sin = np.cos(angle), np.sin(angle)
-    return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
 
 
 def squaring(surface: Surface, l5: Floats) -> Floats:

@@ -14,7 +14,7 @@ from ..inspection import VisitFiles
 from ..options import ImportOptions
 from ..problems import Problem
 from ..visits import is_scan
-from ..words import CURVE_WORDS, SURFACE_WORDS, key, stage_key, words
+from ..words import CURVE_WORDS, SURFACE_WORDS, key, listed, stage_key, words
 from .attribute_sheet import add_sheet, find_sheet
 from .listing import Entry, Listing, refuse_too_many
 
@@ -28,6 +28,7 @@ _ROLE = re.compile(
     rf"|(?<={_GAP})(?:{'|'.join(CURVE_WORDS)})\d$)",
     re.I,
 )
+_NUMBERED_DRAWING = re.compile(rf"(.*{_GAP}(?:{'|'.join(CURVE_WORDS)}))\d(\..+)", re.I)
 _PAPERWORK = ("readme", "license", "licence", "notes")
 
 
@@ -104,6 +105,12 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
     listing = Listing(kind, root.resolve().name, files=list(files))
     names = Names(root, options)
     named = {path: names.split(path) for path in files}
+    if spare := [path for path in files if _first_drawing(path) in named]:
+        listing.assumptions.append(
+            f"Numbered second drawings are not used: {listed((path.name for path in spare), 3)}."
+        )
+        for path in spare:
+            del named[path]
     sheet = find_sheet([path for path, (_, stage) in named.items() if stage is None])
     if sheet is not None:
         del named[sheet.path]
@@ -133,6 +140,12 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
     if sheet is not None:
         add_sheet(listing, sheet, options)
     return listing
+
+
+def _first_drawing(path: Path) -> Path | None:
+    """007_line.csv, for 007_line2.csv."""
+    parts = _NUMBERED_DRAWING.fullmatch(path.name)
+    return path.with_name(parts[1] + parts[2]) if parts else None
 
 
 def _add_file(entry: Entry, visit: int, path: Path) -> None:

@@ -12,7 +12,7 @@ from ...model.frame import Frame
 from ...model.progress import Progress
 from ..options import ImportOptions
 from ..problems import Problem
-from ..visits import Reading
+from ..visits import Reading, read_scan_visit
 from ..words import counted
 from .listing import Listing, Slot
 
@@ -35,13 +35,12 @@ def add_surfaces(
     }
     if not paths:
         return
-    from ..scans import pair_with_scan, read_scan
+    from ..scans import pair_with_scan
 
     def read(slot: Slot, path: Path) -> Reading | Problem:
         try:
             if slot not in visits:
-                scan = read_scan(path, units=options.units, axes=options.axes)
-                return Reading(scan.visit, scan.frame, tuple(scan.assumptions), scan.synthetic)
+                return read_scan_visit(path, options)
             given, frame = visits[slot], frames[slot]
             paired = pair_with_scan(
                 given.curve, frame, path, units=options.units, axes=options.axes
@@ -71,10 +70,10 @@ def add_surfaces(
 def _note_extracted(listing: Listing, readings: dict[Slot, Reading]) -> None:
     if not readings:
         return
-    frames = Counter(reading.frame for reading in readings.values())
+    frames = Counter((each.frame.axes, each.frame.units) for each in readings.values())
     listing.assumptions += [
-        f"Read as {frame.axes} in {frame.units}: {counted(count, 'scan')} without a curve."
-        for frame, count in frames.most_common()
+        f"Read as {axes} in {units}: {counted(count, 'scan')} without a curve."
+        for (axes, units), count in frames.most_common()
     ]
     listing.problems.append(
         Problem(

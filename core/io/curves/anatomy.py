@@ -5,7 +5,7 @@ from itertools import permutations, product
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.frame import MM_PER_UNIT, axes_matrix
+from ...model.frame import MM_PER_UNIT, axes_matrix, axes_meaning
 from .shapes import off_chord, sway, upright
 
 # From L5 to C7 in mm: a small child to a tall adult whose line runs on past L5.
@@ -16,8 +16,12 @@ LEAST_UPRIGHT = 0.75
 WRONG_WAY = -0.01
 # Below this a back is too flat to show which way it faces.
 FLAT = 0.015
+# Sway and the mean bulge together: above this a back is rounded the right way.
+_ROUNDED = 0.025
 # Backs seldom sway to the side more than this many times as far as backwards.
 _SIDE_BEND = 1.7
+# Among fewer curves than this, side bends do not cancel out.
+_FEW = 6
 
 # Spans for which only one unit gives a likely trunk. 19 to 27 could be cm or inches.
 _SPANS = {"mm": (SHORTEST, LONGEST), "cm": (27.0, 90.0), "in": (10.0, 19.0), "m": (0.15, 0.9)}
@@ -39,8 +43,19 @@ def likely_units(span: float) -> list[str]:
 def faces_wrong_way(profiles: Floats) -> bool:
     """Whether upright LPS curves, taken together, clearly do not face as LPS says."""
     sideways, backwards, _ = np.median(sway(profiles), axis=0)
+    behind = off_chord(profiles)[..., 1]
+    # Drawn on a frontal image, a curve has no depth that could contradict anything.
+    if np.abs(behind).max() < FLAT / 10:
+        return False
+    # Flat backs that bend to the right at the chest are the commonest scoliosis, not a turn.
+    if (
+        len(profiles) >= _FEW
+        and sideways < 0 < backwards
+        and backwards + np.median(behind.mean(axis=1)) > _ROUNDED
+    ):
+        return False
     # One severe curve can bend more to the side than front to back; most of a cohort cannot.
-    least_backwards = FLAT if len(profiles) < 6 else abs(sideways) / _SIDE_BEND
+    least_backwards = FLAT if len(profiles) < _FEW else abs(sideways) / _SIDE_BEND
     most_sideways = 0.05 if len(profiles) < 20 else 0.025
     return bool(
         backwards < WRONG_WAY or (abs(sideways) > most_sideways and backwards < least_backwards)
@@ -53,11 +68,11 @@ def confirms_facing(profiles: Floats) -> bool:
 
 
 def likely_axes(samples: Floats) -> list[str]:
-    """The right-handed axes under which these curves look most like backs, likeliest first.
+    """The right-handed axes under which these curves look like backs, likeliest first.
 
     A back turned over and upside down sways the same way, so unless z is up there are two.
     """
-    best: dict[bool, tuple[float, float, str]] = {}
+    fits: dict[str, tuple[float, float]] = {}
     for axes in _ROTATIONS:
         profiles = upright(samples[:200] @ axes_matrix(axes).T)
         if np.median(profiles[:, -1, 2]) >= LEAST_UPRIGHT:
@@ -65,18 +80,20 @@ def likely_axes(samples: Floats) -> list[str]:
             # Of the two, the true one usually has more of the curve behind its chord.
             behind = float(np.median(off_chord(profiles)[..., 1].mean(axis=1)))
             # RAS is common enough to win against a side bend that is a little larger.
-            fit = (backwards * (_SIDE_BEND if axes == "RAS" else 1), backwards + behind / 2, axes)
-            best["S" in axes] = max(best.get("S" in axes, fit), fit)
-    likely = [axes for _, _, axes in sorted(best.values(), key=lambda fit: -fit[1])]
-    return [axes for axes in likely if axes[2] == "S"] or likely
+            fits[axes] = backwards * (_SIDE_BEND if axes == "RAS" else 1), behind
+    ranked = sorted(fits, key=lambda axes: -fits[axes][0] - fits[axes][1] / 2)
+    ranked = [axes for axes in ranked if axes[2] == "S"] or ranked
+    best = max((fits[axes][0] for axes in ranked), default=0.0)
+    # One curve's side bend can pass for its sway, which is then the lesser of the two.
+    least = best if len(samples) >= _FEW else min(best, max(best / 4, FLAT / 2))
+    likely = [axes for axes in ranked if fits[axes][0] >= least - 1e-9]
+    return sorted(likely, key=lambda axes: -round(fits[axes][0], 9))
 
 
 def axes_advice(likely: list[str]) -> str:
-    if len(likely) < 2:
-        return f"--axes {likely[0]}" if likely else "--axes, for where +x, +y and +z point"
-    return " or ".join(
-        f"--axes {axes} if +{'xyz'[axes.index(letter)]} points {way}"
-        for axes in likely
-        for letter, way in (("S", "up"), ("I", "down"))
-        if letter in axes
-    )
+    if not likely:
+        return "Give --axes, for where +x, +y and +z point."
+    choices = " or ".join(f"--axes {axes} ({axes_meaning(axes)})" for axes in likely)
+    if len(likely) == 1:
+        return f"The likely cure is {choices}."
+    return f"The shape fits {choices}: give the one in which it was measured."

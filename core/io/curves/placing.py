@@ -10,6 +10,7 @@ import numpy as np
 from ...model.arrays import Bools, Floats
 from ...model.curve import Curve
 from ...model.frame import MM_PER_UNIT, Frame
+from ..declarations import yaw_sentence
 from ..options import ImportOptions
 from ..problems import Problem
 from ..words import counted
@@ -59,7 +60,8 @@ def place(
         return placing
 
     frame_of = cache(Frame)
-    frames = [frame_of(raw.declared.axes or axes, raw.declared.units or units) for raw in raws]
+    declared = [raw.declared for raw in raws]
+    frames = [frame_of(own.axes or axes, own.units or units, own.yaw) for own in declared]
     matrix_of = {frame: frame.matrix.T for frame in set(frames)}
     matrices = np.array([matrix_of[frame] for frame in frames])
     samples = shapes.samples @ matrices
@@ -159,7 +161,7 @@ def _settle_axes(placing: Placing, samples: Floats, given: str | None) -> str:
         return axes
     likely = anatomy.likely_axes(samples)
     placing.suggested_axes = likely[0] if likely else None
-    advice = f"The likely cure is {anatomy.axes_advice(likely)}.{other}"
+    advice = anatomy.axes_advice(likely) + other
     placing.questions.append(Problem("axes", cause, advice))
     return axes
 
@@ -206,4 +208,7 @@ def _declarations(raws: list[RawCurve], options: ImportOptions) -> list[str]:
                 share = "" if count == len(raws) else f" for {counted(count, 'curve')}"
                 overruled = f" That comes before the {given} given." * (given not in (None, value))
                 sentences.append(f"{name} are {value}{share}, as declared.{overruled}")
+    if yaws := [raw.declared.yaw for raw in raws if raw.declared.yaw]:
+        many = f"The pelvis's declared turn is allowed for in {counted(len(yaws), 'curve')}."
+        sentences.append(yaw_sentence(yaws[0]) if len(raws) == 1 else many)
     return sentences

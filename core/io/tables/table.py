@@ -12,7 +12,7 @@ from ...model.arrays import Ints
 from ...model.errors import InputError
 from ..declarations import Declared, declared_in
 from ..problems import blaming
-from ..text import read_text
+from ..text import read_text_and_encoding
 from .cells import cleaned, is_comment, number
 from .columns import Column, columns_of, split_rows, split_text
 from .headers import coordinates_in, is_manifest_header
@@ -37,6 +37,7 @@ class Table:
     # One more than the header names: the last holds whatever spills past it.
     columns: Sequence[Column]
     first_line: int
+    guessed_encoding: str | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -78,7 +79,7 @@ def _is_header(row: Sequence[str]) -> bool:
 def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> Table:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return _read_workbook(path, limit, is_header)
-    text = read_text(path, limit)
+    text, encoding = read_text_and_encoding(path, limit)
     if "\r" in text:
         text = re.sub(r"\r+\n|\r", "\n", text.replace("\r\n", "\n"))
     lines = text.split("\n", _TOP)[:_TOP]
@@ -87,7 +88,7 @@ def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> Ta
     body = text[sum(len(line) + 1 for line in lines[:start]) :]
     with blaming(path):
         columns = split_text(body, separator, len(header))
-    return Table(path, tuple(lines[:top]), header, columns, start + 1)
+    return Table(path, tuple(lines[:top]), header, columns, start + 1, encoding)
 
 
 def _find_text_header(
