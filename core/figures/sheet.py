@@ -26,10 +26,10 @@ def cells(body: FigureBase, page: Page, rows: Sequence[tuple[int, float]]) -> li
     # One flat grid: with nested or very thin cells, the layout's solver takes minutes.
     grid = body.add_gridspec(len(heights), across, height_ratios=heights, wspace=0, hspace=0)
     for row, (count, _) in enumerate(rows):
-        y = 1 - (sum(heights[: 2 * row]) + 0.55 * letters) / sum(heights)
+        y = 1 - (sum(heights[: 2 * row]) + 0.8 * letters) / sum(heights)
         for column in range(count):
             x, letter = column / across + 1 / page.width_mm, journal.letter(len(found))
-            body.text(x, y, letter, size=journal.letter_size, weight="bold", va="center")
+            body.text(x, y, letter, size=journal.letter_size, weight="bold")
             found.append(body.add_subfigure(grid[2 * row + 1, column]))
     return found
 

@@ -58,13 +58,14 @@ def draw_tiles(
         range(1, count + 1), key=lambda n: min(width / n, height / ceil(count / n) / TILE_ASPECT)
     )
     grid = figure.add_gridspec(ceil(count / columns), columns, wspace=0, hspace=0)
+    tiles = [figure.add_subplot(grid[place]) for place in range(count)]
     for place, (scene, lines) in enumerate(zip(uncropped(scenes, camera), titles, strict=True)):
-        axes = figure.add_subplot(grid[place])
+        axes = tiles[place]
         fitted = (wrapped(line, width / columns - 6, look.small_text) for line in lines)
         axes.set_title("\n".join(fitted), size=look.small_text, pad=1)
         bottom_left = place == (grid.nrows - 1) * columns
         draw_scene(axes, scene, camera, look, keyed=False, marked=bottom_left)
-    add_keys(figure, figure.get_axes(), scenes, look)
+    add_keys(figure, tiles, scenes, look)
 
 
 def add_keys(figure: FigureBase, axes: Sequence[Axes], scenes: Sequence[Scene], look: Look) -> None:

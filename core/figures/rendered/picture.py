@@ -18,7 +18,7 @@ from ..look import Look
 from ..plots.fitting_in import shortened
 from ..scenes import keys, shapes
 from ..scenes.camera import Camera, Projection, panes
-from ..scenes.marks import marks
+from ..scenes.marks import _pane
 from ..scenes.scene import Scene
 from .offscreen import MAX_SIDE, render
 
@@ -86,19 +86,17 @@ class Picture(Artist):
         projections = panes(camera, [scene.framing for scene in scenes], width, height)
         # Curves at their usual width would hide one another on a small trunk.
         thinning = min(max(projections[0].per_mm / _USUAL_POINTS_PER_MM, 0.7), 1)
-        untitled = [replace(scene, title="") for scene in scenes]
         thinner = replace(look, line=look.line * thinning)
-        found = marks(untitled, camera, width, height, thinner, keyed=False)
-        # One pair of sides is enough, and between panes it would be read the wrong way round.
-        sides = {side for pane in projections for side in keys.sides(pane, look)}
-        found = [shape for shape in found if shape not in sides]
-        if self._marked:
-            found += _sides(scenes[0], projections[0], look)
-            found += _scale_bar(projections[0], look)
+        found: list[shapes.Shape] = []
         for scene, pane in zip(scenes, projections, strict=True):
+            found += _pane(replace(scene, title=""), pane, thinner)
             if title := shortened(scene.title, pane.width, look.text):
                 x, y = pane.middle[0], -_STRIP * look.text / 2
                 found.append(shapes.Text(title, x, y, look.ink, look.text, "center", bold=True))
+        # One pair of sides is enough, and between panes it would be read the wrong way round.
+        if self._marked:
+            found += _sides(scenes[0], projections[0], look)
+            found += _scale_bar(projections[0], look)
         for shape in found:
             artist = _artist(shape, self._from_points)
             artist.set_figure(self._axes.figure)
@@ -111,12 +109,14 @@ class Picture(Artist):
 
 def _sides(scene: Scene, pane: Projection, look: Look) -> Iterator[shapes.Text]:
     """Close by, where there is room: at a trunk's waist, or else below the level labels."""
-    overhang = 1.8 * look.text if scene.skins else 0.0
-    near = min(pane.width + overhang, pane.framing.width * pane.per_mm + 6 * look.text)
+    at_waist = scene.skins and not scene.labels
+    overhang = 1.8 * look.text if at_waist else 0.0
+    near = min(pane.width + overhang, pane.framing.width * pane.per_mm + 3 * look.text)
     foot = min(pane.height, (pane.height + pane.framing.height * pane.per_mm) / 2)
-    for side in keys.sides(replace(pane, width=near, left=(pane.width - near) / 2), look):
-        at_waist = scene.skins and not scene.labels
-        yield side if at_waist else replace(side, y=foot - 0.7 * look.text)
+    # Without the tags that the window gives them over a trunk.
+    for side in keys.sides(Scene(), replace(pane, width=near, left=(pane.width - near) / 2), look):
+        if isinstance(side, shapes.Text):
+            yield side if at_waist else replace(side, y=foot - 0.7 * look.text)
 
 
 def _scale_bar(pane: Projection, look: Look) -> Iterator[shapes.Shape]:
