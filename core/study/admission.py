@@ -115,14 +115,21 @@ def without_outdated(study: Study, earlier: Study) -> Study:
 
 def relabelled(study: Study, earlier: Study) -> Study:
     """A real study is labelled synthetic for as long as it learns from a synthetic case."""
+    if study.cohort is earlier.cohort:
+        return study
     mixed = _learns_from_stray(study.cohort)
     if mixed in (study.cohort.synthetic, _learns_from_stray(earlier.cohort)):
         return study
     return replace(study, cohort=replace(study.cohort, synthetic=mixed))
 
 
+def is_stray(case: Case) -> bool:
+    """A synthetic case in a real study."""
+    return case.attributes.get(ORIGIN) == "synthetic"
+
+
 def _learns_from_stray(cohort: Cohort) -> bool:
-    return any(case.attributes.get(ORIGIN) == "synthetic" for case in cohort.training)
+    return any(map(is_stray, cohort.training))
 
 
 def _is_generated(cohort: Cohort) -> bool:

@@ -17,9 +17,8 @@ from backvalley.core.model.table import Table
 
 from .. import exporting
 from ..background import Latest
-from ..patients.parts import ShortLabel
 from ..shell import Shell
-from ..widgets.basics import Card, label, row, tool_button, tooltip
+from ..widgets.basics import Card, ShortLabel, label, row, tool_button, tooltip
 from .focus import Focus
 from .pair_pickers import PairPickers
 from .standings import Standings, Subgroup

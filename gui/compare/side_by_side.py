@@ -12,9 +12,8 @@ from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.study.saved_figures import Panel
 
 from ..background import Latest
-from ..patients.parts import ShortLabel
 from ..state import AppState
-from ..widgets.basics import column, row
+from ..widgets.basics import ShortLabel, column, row
 from .focus import Focus
 from .scene_pane import ScenePane
 

@@ -1,13 +1,14 @@
-"""A dialog with a 3D view, which never outlives its study or its window."""
+"""A dialog with a 3D view, which opens by itself and never outlives its study or its window."""
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QBoxLayout, QDialog, QPushButton
 
 from ..shell import Shell
+from ..viewport.viewport import Viewport
 from ..widgets.basics import button
-from .drawing_view import DrawingView
 
 _MARGIN = 14
+_OPENING_MS = 10
 
 
 class IntakeDialog(QDialog):
@@ -18,12 +19,16 @@ class IntakeDialog(QDialog):
         self.setWindowTitle(title)
         room = self.screen().availableSize()
         self.resize(min(width, room.width() - 40), min(height, room.height() - 60))
-        self.viewport = DrawingView()
+        self.viewport = Viewport()
         self.cancel = button("Cancel", self.reject)
         self.confirm = button("", self.finish, primary=True)
         self.state.study_opened.connect(self.reject)
         shell.window.installEventFilter(self)
         self.finished.connect(self._release)
+        # Building it and showing it each take a while, so the window gets a turn in between.
+        self._opening = QTimer(self, singleShot=True, interval=_OPENING_MS)
+        self._opening.timeout.connect(self.open)
+        self._opening.start()
 
     def finish(self) -> None:
         """Do what the main button says, and close."""
@@ -47,6 +52,7 @@ class IntakeDialog(QDialog):
         return False
 
     def _release(self) -> None:
+        self._opening.stop()
         self.finished.disconnect(self._release)
         self.state.study_opened.disconnect(self.reject)
         self.shell.window.removeEventFilter(self)

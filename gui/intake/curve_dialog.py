@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from backvalley.core.figures.look import AFTER, BEFORE
+from backvalley.core.study.admission import is_stray
 from backvalley.core.study.arrivals import reopened
 
 from ..shell import Shell
@@ -32,7 +33,8 @@ class CurveDialog(VisitDialog):
             ),
             *(label(note, "muted", wrap=True) for note in notes if note),
         )
-        self.read(lambda: replace(reopened(visit), synthetic=cohort.synthetic))
+        synthetic = cohort.synthetic or is_stray(case)
+        self.read(lambda: replace(reopened(visit), synthetic=synthetic))
 
     def finish(self) -> None:
         assert self.editor.sheet

@@ -13,8 +13,8 @@ from backvalley.core.model.arrays import Floats
 from backvalley.core.model.errors import InputError
 from backvalley.core.study.drafts import Draft
 
+from ..viewport.viewport import Viewport
 from ..widgets.basics import Card, button, label, row
-from .drawing_view import DrawingView
 from .sheet import Sheet
 
 # Each end's place among the control points, and where to find it.
@@ -30,7 +30,7 @@ class Editor(Card):
     # Another sheet is on show, or none. Not sent while a point is being dragged.
     changed = Signal()
 
-    def __init__(self, viewport: DrawingView, look: Look, colour: str) -> None:
+    def __init__(self, viewport: Viewport, look: Look, colour: str) -> None:
         super().__init__()
         # Or Undo would go on reaching the text field that was typed in last.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)

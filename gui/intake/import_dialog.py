@@ -19,10 +19,9 @@ from backvalley.core.study.shortlist import shortlisted
 
 from ..background import Latest
 from ..jobs import Job
-from ..patients.parts import ShortLabel
 from ..shell import Shell
 from ..theme import colours
-from ..widgets.basics import Card, button, column, label, row
+from ..widgets.basics import Card, ShortLabel, button, column, label, row
 from .base_dialog import IntakeDialog
 from .drop_area import drop_area, pickers
 from .import_choices import ImportChoices

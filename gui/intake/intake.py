@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_READERS = ("core.study.arrivals", "core.study.drafts", "core.figures.scenes.building")
+_DIALOGS = (".patient_dialog", ".curve_dialog", ".import_dialog")
 _VISIT_FILES = (
     "Scans and curves (*.ply *.stl *.obj *.vtp *.vtk *.csv *.tsv *.txt *.xlsx *.json *.fcsv *.pp "
     "*.tps *.npy);;All files (*)"
@@ -66,7 +66,7 @@ class Intake:
             from .patient_dialog import PatientDialog
 
             if case_id in self._state.study.cohort:
-                PatientDialog(self._shell, files, case_id, "outcome only").open()
+                PatientDialog(self._shell, files, case_id, "outcome only")
 
         self._ask_for_visit("The scan or curve of the outcome", attach)
 
@@ -77,7 +77,7 @@ class Intake:
             cohort = self._state.study.cohort
             visit = getattr(cohort[case_id], stage) if case_id in cohort else None
             if visit and visit.surface:
-                CurveDialog(self._shell, case_id, stage).open()
+                CurveDialog(self._shell, case_id, stage)
             else:
                 dialogs.tell("This visit has no scan.", "A curve can be edited only on its scan.")
 
@@ -102,7 +102,7 @@ class Intake:
 
         if self._state.study.cohort.cases or self._find_a_study():
             offer = outcome_offer(self._state, files) if offer_outcome else ()
-            PatientDialog(self._shell, files, *offer).open()
+            PatientDialog(self._shell, files, *offer)
 
     def _find_a_study(self) -> bool:
         answer = dialogs.choose(
@@ -123,14 +123,14 @@ class Intake:
     ) -> None:
         from .import_dialog import ImportDialog
 
-        ImportDialog(self._shell, paths, accept, outside=outside).open()
+        ImportDialog(self._shell, paths, accept, outside=outside)
 
     def _with_readers(self, work: Callable[[], Result], then: Callable[[Result], Any]) -> None:
         """As a job, so that opening another study or closing the window calls it off."""
 
         def run(_: Progress) -> Result:
-            for name in _READERS:
-                import_module(f"backvalley.{name}")
+            for name in _DIALOGS:
+                import_module(name, __package__)
             return work()
 
         self._shell.jobs.start("Getting ready to read", run, then)

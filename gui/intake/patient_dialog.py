@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QButtonGroup, QPushButton
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.io.options import ImportOptions
-from backvalley.core.model.cohort import Visit
+from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.study import admission
 from backvalley.core.study.arrivals import mirrored_axes, read_arrival
 from backvalley.core.study.dropped import Dropped
 
-from ..patients.parts import ShortLabel
+from ..background import Latest
 from ..shell import Shell
 from ..state import AppState
-from ..widgets.basics import Notice, button, column, literal, row
+from ..widgets.basics import Notice, ShortLabel, button, column, literal, row
 from .frame_form import FrameForm
 from .parts import Answer
 from .patient_form import PatientForm
@@ -65,6 +65,8 @@ class PatientDialog(VisitDialog):
         self.form.changed.connect(self.refresh)
         self.frame_form.changed.connect(self._read_files)
         self.editor.changed.connect(self._follow_turns)
+        self._rehearsal: Latest | None = None
+        self.editor.changed.connect(self._rehearse)
         self._change_role()
         self.form.case_id.setFocus()
         if axes := mirrored_axes(self.state.study.cohort):
@@ -151,6 +153,16 @@ class PatientDialog(VisitDialog):
         if frame and self.frame_form.axes and self._files.curve is None:
             self.frame_form.show_axes(frame.axes)
 
+    def _rehearse(self) -> None:
+        """A prediction that is thrown away, so that its libraries load while the user looks."""
+        sheet, forecaster = self.editor.sheet, self.state.forecaster
+        if sheet and sheet.curve and self.as_new.isChecked() and not self._rehearsal:
+            case = Case("", Visit(sheet.curve))
+            self._rehearsal = Latest(self)
+            self._rehearsal.request(
+                lambda: (forecaster.predict(case), forecaster.similar(case)), _ignore, _ignore
+            )
+
     def _change_role(self) -> None:
         is_new = not self.as_outcome.isChecked()
         self.setWindowTitle("New patient" if is_new else "Attach an outcome")
@@ -168,3 +180,7 @@ class PatientDialog(VisitDialog):
         else:
             self.stop_reading()
             self.editor.show_message("Choose where all three axes point.")
+
+
+def _ignore(_: object) -> None:
+    """Whatever fails here is reported when the real prediction is made."""

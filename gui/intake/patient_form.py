@@ -1,16 +1,15 @@
 """A new patient's ID and attributes."""
 
-from math import isnan
+from PySide6.QtCore import QStringListModel, Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QListView, QWidget
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
-
-from backvalley.core.io.tables.cells import cleaned, folded, is_missing, number
+from backvalley.core.io.tables.cells import cleaned
 from backvalley.core.model.cohort import Attribute
+from backvalley.core.model.errors import InputError
 from backvalley.core.study.admission import ORIGIN, is_taken, namesake, unique_id
 
-from ..patients.columns import plain_title, shown_attributes
 from ..state import AppState
+from ..widgets.attributes import TypedAttribute, plain_title, shown_attributes
 from ..widgets.basics import tooltip
 from .parts import add_row, form_layout, narrow_box
 
@@ -31,15 +30,16 @@ class PatientForm(QWidget):
         self.case_id.textChanged.connect(self.changed)
         add_row(form, "ID", self.case_id)
         self.same_as = narrow_box()
-        self.same_as.addItems(
-            ["Nobody in this study", *(state.case_name(c.id) for c in cohort.cases)]
-        )
+        names = ["Nobody in this study", *(state.case_name(case.id) for case in cohort.cases)]
+        # Or Qt measures each of thousands of names.
+        self.same_as.setView(QListView(uniformItemSizes=True))
+        self.same_as.setModel(QStringListModel(names, self))
         self.same_as.setToolTip(tooltip(_SAME))
         if member := namesake(cohort, name):
             self.same_as.setCurrentIndex(cohort.number(member.id))
         add_row(form, "Same person as", self.same_as)
         self.fields: dict[str, QLineEdit] = {}
-        self._categories: dict[str, dict[str, str]] = {}
+        self._kinds: dict[str, TypedAttribute] = {}
         inputs = state.study.settings.attributes
         others = (each for each in shown_attributes(cohort, state.presenting) if each != ORIGIN)
         for each in dict.fromkeys((*inputs, *others)):
@@ -61,7 +61,7 @@ class PatientForm(QWidget):
 
     @property
     def attributes(self) -> dict[str, Attribute]:
-        return {name: self._value(name) for name in self.fields}
+        return {name: self._kinds[name].read(field.text()) for name, field in self.fields.items()}
 
     @property
     def fault(self) -> str:
@@ -69,31 +69,21 @@ class PatientForm(QWidget):
             return "Give the patient an ID."
         if is_taken(self._cohort, self.chosen_id):
             return "Another case has this ID. Choose a new one."
-        for name, value in self.attributes.items():
-            if isinstance(value, float) and isnan(value):
-                return f"'{name}' must be a number, as it is in the cohort."
+        try:
+            _ = self.attributes
+        except InputError as error:
+            return str(error)
         return ""
 
     def _field(self, name: str, is_input: bool) -> QWidget:
-        values = {case.attributes.get(name) for case in self._cohort.cases}
-        texts = sorted(value for value in values if isinstance(value, str))
+        self._kinds[name] = kind = TypedAttribute(name, self._cohort.cases)
         widget: QLineEdit | QComboBox
         widget = self.fields[name] = line = QLineEdit()
-        if not any(isinstance(value, float) for value in values):
-            self._categories[name] = {folded(text): text for text in texts}
-        if 0 < len(texts) <= _MOST_CATEGORIES:
+        if 0 < len(kind.words) <= _MOST_CATEGORIES:
             widget = narrow_box()
             widget.setLineEdit(line)
             widget.setCompleter(None)  # type: ignore[arg-type]
-            widget.addItems(["", *texts])
+            widget.addItems(["", *kind.words])
         line.setPlaceholderText("Cohort's average" if is_input else "Optional")
         line.textChanged.connect(self.changed)
         return widget
-
-    def _value(self, name: str) -> Attribute:
-        text = cleaned(self.fields[name].text())
-        if is_missing(text):
-            return None
-        if name in self._categories:
-            return self._categories[name].get(folded(text), text)
-        return number(text, decimal_comma="," in text)

@@ -71,13 +71,10 @@ def _straightness(right: MeasureRow, left: MeasureRow, stages: tuple[str, str]) 
     answer = _change(largest, stages)
     if not (right.range and left.range):
         return answer
-    # The outcome may stray farthest to the other side, so this range names neither.
-    size = right.measure.describe_range(*map(max, right.range, left.range))
-    return Answer(
-        answer.main,
-        " · ".join(filter(None, (f"range {size}, either side", answer.detail))),
-        f"{answer.definition} The range joins those of the two sides, under Measures.",
-    )
+    # Each side has its own measured range. Joined into one, they would promise no known share.
+    reach = right.measure.describe_range
+    ranges = f"range {reach(*right.range)} right, {reach(*left.range)} left"
+    return replace(answer, detail=" · ".join(filter(None, (ranges, answer.detail))))
 
 
 def _change(row: MeasureRow, stages: tuple[str, str]) -> Answer:

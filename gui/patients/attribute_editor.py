@@ -1,15 +1,13 @@
 """A form for one case's attributes."""
 
-import math
-
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QScrollArea, QWidget
 
 from backvalley.core.model.cohort import Attribute
 from backvalley.core.model.errors import InputError
 
 from ..state import AppState
+from ..widgets.attributes import TypedAttribute, attribute_text, plain_title, shown_attributes
 from ..widgets.basics import Notice, button, column, label, row
-from .columns import attribute_text, plain_title, shown_attributes
 
 
 class AttributeEditor(QDialog):
@@ -66,21 +64,8 @@ class AttributeEditor(QDialog):
         self.accept()
 
     def _value(self, name: str, text: str) -> Attribute:
-        """A column holds numbers or text, never both: the other cases decide which."""
-        from backvalley.core.io.tables.cells import number
-
-        if not text:
-            return None
-        if text == attribute_text(self._case.attributes.get(name)):
-            return self._case.attributes.get(name)
-        others = [c.attributes.get(name) for c in self._cohort.cases if c is not self._case]
-        if any(isinstance(each, str) for each in others):
-            return text
-        if math.isfinite(value := number(text)):
+        value = self._case.attributes.get(name)
+        if text == attribute_text(value):
             return value
-        if any(each is not None for each in others):
-            raise InputError(
-                f"{plain_title(name)} is a number in the other cases, and “{text}” is not one.",
-                "Write it like 14.5, or leave it empty.",
-            )
-        return text
+        others = (case for case in self._cohort.cases if case is not self._case)
+        return TypedAttribute(name, others).read(text)

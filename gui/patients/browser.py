@@ -11,7 +11,7 @@ from backvalley.core.study.study import Study
 
 from ..background import Latest
 from ..state import AppState
-from ..widgets.basics import Card, label, row, tool_button
+from ..widgets.basics import Card, ShortLabel, label, row, tool_button
 from .case_table import CaseModel, CaseTable
 from .columns import (
     ATTRIBUTES,
@@ -25,7 +25,7 @@ from .columns import (
     unusual_cases,
 )
 from .filters import Filters, add_column_actions
-from .parts import ShortLabel, with_menu
+from .parts import with_menu
 
 _NAME_WIDTH = 96
 _WIDEST = 130
@@ -74,19 +74,20 @@ class Browser(Card):
     def reset(self) -> None:
         """Another study was opened."""
         self._chosen, self._sorting = None, (None, False)
-        self.search.clear()
         self.filters.clear()
+        self.clear()
+
+    def clear(self) -> None:
+        """No case is named until the next `load`."""
+        self._stop_loading()
+        self.search.clear()
         self._use(CaseColumns())
 
     def load(self, key: str | None) -> None:
         """In three steps, the quickest first: names, measures, and which backs are unusual."""
         study, presenting = self._state.study, self._state.presenting
-        result = study.result(key) if key else None
-        if presenting and not self._columns.presenting:
-            self.search.clear()
-            self._use(CaseColumns())
-        for step in (self._listing, self._measuring, self._marking):
-            step.drop()
+        forecaster, result = self._state.forecaster, study.result(key) if key else None
+        self._stop_loading()
         if not study.cohort.cases:
             self._use(CaseColumns())
             return
@@ -109,7 +110,7 @@ class Browser(Card):
 
         def marking(table: CaseColumns) -> CaseColumns:
             if self._unusual[0] != (basis := _curves_in(study)):
-                self._unusual = basis, unusual_cases(study)
+                self._unusual = basis, unusual_cases(forecaster)
             return table.marking(self._unusual[1])
 
         def marked(table: CaseColumns) -> None:
@@ -135,6 +136,10 @@ class Browser(Card):
         if event.type() == QEvent.Type.Resize:
             self._fit_columns()
         return False
+
+    def _stop_loading(self) -> None:
+        for step in (self._listing, self._measuring, self._marking):
+            step.drop()
 
     def _use(self, table: CaseColumns) -> None:
         self._columns = table

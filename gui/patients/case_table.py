@@ -4,7 +4,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import qtawesome
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QFont, QIcon, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
@@ -32,9 +31,7 @@ _MEANINGS = {
 def _mark_icon(mark: str) -> QIcon:
     if mark in (EXCLUDED, NO_OUTCOME):
         return icon("cancel" if mark == EXCLUDED else "clock-outline")
-    name = "help-circle" if mark == UNCONFIRMED else "alert"
-    found: QIcon = qtawesome.icon(f"mdi6.{name}", color=_AMBER)
-    return found
+    return icon("help-circle" if mark == UNCONFIRMED else "alert", _AMBER)
 
 
 class CaseModel(QAbstractTableModel):

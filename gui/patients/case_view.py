@@ -16,10 +16,10 @@ from ..background import Latest
 from ..errors import show_error
 from ..state import AppState
 from ..viewport.viewport import Viewport
-from ..widgets.basics import Card, button, column, literal, row, tool_button
-from .columns import attribute_text, plain_title, shown_attributes
+from ..widgets.attributes import attribute_text, plain_title, shown_attributes
+from ..widgets.basics import Card, ShortLabel, button, column, literal, row, tool_button
 from .layers import LayerBar, view_buttons
-from .parts import ShortLabel, choice, with_menu
+from .parts import choice, with_menu
 from .player import Player
 
 # The full surfaces are compared only once the user has stopped on a case.
@@ -143,7 +143,7 @@ class CaseView(Card):
         if self._subject is None or "predicted" not in self._subject.scanned:
             self.illustration.say("")
         elif math.isnan(error_mm):
-            self.illustration.say("The slider leads to an illustration, not to a scan.")
+            self.illustration.say("The predicted trunk is an illustration, not a scan.")
         else:
             text = f"The predicted trunk is an illustration, {error_mm:.1f} mm from the true back."
             self.illustration.say(text, _SURFACE_ERROR)

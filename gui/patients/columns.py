@@ -10,16 +10,17 @@ import numpy as np
 from backvalley.core.evaluation.dataset import Backs, stack_curves
 from backvalley.core.evaluation.evaluation import rms
 from backvalley.core.evaluation.folds import MIN_PATIENTS
-from backvalley.core.evaluation.novelty import Novelty
 from backvalley.core.evaluation.ranges import displayed_errors
 from backvalley.core.geometry.measures import MEASURES, MISSING, RIB_HUMP, Measure, measure_curves
 from backvalley.core.geometry.surface_rotation import rib_hump
 from backvalley.core.model.arrays import Bools, Floats, Ints
 from backvalley.core.model.cohort import Attribute, Case, Cohort, Visit
 from backvalley.core.model.levels import LEVEL_POSITIONS
-from backvalley.core.study.forecaster import error_mm
+from backvalley.core.study.forecaster import Forecaster, error_mm
 from backvalley.core.study.study import Study
 from backvalley.core.study.surface_records import visit_key
+
+from ..widgets.attributes import attribute_text, plain_title, shown_attributes
 
 CASE, STATUS, ERROR = "Case", "Status", "Error"
 ATTRIBUTES = "Attributes"
@@ -65,7 +66,6 @@ class CaseColumns:
     cohort: Cohort = field(default_factory=lambda: Cohort(()))
     columns: dict[ColumnKey, Column] = field(default_factory=dict)
     marks: Sequence[tuple[str, ...]] = ()
-    presenting: bool = False
 
     def plus(self, columns: Iterable[Column]) -> "CaseColumns":
         return replace(self, columns=self.columns | {column.key: column for column in columns})
@@ -104,27 +104,6 @@ class CaseColumns:
         return np.argsort(-values if descending else values, kind="stable")
 
 
-def plain_title(name: str) -> str:
-    spaced = name.replace("_", " ")
-    return spaced[:1].upper() + spaced[1:]
-
-
-def attribute_text(value: Attribute) -> str:
-    return MISSING if value is None else value if isinstance(value, str) else f"{value:.10g}"
-
-
-def shown_attributes(cohort: Cohort, presenting: bool) -> tuple[str, ...]:
-    """An audience does not see the identifying columns that the user chose to import."""
-    if not presenting:
-        return cohort.attribute_names
-    from backvalley.core.io.cohorts.attributes import identifies
-
-    def cells(name: str) -> list[str]:
-        return [attribute_text(case.attributes.get(name)) for case in cohort.cases[:200]]
-
-    return tuple(name for name in cohort.attribute_names if not identifies(name, cells(name)))
-
-
 def listed_columns(cohort: Cohort, presenting: bool) -> CaseColumns:
     """What is known without computing anything. It still needs `marking`."""
     cases = cohort.cases
@@ -134,13 +113,14 @@ def listed_columns(cohort: Cohort, presenting: bool) -> CaseColumns:
         for name in shown_attributes(cohort, presenting)
     )
     columns = [_of_attributes(("", CASE), names), _of_errors(np.full(len(cases), np.nan))]
-    return CaseColumns(cohort, presenting=presenting).plus([*columns, *attributes])
+    return CaseColumns(cohort).plus([*columns, *attributes])
 
 
-def unusual_cases(study: Study) -> frozenset[str]:
+def unusual_cases(forecaster: Forecaster) -> frozenset[str]:
+    study = forecaster.study
     if len(study.cohort.training) < MIN_PATIENTS:
         return frozenset()
-    novelty, ids = Novelty(study.dataset), study.dataset.ids
+    novelty, ids = forecaster.novelty, study.dataset.ids
     others = Backs.of_cases([c for c in study.cohort.cases if not c.trains], study.settings)
     members = {each for row, each in enumerate(ids) if novelty.is_member_unusual(row)}
     return frozenset(

@@ -26,7 +26,7 @@ def offer_edits(menu: QMenu, shell: Shell) -> None:
         add_action(menu, "Attach outcome…", lambda: shell.intake.attach_outcome(case.id))
     menu.addSeparator()
     if case.exclusion is not None:
-        add_action(menu, "Include in the cohort", lambda: include(shell, case.id))
+        add_action(menu, "Add to cohort", lambda: include(shell, case.id))
     elif case.after:
         add_action(menu, "Exclude from learning…", lambda: exclude(shell, case.id))
     add_action(menu, "Remove from the study…", lambda: remove(shell, case.id))

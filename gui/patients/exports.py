@@ -38,7 +38,7 @@ def save_predicted_trunk(shell: Shell, subject: Subject) -> None:
 
         assert subject.prediction
         notes = [f"An illustration, predicted by {subject.prediction.method}. For research only."]
-        notes += ["synthetic"] if subject.cohort.synthetic else []
+        notes += ["synthetic"] if subject.synthetic else []
         write_mesh(path, subject.whole_surface("predicted"), notes)
 
     name = f"{shell.state.case_name(subject.case.id)} predicted.ply"
@@ -52,7 +52,7 @@ def save_distances(shell: Shell, subject: Subject, reference: Stage, stage: Stag
         surface = subject.whole_surface(stage)
         distances = signed_distance(surface, subject.whole_surface(reference))
         rows = np.column_stack([surface.vertices, distances]).astype(float).round(3).tolist()
-        table = Table(["x", "y", "z", "distance_mm"], rows).labelled(subject.cohort.synthetic)
+        table = Table(["x", "y", "z", "distance_mm"], rows).labelled(subject.synthetic)
         note = (
             f"LPS, mm. Vertices of the {stage} trunk: positive outside the {reference} trunk, "
             "and empty past its edges. Both have their L5 in one place."

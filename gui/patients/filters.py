@@ -21,8 +21,9 @@ from PySide6.QtWidgets import (
 
 from backvalley.core.model.arrays import Bools
 
+from ..widgets.attributes import plain_title
 from ..widgets.basics import GAP, button, column, label, literal, row, tool_button, tooltip
-from .columns import CASE, CaseColumns, Column, ColumnKey, plain_title
+from .columns import CASE, CaseColumns, Column, ColumnKey
 from .parts import with_menu
 
 # Text with more values than this is a note, not a category: the search box suits it better.

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from ..widgets.basics import label, tooltip
+from ..widgets.basics import ShortLabel, label, tooltip
 from .answers import QUESTIONS, Answer
-from .parts import ShortLabel
 
 
 class Headline(QWidget):

@@ -1,19 +1,29 @@
 """Every measure of one case: before, predicted with its range, and actual."""
 
+from itertools import accumulate
+
 from PySide6.QtCore import QEvent, QRect
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from backvalley.core.figures.look import LIGHT, Look
-from backvalley.core.figures.scenes.subject import COLOURS, STAGES, stage_names
+from backvalley.core.figures.scenes.subject import COLOURS, Stage, stage_names
+from backvalley.core.geometry.measures import MISSING
 
 from ..widgets.basics import tooltip
 from .parts import write
 from .readings import Reading
 
-_HEADER, _ROW = 22, 29
-# Where each column starts and the last ends, as shares of the width.
-_EDGES = (0.0, 0.36, 0.57, 0.79, 1.0)
+_HEADER, _LOWEST_ROW, _HIGHEST_ROW = 24, 18, 28
+# Each column's stage, and its width beside the others'.
+_COLUMNS: tuple[tuple[Stage | None, int], ...] = (
+    (None, 120),
+    ("before", 72),
+    ("predicted", 82),
+    ("predicted", 132),
+    ("after", 72),
+)
+_PREDICTED, _RANGE = 2, 3
 
 
 class MeasureTable(QWidget):
@@ -21,53 +31,59 @@ class MeasureTable(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        # Without the last column while there is no outcome.
         self.header: list[str] = []
-        # The label, the three values, the range and the definition.
+        # The label, before, predicted, its range, actual, and the definition.
         self.cells: list[tuple[str, ...]] = []
         self._look = LIGHT
 
     def show_reading(self, reading: Reading, look: Look) -> None:
-        names, prediction = stage_names(reading.subject.cohort), reading.subject.prediction
-        self.header, self._look = list(names.values()), look
-        share = (
-            f"\nUnder the prediction: its {prediction.coverage:.0%} range." if prediction else ""
-        )
+        subject, self._look = reading.subject, look
+        before, predicted, after = stage_names(subject.cohort).values()
+        reach = f"{subject.prediction.coverage:.0%} range" if subject.prediction else "Range"
+        self.header = ["", before, predicted, reach, *([after] if subject.case.after else [])]
         self.cells = [
             (
                 row.measure.label,
-                *map(row.measure.describe, (row.before, row.predicted, row.actual)),
-                row.measure.describe_range(*row.range) if row.range else "",
-                row.measure.definition + (share if row.range else ""),
+                *map(row.measure.describe, (row.before, row.predicted)),
+                row.measure.describe_range(*row.range) if row.range else MISSING,
+                row.measure.describe(row.actual),
+                row.measure.definition,
             )
             for row in reading.rows
         ]
-        self.setMinimumHeight(_HEADER + _ROW * len(self.cells))
-        self.setAccessibleDescription("\n".join(", ".join(each[:5]) for each in self.cells))
+        self.setMinimumHeight(_HEADER + _LOWEST_ROW * len(self.cells))
+        self.setAccessibleDescription("\n".join(", ".join(each[:-1]) for each in self.cells))
         self.update()
 
     def event(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return super().event(event)
-        row = (event.pos().y() - _HEADER) // _ROW
-        text = self.cells[row][5] if 0 <= row < len(self.cells) else ""
+        row = (event.pos().y() - _HEADER) // self._row_height
+        text = self.cells[row][-1] if 0 <= row < len(self.cells) else ""
         QToolTip.showText(event.globalPos(), tooltip(text), self)
         return True
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, edges = self._look, [round(share * self.width()) for share in _EDGES]
+        look, height, columns = self._look, self._row_height, _COLUMNS[: len(self.header)]
+        edges = list(accumulate((width for _, width in columns), initial=0))
         with QPainter(self) as painter:
-            for place, (name, stage) in enumerate(zip(self.header, STAGES, strict=False), 1):
-                box = QRect(edges[place], 0, edges[place + 1] - edges[place], _HEADER - 3)
-                write(painter, box, name, look.muted, 11)
-                painter.fillRect(box.x() + 6, _HEADER - 3, box.width() - 12, 2, COLOURS[stage])
-            for row, (name, *values, bounds, _) in enumerate(self.cells):
-                top = _HEADER + row * _ROW
-                if row:
-                    painter.fillRect(0, top, self.width(), 1, look.grid)
-                write(painter, QRect(0, top, edges[1], _ROW), name, look.ink, 11, left=True)
-                line = 17 if bounds else _ROW
-                for place, value in enumerate(values, 1):
-                    box = QRect(edges[place], top + 1, edges[place + 1] - edges[place], line)
-                    write(painter, box.adjusted(-4, 0, 4, 0), value, look.ink, 11, place == 2)
-                under = QRect(edges[1], top + 16, edges[4] - edges[1], 12)
-                write(painter, under, bounds, look.muted, 10)
+            for row in range(1, len(self.cells)):
+                painter.fillRect(0, _HEADER + row * height, self.width(), 1, look.grid)
+            for place, (stage, _) in enumerate(columns):
+                x, end = (edge * self.width() // edges[-1] for edge in edges[place : place + 2])
+                write(
+                    painter, QRect(x, 2, end - x, _HEADER - 5), self.header[place], look.muted, 11
+                )
+                if stage:
+                    painter.fillRect(x + 3, _HEADER - 3, end - x - 6, 2, COLOURS[stage])
+                colour, size = (look.muted, 10) if place == _RANGE else (look.ink, 11)
+                for row, cells in enumerate(self.cells):
+                    box = QRect(x, _HEADER + row * height + 1, end - x, height - 1)
+                    write(painter, box, cells[place], colour, size, place == _PREDICTED, not place)
+
+    @property
+    def _row_height(self) -> int:
+        """The rows close up to leave room for notices."""
+        fitting = (self.height() - _HEADER) // max(len(self.cells), 1)
+        return min(max(fitting, _LOWEST_ROW), _HIGHEST_ROW)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from PySide6.QtWidgets import QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
+from backvalley.core.study.admission import NOT_YET_ADDED
 from backvalley.core.study.forecaster import error_mm
 
 from ..shell import Shell
@@ -61,14 +62,16 @@ class Notices(QWidget):
         saved = reading.forecaster.study.saved_predictions.get(case.id)
         include = partial(editing.include, shell, case.id)
         if case.after is None:
-            kept = f" A prediction was saved on {saved.made_on:%Y-%m-%d}." if saved else ""
+            kept = f" Prediction saved on {saved.made_on:%Y-%m-%d}." if saved else ""
             attach = "Attach outcome…", lambda: shell.intake.attach_outcome(case.id)
             return f"No outcome yet.{kept}", attach
+        if case.exclusion == NOT_YET_ADDED:
+            return "The methods have not learned from this outcome yet.", ("Add to cohort", include)
         if case.exclusion is not None:
             # The reason is free text, which may name someone.
             reason = "" if shell.state.presenting else case.exclusion[:_LONGEST_REASON].rstrip(".")
-            text = f"Not learned from: {reason}." if reason else "Not learned from."
-            return text, ("Add to cohort" if saved else "Include again", include)
+            text = f"Excluded from learning: {reason}." if reason else "Excluded from learning."
+            return text, ("Include again", include)
         if saved:
             missed = f"{error_mm(case, saved):.1f} mm"
             return f"The prediction saved on {saved.made_on:%Y-%m-%d} was off by {missed}.", None
@@ -90,7 +93,7 @@ class Notices(QWidget):
 def _cautions(reading: Reading) -> Iterator[str]:
     if prediction := reading.subject.prediction:
         if prediction.unusual:
-            yield "Unusual: this back is unlike nearly all in the cohort. The ranges may not hold."
+            yield "Unusual: unlike nearly every back in the cohort. The ranges may not hold."
         yield from prediction.notes
     for problem in list(reading.subject.problems.values()):
         yield f"{problem.cause} {problem.cure}"

@@ -3,35 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QMenu, QSizePolicy, QToolButton
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QAction, QColor, QFontMetrics, QPainter
+from PySide6.QtWidgets import QMenu, QToolButton
 
-from ..widgets.basics import LabelRole, literal, tooltip
-
-
-class ShortLabel(QLabel):
-    """One line that gives way with an ellipsis, so that no text can widen its panel."""
-
-    def __init__(self, role: LabelRole = "") -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self.setProperty("role", role)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def say(self, text: str, tip: str = "") -> None:
-        self.setText(" ".join(text.splitlines()))
-        self.setToolTip(tooltip(tip or text))
-
-    def sizeHint(self) -> QSize:
-        return QSize(0, self.fontMetrics().height())
-
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment(), text)
+from ..widgets.basics import literal, tooltip
 
 
 def choice(text: str, clicked: Callable[[], Any] | None = None, tip: str = "") -> QToolButton:
@@ -86,10 +62,12 @@ def write(
     bold: bool = False,
     left: bool = False,
 ) -> None:
-    """One line, cut short where it does not fit."""
+    """One line: a size smaller where it does not fit, and then cut short."""
     font = painter.font()
     font.setPixelSize(pixels)
     font.setBold(bold)
+    if QFontMetrics(font).horizontalAdvance(text) > box.width():
+        font.setPixelSize(pixels - 1)
     painter.setFont(font)
     painter.setPen(QColor(colour))
     across = Qt.AlignmentFlag.AlignLeft if left else Qt.AlignmentFlag.AlignHCenter

@@ -33,7 +33,7 @@ class Results(Card):
         self.tabs.addTab(self.errors, "Error by level")
         self.tabs.addTab(self.similar, "Similar patients")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setMinimumWidth(380)
+        self.setMinimumWidth(480)
         self.show_reading(None)
 
     def show_reading(self, reading: Reading | None, overlay: str | None = None) -> None:

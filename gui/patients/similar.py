@@ -6,10 +6,9 @@ from PySide6.QtWidgets import QListView, QWidget
 from backvalley.core.study.forecaster import Neighbour
 
 from ..state import AppState
-from ..widgets.basics import Notice, column, row, tooltip
+from ..widgets.basics import Notice, ShortLabel, column, row, tooltip
 from .columns import CaseColumns
 from .filters import Filters
-from .parts import ShortLabel
 from .readings import Reading
 from .similar_rows import SimilarRows
 
@@ -72,14 +71,15 @@ class SimilarPatients(QWidget):
         self._model.setStringList([each.case_id for each in self.shown])
         self._highlight()
         close = sum(each.close for each in self.shown)
+        standing = f"{close or 'none'} close"
+        if self._rows.stretch != 1:
+            standing += f"  ·  drawn ×{self._rows.stretch} sideways"
         if not everyone:
             self.count.say("Train the study to find similar patients.")
         elif self.filters.conditions:
-            self.count.say(
-                f"{len(self.shown)} of the {len(everyone)} nearest remain, {close} close"
-            )
+            self.count.say(f"{len(self.shown)} of the {len(everyone)} nearest remain, {standing}")
         else:
-            self.count.say(f"The {len(everyone)} nearest past patients, {close} close")
+            self.count.say(f"The {len(everyone)} nearest past patients, {standing}")
         self.warning.say(self._warning() if everyone and cohort.cases and not close else "")
 
     def _warning(self) -> str:

@@ -32,6 +32,8 @@ from .parts import write
 _WIDTH, _HEIGHT, _MARGIN = 66, 78, 4
 _KEPT_PICTURES = 120
 _TRIANGLES = 20_000
+# Sideways. At true scale, curves this small would all look straight.
+_BARE_STRETCH = 3
 
 
 class SimilarRows(QStyledItemDelegate):
@@ -43,6 +45,7 @@ class SimilarRows(QStyledItemDelegate):
         self._table = CaseColumns()
         self._neighbours: Sequence[Neighbour] = ()
         self._framing = Framing()
+        self.stretch = 1
         self._pictures: dict[Visit, QImage] = {}
         self._making = Latest(self)
         self._busy = False
@@ -50,6 +53,8 @@ class SimilarRows(QStyledItemDelegate):
     def use(self, table: CaseColumns, neighbours: Sequence[Neighbour]) -> None:
         if table.cohort is not self._table.cohort and table.cohort.cases:
             self._framing = replace(cohort_framing(table.cohort), width=1.0)
+            scanned = any(case.before.surface for case in table.cohort.cases)
+            self.stretch = 1 if scanned else _BARE_STRETCH
             self._pictures.clear()
             self._making.drop()
             self._busy = False
@@ -74,7 +79,8 @@ class SimilarRows(QStyledItemDelegate):
             if visit and (picture := self._picture(visit, painter.device().devicePixelRatioF())):
                 painter.drawImage(QRect(0, 0, _WIDTH, _HEIGHT), picture)
             plumb = project(np.array([curve.l5, (0, 0, curve.c7[2])]))
-            line = Stroke(project(curve.resampled(30)), COLOURS[stage], 1.4, DASHES[STYLES[stage]])
+            points = project(curve.resampled(30) * (self.stretch, 1, 1))
+            line = Stroke(points, COLOURS[stage], 1.4, DASHES[STYLES[stage]])
             paint_shapes(painter, [Stroke(plumb, look.muted, 0.3), line])
             painter.translate(_WIDTH, 0)
         painter.restore()
@@ -102,7 +108,7 @@ class SimilarRows(QStyledItemDelegate):
         facts = [
             f"{column.title} {column.text(place)}".replace(" ", "\N{NO-BREAK SPACE}")
             for key, column in columns.items()
-            if key[0] == ATTRIBUTES
+            if key[0] == ATTRIBUTES and not np.isnan(column.values[place])
         ]
         painter.setPen(look.muted)
         painter.drawText(text.adjusted(0, 36, 0, 0), Qt.TextFlag.TextWordWrap, ",  ".join(facts))

@@ -37,12 +37,13 @@ class PatientsWorkspace(Workspace):
         super().__init__(shell)
         self.reading: Reading | None = None
         self._readings = Readings(self.state.forecaster)
+        self._presenting = self.state.presenting
         self._loading, self._prefetching = Latest(self), Latest(self)
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.results, self.view = Results(shell), CaseView(self.state)
         self.browser = Browser(self.state, lambda: exports.save_measures(shell, self._key))
         self.viewport = self.view.viewport
-        self.lay_out((self.browser, self.view, self.results), (262, 654, 418))
+        self.lay_out((self.browser, self.view, self.results), (256, 578, 500))
         # Clicking a tool leaves the arrow keys with the table.
         for tool in self.findChildren(QToolButton):
             tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -97,6 +98,7 @@ class PatientsWorkspace(Workspace):
     def _connect(self) -> None:
         view, results = self.view, self.results
         self._slow.timeout.connect(self._show_waiting)
+        self.state.look_changed.connect(self._hide_names)
         view.bar.changed.connect(self._load)
         results.method.changed.connect(self._load)
         results.method.changed.connect(lambda: self.browser.load(self._key))
@@ -110,6 +112,13 @@ class PatientsWorkspace(Workspace):
         for source in pointers:
             for target in pointers:
                 source.level_pointed.connect(target.mark_level)
+
+    def _hide_names(self) -> None:
+        """At once: a hidden workspace would otherwise show them while it catches up."""
+        was, self._presenting = self._presenting, self.state.presenting
+        if self._presenting and not was:
+            self.browser.clear()
+            self._clear("", "")
 
     def _load(self) -> None:
         if self._readings.forecaster is not self.state.forecaster:
@@ -159,10 +168,12 @@ class PatientsWorkspace(Workspace):
             self._clear(state.case_name(state.case_id), "Loading…")
 
     def _fail(self, error: BaseException) -> None:
-        known = isinstance(error, BackvalleyError)
         name = self.state.case_name(self.state.case_id) if self.state.case_id else ""
-        self._clear(name, str(error) if known else "This case could not be shown.")
-        if not known:
+        if isinstance(error, BackvalleyError):
+            # Without the file's name, which may be the patient's.
+            self._clear(name, f"{error.cause} {error.cure}")
+        else:
+            self._clear(name, "This case could not be shown.")
             show_error(error)
 
     def _clear(self, title: str, message: str) -> None:
@@ -177,7 +188,8 @@ class PatientsWorkspace(Workspace):
 
     def _report(self) -> None:
         if self.reading:
-            exporting.save_report(self.shell, self.reading.subject.case.id, self._key)
+            key = None if self.reading.is_saved else self._key
+            exporting.save_report(self.shell, self.reading.subject.case.id, key)
 
     def _offer_at(self, position: QPoint) -> None:
         if self.browser.table.indexAt(position).isValid():

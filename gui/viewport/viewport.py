@@ -59,6 +59,11 @@ class Viewport(QWidget):
         self._theatre.show(self.scenes, look)
         self._redraw()
 
+    def show_marks(self, scene: Scene) -> None:
+        """Without rendering again, so its skin and framing must be those on show."""
+        self.scenes, self._shapes = (scene,), None
+        self.glass.update()
+
     def show_message(self, message: str, look: Look) -> None:
         self.show_scenes((), look)
         self.message = message

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import qtawesome
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -22,14 +23,17 @@ from PySide6.QtWidgets import (
 GAP = 8
 # Reads on both themes, so icons need no redrawing when the theme changes.
 _ICON_COLOUR = "#78849A"
+_DISABLED_ALPHA = 90
 
 Part = QWidget | QLayout | None
 LabelRole = Literal["", "title", "heading", "muted", "badge"]
 
 
-def icon(name: str) -> QIcon:
+def icon(name: str, colour: str = _ICON_COLOUR) -> QIcon:
     """A Material Design icon, such as "content-save-outline"."""
-    found: QIcon = qtawesome.icon(f"mdi6.{name}", color=_ICON_COLOUR)
+    found: QIcon = qtawesome.icon(
+        f"mdi6.{name}", color=colour, color_disabled=(colour, _DISABLED_ALPHA)
+    )
     return found
 
 
@@ -92,6 +96,30 @@ def _filled(layout: QBoxLayout, parts: tuple[Part, ...]) -> QBoxLayout:
         else:
             layout.addWidget(part)
     return layout
+
+
+class ShortLabel(QLabel):
+    """One line that gives way with an ellipsis, so that no text can widen its panel."""
+
+    def __init__(self, role: LabelRole = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def say(self, text: str, tip: str = "") -> None:
+        self.setText(" ".join(text.splitlines()))
+        self.setToolTip(tooltip(tip or text))
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
 
 
 class Card(QFrame):

@@ -18,7 +18,7 @@ from backvalley.core.figures.scenes.marks import marks
 from backvalley.core.figures.scenes.meshes import Mesh, reduced
 from backvalley.core.figures.scenes.options import SceneOptions
 from backvalley.core.figures.scenes.picking import level_under, skin_under
-from backvalley.core.figures.scenes.scene import Arrows, Framing, Scene, Skin
+from backvalley.core.figures.scenes.scene import Arrows, Framing, Line, Scene, Skin
 from backvalley.core.figures.scenes.shapes import Stroke, Text
 from backvalley.core.figures.scenes.solids import arrows_mesh
 from backvalley.core.figures.scenes.subject import Subject, shown_prediction
@@ -248,3 +248,10 @@ def test_similar_patients_are_drawn_nearest_first_and_without_ids(drawn, forecas
     nearest = forecaster.similar(cohort.cases[0])[:3]
     names = ["Case 1", *(f"Case {cohort.number(each.case_id)}" for each in nearest)]
     assert [a.get_title().splitlines()[0] for a in drawn("similar", count=3).axes] == names
+
+
+def test_the_legend_of_several_panes_stays_above_them():
+    lines = [Line(np.eye(3), "#000000", name) for name in ("Before", "Predicted", "After")]
+    panes = [Scene(lines=(line,), title=f"Pane {n}") for n, line in enumerate(lines)]
+    entries = [t for t in texts(panes, Camera()) if t.text in {line.label for line in lines}]
+    assert len({t.x for t in entries}) == 3 and len({t.y for t in entries}) == 1

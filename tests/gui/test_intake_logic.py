@@ -8,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backvalley.core.demo.cohort import demo_cohort
+from backvalley.core.figures.scenes.building import subject_scenes
+from backvalley.core.figures.scenes.options import SceneOptions
+from backvalley.core.figures.scenes.subject import Subject
 from backvalley.core.geometry.scan.orientation import ROTATIONS
 from backvalley.core.io.curve_writer import write_curve
 from backvalley.core.io.options import ImportOptions
@@ -81,6 +84,9 @@ def test_a_real_study_is_synthetic_only_while_it_learns_from_a_synthetic_case():
     real = Study(replace(COHORT, synthetic=False))
     case = admission.new_case(real.cohort, "x", VISIT, {}, synthetic=True)
     assert (case.id, case.attributes) == ("x (synthetic)", {"origin": "synthetic"})
+    for shown, marked in ((case, True), (real.cohort.cases[0], False)):
+        (scene,) = subject_scenes(Subject(real.cohort, shown, None), SceneOptions(surface="none"))
+        assert scene.synthetic == marked
     waiting = admission.with_outcome(real.with_case(case), case.id, VISIT, synthetic=True)
     assert not admission.relabelled(waiting, real).cohort.synthetic
     added = waiting.with_case(replace(waiting.cohort[case.id], exclusion=None))

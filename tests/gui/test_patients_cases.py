@@ -14,8 +14,10 @@ from backvalley.core.figures.look import AFTER, PREDICTED
 from backvalley.core.io.meshes.source import SurfaceFile
 from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.model.curve import Curve
+from backvalley.core.study.admission import NOT_YET_ADDED
 from backvalley.core.study.forecaster import error_mm
 from backvalley.core.study.study import Study
+from backvalley.gui import exporting
 from backvalley.gui.patients.attribute_editor import AttributeEditor
 from backvalley.gui.patients.filters import Condition
 
@@ -113,7 +115,11 @@ def test_the_headline_gives_sides_in_words_and_follows_the_method(patients, user
     assert mains[4] == "Nobody is close"
     assert "Unusual" in results.notices.cautions.text.text()
     assert marks(patients, odd.id) == ("Excluded", "Unusual")
-    assert results.measures.cells[0][:4] == ("Trunk length", "400 mm", "400 mm", "420 mm")
+    label, before, predicted, _, actual, _ = results.measures.cells[0]
+    assert (label, before, predicted, actual) == ("Trunk length", "400 mm", "400 mm", "420 mm")
+    right, left = (cells[3] for cells in results.measures.cells[3:5])
+    assert details[0].startswith(f"range {right} right, {left} left")
+    assert results.measures.visibleRegion().boundingRect() == results.measures.rect()
 
 
 def test_similar_patients_overlay_open_and_filter(patients, user, qtbot, window):
@@ -176,6 +182,7 @@ def test_attributes_keep_their_kind(patients, user, qtbot, window):
     assert "is a number" in editor.problem.text.text()
     for field, text in (
         (editor.fields["age"], "12,5"),
+        (editor.fields["sex"], " MALE"),
         (editor.new_name, "Surname"),
         (editor.new_value, "Zoë 背"),
     ):
@@ -183,20 +190,25 @@ def test_attributes_keep_their_kind(patients, user, qtbot, window):
     qtbot.mouseClick(editor.save, LEFT)
     user.wait()
     assert window.state.case.attributes["age"] == 12.5
+    assert window.state.case.attributes["sex"] == "male"
     assert "Zoë 背" in patients.view.facts.text()
 
+    def shown():
+        labels = [each for each in patients.findChildren(QLabel) if each.isVisible()]
+        columns = patients.browser.model.table.columns.values()
+        return " ".join([*(w.text() + w.toolTip() for w in labels), *(c.text(0) for c in columns)])
+
+    assert "demo-0" in shown()
     window.state.set_look(presenting=True)
+    assert "demo-0" not in shown(), "not even for a frame"
     user.wait()
-    labels = patients.findChildren(QLabel)
-    columns = patients.browser.model.table.columns.values()
-    shown = " ".join([*(w.text() + w.toolTip() for w in labels), *(c.text(0) for c in columns)])
-    assert "Case 1" in shown
-    assert "demo-0" not in shown
-    assert "Zoë" not in shown
+    assert "Case 1" in shown()
+    assert "demo-0" not in shown()
+    assert "Zoë" not in shown()
 
 
 def test_an_outcome_meets_the_saved_prediction_then_joins_the_cohort(
-    patients, user, qtbot, window, trainings
+    patients, user, qtbot, window, trainings, monkeypatch
 ):
     state, results = window.state, patients.results
     whole = replace(demo_cohort(31).cases[-1], id="new")
@@ -209,10 +221,14 @@ def test_an_outcome_meets_the_saved_prediction_then_joins_the_cohort(
     assert "No outcome" in marks(patients, "new")
     assert user.count(patients.viewport, AFTER) == 0
 
-    state.edit(lambda study: study.with_case(replace(whole, exclusion="Not added yet")))
+    state.edit(lambda study: study.with_case(replace(whole, exclusion=NOT_YET_ADDED)))
     user.wait()
     assert "2020-03-04" in results.method.origin.text()
     assert f"{error_mm(whole, saved):.1f} mm" in results.headline.details[3].text()
+    reports = []
+    monkeypatch.setattr(exporting, "save_report", lambda _, *chosen: reports.append(chosen))
+    qtbot.mouseClick(patients.view.report, LEFT)
+    assert reports == [("new", None)], "of the saved prediction, not of the method last picked"
     assert results.notices.status.button.text() == "Add to cohort"
     qtbot.mouseClick(results.notices.status.button, LEFT)
     assert state.case.trains

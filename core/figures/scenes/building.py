@@ -84,7 +84,7 @@ def _curves_scene(subject: Subject, options: SceneOptions, stages: tuple[Stage, 
         lines=tuple(lines),
         tube=tube,
         arrows=_arrows(subject, options, stages),
-        synthetic=subject.cohort.synthetic,
+        synthetic=subject.synthetic,
     )
     return _along(scene, curves[stages[0]], options.levels)
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...model.arrays import Floats
-from ..look import Look
+from ..look import LIGHT, Look
 from .camera import Camera, Projection
+from .ruler import tagged
 from .scene import DASHES, Arrows, Line, Scene, Skin, Tube
-from .shapes import Patch, Shape, Stroke, Text, hexadecimal, mixed
+from .shapes import Patch, Shape, Stroke, Text, hexadecimal, mixed, text_width
 
 # In units of the look's line width.
 CURVE_WIDTH = 1.35
@@ -30,10 +31,15 @@ def legend(scenes: Sequence[Scene], width: float, look: Look) -> Iterator[Shape]
     listed.sort(key=lambda part: (part.colour is None, not isinstance(part, Line)))
     parts = {part.label: part for part in listed}
     top = size * (2.8 if scenes[0].title else 1.3)
-    for row, (label, part) in enumerate(parts.items()):
-        y = top + 1.5 * size * row
-        yield from _sample(part, size, 3.4 * size, y, look)
-        yield Text(label, 4 * size, y, look.ink, size)
+    x, y = size, top
+    for label, part in parts.items():
+        length = 4.4 * size + text_width(label, size)
+        # Several panes leave no margin for a column, so there the entries run on in a line.
+        if x > size and (len(scenes) == 1 or x + length > width - 6 * size * scenes[0].synthetic):
+            x, y = size, y + 1.5 * size
+        yield from _sample(part, x, x + 2.4 * size, y, look)
+        yield Text(label, x + 3 * size, y, look.ink, size)
+        x += length
     if scenes[0].synthetic:
         yield Text("synthetic", width - size, top, look.muted, size, "right")
 
@@ -59,7 +65,9 @@ def colour_bars(
 ) -> Iterator[Shape]:
     size = look.small_text
     bars = list(dict.fromkeys(bar for scene in scenes for bar in scene.bars))
-    length = min(11 * size, 0.5 * height / max(len(bars), 1) - 2 * size)
+    # Beside several panes, a long bar would reach the last one's shoulder.
+    longest = (11 if len(scenes) == 1 else 6) * size
+    length = min(longest, 0.5 * height / max(len(bars), 1) - 2 * size)
     right, left = width - size, width - 2 * size
     for place, bar in enumerate(bars):
         top = 5.6 * size + place * (length + 3.2 * size)
@@ -93,7 +101,7 @@ def footer(
     yield Text(f"{fitting[-1]} mm", size, y - 1.2 * size, look.ink, size)
 
 
-def sides(project: Projection, look: Look) -> Iterator[Text]:
+def sides(scene: Scene, project: Projection, look: Look) -> Iterator[Shape]:
     """The patient's directions that lie nearest to the picture's left and right."""
     right = project.axes[0]
     # R and L are kept until the view is nearly from the side.
@@ -101,8 +109,10 @@ def sides(project: Projection, look: Look) -> Iterator[Text]:
     names = ("L", "R") if axis == 0 else ("Back", "Front")
     on_right, on_left = names if right[axis] > 0 else names[::-1]
     size, y = look.text, 0.68 * project.height
-    yield Text(on_left, project.left + size, y, look.muted, size, "left", True)
-    yield Text(on_right, project.left + project.width - size, y, look.muted, size, "right", True)
+    for name, edge, inwards in ((on_left, 0.0, 1), (on_right, project.width, -1)):
+        x = project.left + edge + inwards * (size + text_width(name, size) / 2)
+        text = Text(name, x, y, look.ink, size, "center", True)
+        yield from tagged(text, LIGHT.ink, 1.6) if scene.skins else (text,)
 
 
 def cube(camera: Camera, width: float, height: float, look: Look) -> Iterator[Shape]:

@@ -31,7 +31,7 @@ def marks(
     shapes: list[Shape] = []
     for scene, project in zip(scenes, projections, strict=True):
         shapes += _pane(scene, project, look)
-        shapes += keys.sides(project, look)
+        shapes += keys.sides(scene, project, look)
     if keyed and scenes:
         shapes += keys.legend(scenes, width, look)
         shapes += keys.colour_bars(scenes, width, height, look)

@@ -24,7 +24,8 @@ def level_ruler(scene: Scene, project: Projection, look: Look) -> Iterator[Shape
     anchors = project(np.array([label.anchor for label in scene.labels]))
     curves = np.concatenate([anchors, *(project(line.points) for line in scene.lines)])[:, 0]
     x = _clear_of(scene, project, float(curves.max())) + 2 * size
-    beside = x + size * (7.5 if scene.bars else 4.5) < edge
+    keys = max((text_width(bar.title, size) for bar in scene.bars), default=size)
+    beside = x + 3.5 * size + keys < edge
     if not beside:
         x = float(curves.min()) - 2.8 * size
     if not project.left + size < x < edge:
@@ -42,11 +43,11 @@ def level_ruler(scene: Scene, project: Projection, look: Look) -> Iterator[Shape
             yield from tagged(Text(name, x, y, "", size, "center"), LIGHT.ink)
 
 
-def tagged(text: Text, colour: str) -> tuple[Shape, Shape]:
+def tagged(text: Text, colour: str, height: float = 1.15) -> tuple[Shape, Shape]:
     """Centred text on a pale tag, which reads on skin of any shade and on either background."""
     half = max(text_width(text.text, text.size) / 2 - 0.2 * text.size, 0.1)
     ends = np.array([[text.x - half, text.y], [text.x + half, text.y]])
-    return Stroke(ends, TAG, 1.15 * text.size), replace(text, colour=colour)
+    return Stroke(ends, TAG, height * text.size), replace(text, colour=colour)
 
 
 def _clear_of(scene: Scene, project: Projection, curves: float) -> float:

@@ -14,6 +14,7 @@ from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.prediction import Prediction
 from ...model.surface import Surface
+from ...study.admission import is_stray
 from ...study.forecaster import Forecaster
 from ..look import AFTER, BEFORE, PREDICTED
 from .meshes import Mesh, visit_mesh
@@ -73,6 +74,10 @@ class Subject:
             raise InputError("The study has no cases.", "Import a cohort, or open the demo.")
         case = cohort.cases[0] if case_id is None else cohort[case_id]
         return Subject(cohort, case, shown_prediction(forecaster, case, key), full)
+
+    @property
+    def synthetic(self) -> bool:
+        return self.cohort.synthetic or is_stray(self.case)
 
     @cached_property
     def curves(self) -> dict[Stage, Curve]:
