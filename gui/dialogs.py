@@ -18,6 +18,8 @@ def tell(headline: str, detail: str = "", *, warning: bool = True) -> None:
     if any(box.text() == _joined(headline, detail) for box in _open_messages):
         return
     box = _box(None, headline, detail)
+    # With no parent it outlives the dialog that failed, but inherits no theme.
+    box.setStyleSheet(max((each.styleSheet() for each in QApplication.topLevelWidgets()), key=len))
     box.setIcon(QMessageBox.Icon.Warning if warning else QMessageBox.Icon.Information)
     box.setWindowModality(Qt.WindowModality.ApplicationModal)
     _open_messages.append(box)

@@ -50,7 +50,7 @@ def save_figure(shell: Shell, saved: SavedFigure) -> None:
 
     # The file dialog asked about the figure alone.
     if path and _may_replace(shell, (paths := outputs_of(saved, path).paths)[1:]):
-        _start(shell, paths, partial(write, path))
+        start_writing(shell, paths, partial(write, path))
 
 
 def save_all_figures(shell: Shell) -> None:
@@ -73,7 +73,7 @@ def save_all_figures(shell: Shell) -> None:
         return [f"{name}: {note}" for name, made in named for note in getattr(made, "notes", ())]
 
     if _may_replace(shell, files):
-        _start(shell, files, write)
+        start_writing(shell, files, write)
 
 
 def save_table(shell: Shell, name: str, table: Table) -> None:
@@ -89,7 +89,7 @@ def save_table(shell: Shell, name: str, table: Table) -> None:
         write_table(path, table.header, table.rows)
 
     if path:
-        _start(shell, [path], partial(write, path))
+        start_writing(shell, [path], partial(write, path))
 
 
 def save_report(shell: Shell, case_id: str, method_key: str | None = None) -> None:
@@ -104,7 +104,7 @@ def save_report(shell: Shell, case_id: str, method_key: str | None = None) -> No
         return write_report(forecaster, case_id, path, method_key)
 
     if path:
-        _start(shell, [path], partial(write, path))
+        start_writing(shell, [path], partial(write, path))
 
 
 def save_animation(shell: Shell, case_id: str, options: "SceneOptions | None" = None) -> None:
@@ -122,7 +122,7 @@ def save_animation(shell: Shell, case_id: str, options: "SceneOptions | None" = 
         write_animation(forecaster, layers, path, progress)
 
     if path:
-        _start(shell, [path], partial(write, path))
+        start_writing(shell, [path], partial(write, path))
 
 
 def _may_replace(shell: Shell, paths: Sequence[Path]) -> bool:
@@ -132,7 +132,7 @@ def _may_replace(shell: Shell, paths: Sequence[Path]) -> bool:
     )
 
 
-def _start(shell: Shell, paths: Sequence[Path], write: Writing) -> None:
+def start_writing(shell: Shell, paths: Sequence[Path], write: Writing) -> None:
     what = paths[0].name if len(paths) == 1 else f"{paths[0].name} and {len(paths) - 1} more"
 
     def done(notes: Sequence[str] | None) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QCoreApplication, QEventLoop, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from backvalley.core.study.opening import DEMO, is_study_file
 from backvalley.core.study.relinking import missing_surfaces
@@ -22,11 +22,23 @@ from .theme import apply_theme, resource_path
 from .widgets.basics import GAP, Notice, column
 from .workspace import Workspace
 
+_PRELOAD_MS = 1500
 _WELCOME = (
     "Drop a folder or a table of your own patients here to start a study, or one scan or curve "
     "to predict it. Step through the cases with the arrow keys, and open Compare to see how far "
     "each method can be trusted."
 )
+
+
+def _workspace_class(name: str) -> type[Workspace]:
+    module = import_module(f".{name}.workspace", __package__)
+    found: type[Workspace] = getattr(module, f"{WORKSPACES[name]}Workspace")
+    return found
+
+
+def _preload_workspaces() -> None:
+    """Once the first view is up, so that neither it nor the first click on a tab waits."""
+    background.GENERAL.submit(lambda: [_workspace_class(name) for name in WORKSPACES])
 
 
 class MainWindow(QMainWindow):
@@ -36,7 +48,8 @@ class MainWindow(QMainWindow):
         self.shell = Shell(self)
         self.state = self.shell.state
         self.state.dark = bool(preferences.value("dark", False, bool))
-        apply_theme(self.state.dark)
+        QApplication.setStyle("Fusion")
+        apply_theme(self, self.state.dark)
         self._collector = GarbageCollector(self)
         self._workspaces: dict[str, Workspace] = {}
         self._current = "patients"
@@ -61,6 +74,7 @@ class MainWindow(QMainWindow):
         self.state.figure_requested.connect(self._open_figure)
         self._show_title()
         self.show_workspace(self._current)
+        QTimer.singleShot(_PRELOAD_MS, self, _preload_workspaces)
 
     def start(self, source: str | None = None) -> None:
         """Open what the user named, or else recovered work, the last study or the demo."""
@@ -88,8 +102,7 @@ class MainWindow(QMainWindow):
         """The one on show, or the one named. Each is built when it is first needed."""
         name = name or self._current
         if name not in self._workspaces:
-            module = import_module(f".{name}.workspace", __package__)
-            self._workspaces[name] = getattr(module, f"{WORKSPACES[name]}Workspace")(self.shell)
+            self._workspaces[name] = _workspace_class(name)(self.shell)
             self._stack.addWidget(self._workspaces[name])
         return self._workspaces[name]
 
@@ -163,7 +176,7 @@ class MainWindow(QMainWindow):
 
     def _restyle(self) -> None:
         folders.preferences().setValue("dark", self.state.dark)
-        apply_theme(self.state.dark)
+        apply_theme(self, self.state.dark)
         self._show_title()
 
     def _check_surfaces(self) -> None:

@@ -1,10 +1,10 @@
-"""The light and dark themes, applied to the whole application."""
+"""The light and dark themes."""
 
 from importlib.resources import files
 from string import Template
 
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from backvalley.core.figures.look import DARK, LIGHT
 
@@ -43,14 +43,11 @@ def colours(dark: bool) -> dict[str, str]:
     }
 
 
-def apply_theme(dark: bool) -> None:
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
-    if application.property("dark") is dark:
+def apply_theme(window: QWidget, dark: bool) -> None:
+    """The style sheet goes on the window: on the application it takes five times as long."""
+    if window.property("dark") is dark:
         return
-    if application.property("dark") is None:
-        application.setStyle("Fusion")
-    application.setProperty("dark", dark)
+    window.setProperty("dark", dark)
     named = colours(dark)
     role = QPalette.ColorRole
     palette = QPalette(QColor(named["card"]), QColor(named["window"]))
@@ -66,9 +63,9 @@ def apply_theme(dark: bool) -> None:
             palette.setColor(each, QColor(named[name]))
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(named["muted"]))
-    application.setPalette(palette)
+    QApplication.setPalette(palette)
     sheet = Template((_RESOURCES / "style.qss").read_text(encoding="utf-8"))
-    application.setStyleSheet(sheet.substitute(named, icons=resource_path("icons")))
+    window.setStyleSheet(sheet.substitute(named, icons=resource_path("icons")))
 
 
 def resource_path(name: str) -> str:

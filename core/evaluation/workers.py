@@ -72,7 +72,7 @@ def _pool() -> Any:
     return loky.ProcessPoolExecutor(
         max_workers=loky.cpu_count(),
         timeout=_IDLE_SECONDS,
-        initializer=_follow_parent,
+        initializer=follow_parent,
         initargs=(os.getpid(),),
         env=_ONE_THREAD,
     )
@@ -82,7 +82,7 @@ def _load_estimators() -> None:
     import_module("..learn.lmnn", __package__)
 
 
-def _follow_parent(parent_id: int) -> None:
+def follow_parent(parent_id: int) -> None:
     """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

@@ -105,7 +105,7 @@ def draw_confusion(figure: "FigureBase", context: Context, options: ConfusionOpt
     across = (width - longest - 3 * look.text) / len(names)
     upright = longest > 0.9 * across
     down = (height - (longest if upright else size) - 5 * look.text) / len(names)
-    step = int(np.ceil(LINE_HEIGHT * size / min(across, down)))
+    step = int(np.ceil(LINE_HEIGHT * size / max(min(across, down), 1)))
     places = range(0, len(names), step)
     axes.set_xticks(places, names[::step], rotation=90 * upright)
     axes.set_yticks(places, names[::step])

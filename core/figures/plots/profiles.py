@@ -176,7 +176,7 @@ class Profiles:
             linestyle="-" if differs.any() else "none",
         )
         pair = f"{self.comparison.first.label} vs {self.comparison.second.label}"
-        return [(bar, f"{'p < 0.05' if differs.any() else 'No level differs'}: {pair}")]
+        return [(bar, f"{'p < 0.05' if differs.any() else 'No significant level'}: {pair}")]
 
     def table(self, by_direction: dict[str, list[Profile]]) -> Table:
         name = f"{self.quantity} {self.options.units}".lower().replace(" ", "_")

@@ -11,7 +11,7 @@ import loky
 import numpy as np
 from numpy.typing import NDArray
 
-from ...evaluation.workers import _follow_parent
+from ...evaluation.workers import follow_parent
 from ...model.errors import BackvalleyError
 from ..look import Look
 from ..scenes.camera import Camera
@@ -62,7 +62,7 @@ def _process() -> Any:
 
 
 def _begin(parent_id: int) -> None:
-    _follow_parent(parent_id)
+    follow_parent(parent_id)
     # VTK and the drivers complain about each way of starting that they try before one works.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
