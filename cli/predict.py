@@ -77,4 +77,4 @@ def run(
     predicted = [forecaster.predict(case) for case in cases]
     for reading, case, prediction, output in zip(readings, cases, predicted, outputs, strict=True):
         predictions.deliver(forecaster, reading, case, prediction, output)
-    state_assumptions(study)
+    state_assumptions(study, "Cohort: ")

@@ -59,10 +59,10 @@ def split(text: str) -> list[str]:
     return [part.strip() for part in text.split(",") if part.strip()]
 
 
-def state_assumptions(study: Study) -> None:
+def state_assumptions(study: Study, prefix: str = "") -> None:
     """On standard error, once the command has worked: a failure prints one message only."""
     cohort = study.cohort
     excluded = [(c.id, c.exclusion) for c in cohort.cases if c.exclusion]
     absent = [*((each.id, each.reason) for each in cohort.left_out), *excluded]
     for line in (*cohort.assumptions, *(f"Left out {name}: {why}" for name, why in absent)):
-        err.print(line)
+        err.print(prefix + line)

@@ -20,7 +20,7 @@ def to_vectors(curves: Floats, before: Floats, registration: Registration) -> Fl
         placed = (curves - curves.mean(axis=1, keepdims=True)) @ _uprighting(before).mT
     else:
         placed = curves - curves[:, :1]
-    return (placed / spans(before)[:, None, None]).reshape(len(curves), -1)
+    return np.asarray(placed / spans(before)[:, None, None]).reshape(len(curves), -1)
 
 
 def to_curves(vectors: Floats, before: Floats, registration: Registration) -> Floats:

@@ -52,9 +52,9 @@ def settle_frame(
     origin = _origin(mesh.axes, axes, "proposed from the anatomy")
     if stated_axes is None:
         stated_axes = _proposed(surface, upwards)
-    elif likely := _contradiction(surface, stated_axes):
+    elif likely := contradiction(surface, stated_axes):
         # Some programs declare their own axes on whatever they save.
-        if mesh.axes is None or axes is None or _contradiction(surface, axes):
+        if mesh.axes is None or axes is None or contradiction(surface, axes):
             raise InputError(
                 f"With axes {stated_axes} ({origin}) this is not a standing back seen from behind.",
                 f"Its anatomy suggests --axes {likely}.",
@@ -94,7 +94,7 @@ def _proposed(surface: Surface, upwards: Floats | None) -> str:
     return verdict.likely[0]
 
 
-def _contradiction(surface: Surface, axes: str) -> str | None:
+def contradiction(surface: Surface, axes: str) -> str | None:
     """The axes under which the surface is plainly a back, if under these it is not."""
     stated = judge(surface, [axes])
     if stated.is_beyond_doubt:

@@ -1,5 +1,6 @@
 """One patient's back from one file: a curve or a scan."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from .options import DEFAULTS, ImportOptions
 
 # No line down a back fills a file this large, so it need not be read to tell what it holds.
 _LARGEST_POLYLINE_BYTES = 1024**2
+_HAS_FACES = re.compile(rb'NumberOfPolys="\s*[1-9]|\nPOLYGONS [1-9]')
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ def is_scan(path: Path) -> bool:
     if suffix not in POLYLINE_SUFFIXES:
         return suffix in MESH_SUFFIXES
     try:
-        if path.stat().st_size > _LARGEST_POLYLINE_BYTES:
+        if path.stat().st_size > _LARGEST_POLYLINE_BYTES or _HAS_FACES.search(path.read_bytes()):
             return True
         mesh = read_mesh(path)
     except (InputError, OSError):

@@ -6,7 +6,7 @@ import pytest
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.io.curves.anatomy import likely_axes
 from backvalley.core.io.curves.shapes import measure
-from backvalley.core.io.sources import load_cohort
+from backvalley.core.io.sources import inspect_source, load_cohort
 from backvalley.core.io.text import read_text
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import Frame
@@ -79,3 +79,19 @@ def test_flat_backs_with_a_right_thoracic_curve_are_not_taken_for_turned(
         [np.c_[(25 + n) * left * wave, depth, 450 * height] for left in (1, 0.5)] for n in range(12)
     ]
     assert len(load_cohort(save("t.csv", long_text(pairs)))) == 12
+
+
+def test_a_cell_that_makes_a_column_text_is_pointed_out(save, save_curve, backs):
+    rows = [
+        f"{n},{save_curve(f'{n}.csv', backs[n][0]).name},{age}\n"
+        for n, age in enumerate(("14", "about 12", "15.5"))
+    ]
+    (problem,) = inspect_source(save("m.csv", "id,pre_curve,age\n" + "".join(rows))).problems
+    assert (problem.case_id, problem.blocks) == ("1", False)
+    assert "'about 12'" in problem.cause
+
+
+def test_given_axes_that_the_shape_contradicts_are_doubted(cli, save_curve, back):
+    file = save_curve("c.csv", back)
+    assert "check right and left" in cli("inspect", file, "--axes", "RAS").out
+    assert "check right and left" not in cli("inspect", file, "--axes", "LPS").out

@@ -239,3 +239,10 @@ def test_modelled_bodies_get_a_curve_down_the_back(real_data, name, frame):
     assert scan.frame == frame
     assert 400 < scan.visit.curve.span < 520
     assert np.abs(scan.visit.curve.points[:, 0]).max() < 6
+
+
+def test_surfaces_show_that_given_axes_turn_the_cohort_over(scan_file, save_curve, tmp_path):
+    save_curve("scan_line.csv", scan_file()[1])
+    assert len(load_cohort(tmp_path, ImportOptions(axes="RIA"))) == 1
+    with pytest.raises(InputError, match=r"not standing backs.*--axes RIA"):
+        load_cohort(tmp_path, ImportOptions(axes="LSA"))

@@ -72,6 +72,7 @@ def add_attributes(
         taken.add(label)
         for entry, value in zip(entries, _typed(cells), strict=True):
             entry.attributes[label] = value
+        _note_stray_text(entries, label)
     if withheld:
         listing.assumptions.append(
             f"Columns that identify people are left out: {listed(withheld, most=20)}."
@@ -92,6 +93,18 @@ def _set_patients(entries: Sequence[Entry], name: str, cells: Sequence[str]) -> 
         if not is_missing(cell):
             label = entry.id if private or _PERSON.fullmatch(cell) else cell
             entry.patient = labels.setdefault(folded(cell), label)
+
+
+def _note_stray_text(entries: Sequence[Entry], name: str) -> None:
+    """One mistyped age makes the whole column text, which a method would take for categories."""
+    texts = [(entry, text) for entry in entries if isinstance(text := entry.attributes[name], str)]
+    no_number = {text for text in {text for _, text in texts} if isnan(number(text))}
+    strays = [(entry, text) for entry, text in texts if text in no_number]
+    if 0 < len(strays) <= len(texts) / 3:
+        entry, text = strays[0]
+        cause = f"'{text[:40]}' is not a number, so the whole {name} column is read as text."
+        cure = "If the column is a measurement, correct or empty such cells."
+        entry.problems.append(Problem("unreadable", cause, cure, blocks=False))
 
 
 def _typed(cells: Sequence[str]) -> list[Attribute]:

@@ -6,10 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ...model.cohort import Visit
 from ...model.errors import InputError
-from ...model.frame import Frame
+from ...model.frame import Frame, axes_matrix, axes_name
 from ...model.progress import Progress
+from ..curves.anatomy import axes_advice
 from ..options import ImportOptions
 from ..problems import Problem
 from ..visits import Reading, read_scan_visit
@@ -65,6 +68,26 @@ def add_surfaces(
     finally:
         pool.shutdown(cancel_futures=True)
     _note_extracted(listing, extracted)
+    _check_upright(listing, visits, frames)
+
+
+def _check_upright(listing: Listing, visits: dict[Slot, Visit], frames: dict[Slot, Frame]) -> None:
+    """Surfaces show wrong axes that curves cannot. The axes are common, so a few answer for all."""
+    from ..meshes.reading import read_mesh
+    from ..meshes.source import SurfaceFile
+    from ..scan_frames import contradiction
+
+    sources = ((frame, visits[slot].surface) for slot, frame in frames.items())
+    asked = [(frame, each) for frame, each in sources if isinstance(each, SurfaceFile)][:3]
+    likely = []
+    for frame, source in asked:
+        surface = read_mesh(source.path).surface.transformed(np.array(source.matrix))
+        if (turned := contradiction(surface, "LPS")) is None:
+            return
+        likely.append(axes_name(axes_matrix(turned) @ axes_matrix(frame.axes)))
+    if asked:
+        cause = f"Read as {asked[0][0].axes}, the surfaces are not standing backs seen from behind."
+        listing.problems.append(Problem("axes", cause, axes_advice(list(dict.fromkeys(likely)))))
 
 
 def _note_extracted(listing: Listing, readings: dict[Slot, Reading]) -> None:

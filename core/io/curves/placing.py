@@ -150,10 +150,12 @@ def _settle_axes(placing: Placing, samples: Floats, given: str | None) -> str:
         cause = f"Read as LPS, {subject} not bulge backwards at the chest and forwards below it."
         other = " If the back really is so shaped, give --axes LPS."
     else:
+        doubt = " The shape does not confirm this: check right and left."
         if given:
-            placing.assumptions.append(f"Axes are {axes}, as given.")
+            placing.assumptions.append(
+                f"Axes are {axes}, as given.{doubt if anatomy.faces_wrong_way(profiles) else ''}"
+            )
         else:
-            doubt = " The shape does not confirm this: check right and left."
             placing.assumptions.append(
                 "Axes are taken as LPS: +x is the patient's left, +y the back and +z up."
                 + ("" if anatomy.confirms_facing(profiles) else doubt)
