@@ -116,9 +116,10 @@ class _Solver(Settings):
     sample: int | None = Field(
         None,
         title="Sample",
-        description="Learn the metric from a stratified sample of this many cases; unset uses all.",
+        description="Learn the metric from a stratified sample of this many cases.",
         ge=10,
         le=MAX_CASES,
+        json_schema_extra={"unset": "All cases"},
     )
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
@@ -43,7 +42,9 @@ class DemoRecord(BaseModel):
 
 def record_of(source: SurfaceSource, folder: Path) -> FileRecord | DemoRecord:
     if isinstance(source, DemoSurface):
-        return DemoRecord(**asdict(source))
+        return DemoRecord(
+            seed=source.seed, index=source.index, stage=source.stage, triangles=source.triangles
+        )
     if not isinstance(source, SurfaceFile):
         raise BackvalleyError("A surface is not in a file.", "Write it to one, and import that.")
     path = source.path.resolve()
@@ -56,5 +57,9 @@ def record_of(source: SurfaceSource, folder: Path) -> FileRecord | DemoRecord:
 def visit_key(visit: Visit) -> str:
     """Names a curve on a surface, wherever that surface's file has been moved."""
     surface = visit.surface
-    identity = surface.checksum if isinstance(surface, SurfaceFile) else type(surface).__name__
+    if isinstance(surface, SurfaceFile):
+        identity = surface.checksum
+    else:
+        # Stored studies hold these keys, so the word must outlive the class's name.
+        identity = "DemoSurface" if surface else ""
     return hashlib.sha256(f"{visit.curve.digest} {identity}".encode()).hexdigest()[:32]

@@ -1,7 +1,6 @@
 """Reading a study. Nothing in the file is ever run."""
 
 import zlib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -11,11 +10,11 @@ from numpy.typing import NDArray
 
 from ...evaluation.cross_validation import HeldOut
 from ...evaluation.rotation import RotationModel
-from ...model.cohort import Case, Cohort, Visit
+from ...model.cohort import Case, Cohort, LeftOut, Visit
 from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.limits import MAX_STUDY_BYTES
-from ...model.prediction import Prediction
+from ...model.prediction import Accuracy, Prediction
 from ..results import MethodResult, RotationResult
 from ..study import Study
 from . import records
@@ -98,12 +97,24 @@ class _Reader:
             for case in record.cases
         )
         return Cohort(
-            cases, record.name, record.stages, record.synthetic, record.assumptions, record.left_out
+            cases,
+            name=record.name,
+            stages=record.stages,
+            synthetic=record.synthetic,
+            assumptions=record.assumptions,
+            left_out=tuple(LeftOut(each.id, each.reason) for each in record.left_out),
         )
 
     def _result(self, record: records.ResultRecord) -> MethodResult:
-        held_out = HeldOut(**self._arrays(record.held_out), notes=record.notes)
-        state = self._arrays(record.state)
+        held_out = HeldOut(
+            predictions=self._array(record.held_out.predictions),
+            neighbours=self._array(record.held_out.neighbours),
+            distances=self._array(record.held_out.distances),
+            violations=self._array(record.held_out.violations),
+            gaps=self._array(record.held_out.gaps),
+            notes=record.notes,
+        )
+        state = {name: self._array(stored) for name, stored in record.state.items()}
         return MethodResult(record.fingerprint, record.text, held_out, state, record.versions)
 
     def _rotations(self, record: records.RotationRecord) -> RotationResult:
@@ -111,20 +122,33 @@ class _Reader:
             record.fingerprint,
             dict(zip(record.visits, self._array(record.measured), strict=True)),
             self._array(record.held_out_change),
-            RotationModel(**self._arrays(record.model)) if record.model else None,
+            self._rotation_model(record.model) if record.model else None,
+        )
+
+    def _rotation_model(self, record: records.RotationModelRecord) -> RotationModel:
+        return RotationModel(
+            centre=self._array(record.centre),
+            weights=self._array(record.weights),
+            mean_change=self._array(record.mean_change),
         )
 
     def _prediction(self, record: records.PredictionRecord) -> Prediction:
-        change = record.rotation_change
-        arrays = {
-            "curve": Curve(self._array(record.curve)),
-            "radius": self._array(record.radius) if record.radius else None,
-            "rotation_change": self._array(change) if change else None,
-        }
-        return Prediction(**dict(record) | arrays)
-
-    def _arrays(self, names: Mapping[str, str]) -> dict[str, NDArray[Any]]:
-        return {key: self._array(name) for key, name in names.items()}
+        accuracy, change = record.accuracy, record.rotation_change
+        return Prediction(
+            curve=Curve(self._array(record.curve)),
+            radius=self._array(record.radius) if record.radius else None,
+            coverage=record.coverage,
+            ranges=record.ranges,
+            method=record.method,
+            accuracy=Accuracy(
+                accuracy.cases, accuracy.rmse_mm, accuracy.interval_mm, accuracy.folds
+            ),
+            held_out=record.held_out,
+            unusual=record.unusual,
+            rotation_change=self._array(change) if change else None,
+            notes=record.notes,
+            made_on=record.made_on,
+        )
 
     def _array(self, name: str) -> NDArray[Any]:
         with self._archive.open(name) as member:

@@ -1,4 +1,8 @@
-"""The JSON inside a study file. A change here needs a new version and a migration."""
+"""The JSON inside a study file.
+
+A new field needs a default, and any other change a new version and a migration. That goes for the
+models imported here too: tests/study/format-1.txt lists every stored name.
+"""
 
 from datetime import date
 from typing import Annotated
@@ -7,8 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ...evaluation.methods import MethodEntry
 from ...evaluation.settings import Settings
-from ...model.cohort import Attribute, LeftOut
-from ...model.prediction import Accuracy
+from ...model.cohort import Attribute
 from ..results import AnyAnalysis
 from ..saved_figures import SavedFigure
 from ..surface_records import DemoRecord, FileRecord
@@ -48,14 +51,27 @@ class CaseRecord(Record):
     exclusion: str | None
 
 
+class LeftOutRecord(Record):
+    id: str
+    reason: str
+
+
 class CohortRecord(Record):
     name: str
     stages: tuple[str, str]
     synthetic: bool
     assumptions: tuple[str, ...]
-    left_out: tuple[LeftOut, ...]
+    left_out: list[LeftOutRecord]
     curves: ArrayName
     cases: list[CaseRecord]
+
+
+class HeldOutRecord(Record):
+    predictions: ArrayName
+    neighbours: ArrayName
+    distances: ArrayName
+    violations: ArrayName
+    gaps: ArrayName
 
 
 class ResultRecord(Record):
@@ -63,8 +79,15 @@ class ResultRecord(Record):
     text: str
     versions: dict[str, str]
     notes: tuple[str, ...]
-    held_out: dict[str, ArrayName]
+    held_out: HeldOutRecord
+    # By the names in core/learn/state.py.
     state: dict[str, ArrayName]
+
+
+class RotationModelRecord(Record):
+    centre: ArrayName
+    weights: ArrayName
+    mean_change: ArrayName
 
 
 class RotationRecord(Record):
@@ -72,7 +95,14 @@ class RotationRecord(Record):
     visits: list[str]
     measured: ArrayName
     held_out_change: ArrayName
-    model: dict[str, ArrayName] | None
+    model: RotationModelRecord | None
+
+
+class AccuracyRecord(Record):
+    cases: int
+    rmse_mm: float
+    interval_mm: tuple[float, float]
+    folds: str
 
 
 class PredictionRecord(Record):
@@ -82,7 +112,7 @@ class PredictionRecord(Record):
     coverage: float
     ranges: dict[str, tuple[float, float]]
     method: str
-    accuracy: Accuracy
+    accuracy: AccuracyRecord
     held_out: bool
     unusual: bool
     notes: tuple[str, ...]

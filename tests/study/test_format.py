@@ -1,0 +1,44 @@
+"""Whatever a study of format 1 can hold must keep its name, and an omitted setting its meaning."""
+
+from pathlib import Path
+
+from backvalley.core.learn import state
+from backvalley.core.learn.registry import METHODS
+from backvalley.core.study.file.records import StudyRecord
+
+FROZEN = set(Path(__file__).with_name("format-1.txt").read_text().splitlines())
+SCHEMA = StudyRecord.model_json_schema()
+
+
+def fields(schema, path="study"):
+    """Each field's path, and whether a file must have it."""
+    if "$ref" in schema:
+        schema = SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]]
+    properties = schema.get("properties", {})
+    if kind := properties.get("kind", {}).get("const"):
+        path += f"({kind})"
+    for name, inner in properties.items():
+        yield f"{path}.{name}", name in schema.get("required", ())
+        yield from fields(inner, f"{path}.{name}")
+    parts = [schema.get("items"), schema.get("additionalProperties")]
+    for part in (*parts, *schema.get("anyOf", ()), *schema.get("oneOf", ())):
+        if isinstance(part, dict):
+            yield from fields(part, path)
+
+
+def stored_names():
+    yield from dict(fields(SCHEMA))
+    yield from (f"state.{name}" for name in (*state._ESTIMATOR, *state._METRIC))
+    for name, method in METHODS.items():
+        yield name
+        yield from (f"{name}:{key}={value}" for key, value in method.settings())
+
+
+def test_no_stored_name_or_default_has_changed():
+    assert FROZEN - set(stored_names()) == set()
+
+
+def test_nothing_is_required_that_format_1_lacks():
+    required = {path for path, needed in fields(SCHEMA) if needed}
+    assert {path for path in required - FROZEN if path.rpartition(".")[0] in FROZEN} == set()
+    assert {f"study.{name}" for name in SCHEMA["required"]} <= FROZEN
