@@ -1,14 +1,15 @@
 """The default solver: rounds of L-BFGS on the triplets near their hinge, until the gap closes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...model.arrays import Floats, Ints
+from . import dense
 from .certificate import lower_bound, push_of
 from .lbfgs import descend
-from .problem import NEGLIGIBLE, Problem, Solution
-from .search import first_scan, next_scan
+from .problem import NEGLIGIBLE, Problem, Scan, Solution
+from .search import at_margin, first_scan, next_scan, too_many
 from .smoothed import SmoothedHinges, SmoothedLoss
 from .triplets import Triplets
 
@@ -38,8 +39,23 @@ class _Dual:
 
 def solve(problem: Problem, start: Floats, ceiling: float, tol: float, rounds: int) -> Solution:
     """`ceiling` is the objective at M = 0."""
-    nothing = np.zeros((problem.points.shape[1],) * 2)
-    scan = best = first_scan(problem, start, REACHES[0])
+    # Whole tables know no groups, and clustered cases have few triplets within them.
+    most = dense.most_listed(problem, ceiling) if problem.groups is None else np.inf
+    if scan := first_scan(problem, start, REACHES[0], most):
+        return _from_scan(problem, scan, ceiling, tol, rounds)
+    if problem.groups is not None:
+        raise too_many()
+    begun = dense.solve(problem, at_margin(problem, start), ceiling, tol, rounds)
+    rounds -= len(begun.history) - 1
+    if begun.converged or not rounds or not (scan := problem.scan(begun.factor, REACHES[-1])):
+        return begun
+    ended = _from_scan(problem, scan, ceiling, tol, rounds)
+    history = begun.history + ended.history[1:]
+    return replace(ended, history=history, bound=max(begun.bound, ended.bound))
+
+
+def _from_scan(problem: Problem, scan: Scan, ceiling: float, tol: float, rounds: int) -> Solution:
+    nothing, best = np.zeros((problem.points.shape[1],) * 2), scan
     dual = _Dual([k[:0] for k in scan.keys], [np.zeros(0) for _ in scan.keys], nothing, nothing)
     factor, working, history = scan.factor, scan.keys, [scan.objective]
     bound, balance = 0.0, 1.0

@@ -90,12 +90,23 @@ class Problem:
             if self.groups is not None:
                 together = self.groups[block.rows, None, None] == self.groups[block.columns]
                 weights = weights & together
-            anchors, others = points[block.rows], points[block.columns]
             on_far = weights.sum(axis=1, dtype=np.min_scalar_type(targets.shape[1])).astype(float)
-            on_near = weights.sum(axis=2, dtype=np.int32).ravel()
-            steps = (anchors[:, None] - points[targets[block.rows]]).reshape(len(on_near), -1)
-            cross = anchors.T @ (on_far @ others)
-            push += (anchors.T * on_far.sum(axis=1)) @ anchors - cross - cross.T
-            push += (others.T * on_far.sum(axis=0)) @ others - (steps.T * on_near) @ steps
+            on_near = weights.sum(axis=2, dtype=np.int32)
+            push += self.push_of_block(block, on_near, on_far)
             total += int(on_near.sum())
         return total, push
+
+    def push_of_block(self, block: Block, on_near: Floats | Ints, on_far: Floats) -> Floats:
+        """From multipliers summed on each anchor's targets, and on its impostors."""
+        anchors, others = self.points[block.rows], self.points[block.columns]
+        steps = (anchors[:, None] - self.points[self.targets[block.rows]]).reshape(on_near.size, -1)
+        cross = anchors.T @ (on_far @ others)
+        push = (anchors.T * on_far.sum(axis=1)) @ anchors - cross - cross.T
+        push += (others.T * on_far.sum(axis=0)) @ others - (steps.T * on_near.ravel()) @ steps
+        return np.asarray(push)
+
+
+def factor_of(metric: Floats) -> Floats:
+    """The L whose L'L is the positive semidefinite matrix nearest to `metric`."""
+    scales, axes = np.linalg.eigh(metric)
+    return np.asarray((axes * np.sqrt(scales.clip(0))).T)

@@ -7,8 +7,8 @@ import numpy as np
 from ...model.arrays import Floats
 from ...model.errors import FitError
 from .certificate import lower_bound, push_of
-from .problem import NEGLIGIBLE, Problem, Solution
-from .search import first_scan, next_scan
+from .problem import NEGLIGIBLE, Problem, Solution, factor_of
+from .search import first_scan, next_scan, too_many
 from .triplets import Triplets
 
 REACH = 0.1
@@ -19,7 +19,9 @@ CURE = "Use the lbfgs solver."
 
 def solve(problem: Problem, start: Floats, ceiling: float, tol: float, rounds: int) -> Solution:
     """Solve on a subset, add the triplets that its answer breaks, and repeat until none is new."""
-    scan = best = first_scan(problem, start, REACH)
+    if (scan := first_scan(problem, start, REACH, np.inf)) is None:
+        raise too_many()
+    best = scan
     keys, bound, history = np.concatenate(scan.keys), 0.0, [scan.objective]
     for _ in range(rounds):
         triplets = Triplets.of(keys, problem.targets)
@@ -63,5 +65,4 @@ def _optimum(points: Floats, triplets: Triplets) -> tuple[Floats, Floats]:
         raise FitError("Clarabel failed on the semidefinite program.", CURE) from error
     if metric.value is None:
         raise FitError(f"Clarabel ended without an answer ({program.status}).", CURE)
-    scales, axes = np.linalg.eigh(metric.value)
-    return (axes * np.sqrt(scales.clip(0))).T, np.clip(margins.dual_value, 0, 1)
+    return factor_of(metric.value), np.clip(margins.dual_value, 0, 1)

@@ -13,20 +13,25 @@ USUAL = 25
 GROWTH = 3
 
 
-def first_scan(problem: Problem, start: Floats, reach: float) -> Scan:
-    """A scan at a multiple of `start`: one that puts targets about a margin away, or larger."""
+def at_margin(problem: Problem, start: Floats) -> Floats:
+    """The multiple of `start` that puts targets about a margin away."""
     steps = (problem.points[:, None] - problem.points[problem.targets]) @ start.T
-    factor = start * np.sqrt(1.5 * problem.targets.size / np.vdot(steps, steps))
-    usual, most = min(USUAL * problem.targets.size, _most(problem)), _most(problem)
-    for stretch, limit in ((1, usual), (2, usual), (2, most), (8, most)):
+    return np.asarray(start * np.sqrt(1.5 * problem.targets.size / np.vdot(steps, steps)))
+
+
+def first_scan(problem: Problem, start: Floats, reach: float, most: float) -> Scan | None:
+    """A scan at `start`, scaled to the margin or beyond, that finds at most `most` triplets."""
+    factor, most = at_margin(problem, start), min(most, most_held(problem))
+    usual = min(USUAL * problem.targets.size, most)
+    for stretch, limit in ((1, usual), (2, usual), (2, most)):
         if scan := problem.scan(factor * stretch, reach / stretch**2, limit):
             return scan
-    raise _too_many()
+    return None
 
 
 def next_scan(problem: Problem, last: Scan, factor: Floats, reach: float) -> Scan:
     """A scan at `factor`, or part of the way there if too many triplets come within reach."""
-    limit = min(max(GROWTH * last.size, USUAL * problem.targets.size), _most(problem))
+    limit = min(max(GROWTH * last.size, USUAL * problem.targets.size), most_held(problem))
     if scan := problem.scan(factor, reach, limit):
         return scan
     for share in (0.8, 0.5, 0.2, 0.05, 0.0):
@@ -34,14 +39,14 @@ def next_scan(problem: Problem, last: Scan, factor: Floats, reach: float) -> Sca
         between = np.concatenate([factor * share**0.5, last.factor * (1 - share) ** 0.5])
         if scan := problem.scan(between, reach, limit):
             return scan
-    raise _too_many()
+    raise too_many()
 
 
-def _most(problem: Problem) -> int:
+def most_held(problem: Problem) -> int:
     return int(WORKING_BYTES // (100 + 2 * problem.points.shape[1]))
 
 
-def _too_many() -> FitError:
+def too_many() -> FitError:
     return FitError(
         "Too many triplets break the margin to hold them in memory.",
         "Set mining to hard or semi-hard, or set sample to a few thousand cases.",

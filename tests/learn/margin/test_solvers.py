@@ -88,11 +88,27 @@ def test_blocks_that_are_not_stored_state_the_same_problem(model, cases, literal
     assert model.objective_ == pytest.approx(whole.objective_, rel=1e-3)
 
 
-def test_a_working_set_past_the_limit_is_refused(cases, monkeypatch):
+@pytest.mark.parametrize("rule", RULES[:4], ids=repr)
+def test_triplets_too_many_to_list_are_solved_as_whole_tables(rule, cases, literal, monkeypatch):
+    X, y = cases(rule)
+    listed = clone(rule).fit(X, y)
     monkeypatch.setattr(search, "WORKING_BYTES", 1000)
-    model = RegressionLMNN()
+    model = clone(rule).fit(X, y)
+    assert model.objective_ == pytest.approx(literal(model, X, y).loss(model.transform(X)))
+    assert model.objective_ == pytest.approx(listed.objective_, rel=1e-3)
+    assert model.objective_ * (1 - model.gap_) <= listed.objective_
     with pytest.raises(FitError, match="mining"):
-        model.fit(*cases(model))
+        model.set_params(solver="sdp").fit(X, y)
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.5])
+def test_outcome_targets_converge_whether_few_or_most_triplets_stay_broken(noise, literal):
+    X, jitter = np.random.default_rng(0).normal(size=(2, 150, 8)) * [1, 1, 6, 6, 6, 6, 6, 6]
+    y = (X + noise * jitter)[:, :2]
+    model = RegressionLMNN(targets="outcome").fit(X, y)
+    assert model.gap_ <= 1e-3
+    assert model.objective_ == pytest.approx(literal(model, X, y).loss(model.transform(X)))
+    assert (np.diff(model.history_) <= 1e-6).all()
 
 
 def test_a_failing_reference_solver_is_named(cases, monkeypatch):
