@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -38,11 +38,14 @@ class HeldOut:
     notes: tuple[str, ...] = ()
 
     def subset(self, rows: Ints) -> "HeldOut":
-        return HeldOut(*(array[rows] for array in self._arrays), notes=self.notes)
-
-    @property
-    def _arrays(self) -> tuple[Floats, Ints, Floats, Floats, Floats]:
-        return self.predictions, self.neighbours, self.distances, self.violations, self.gaps
+        return HeldOut(
+            self.predictions[rows],
+            self.neighbours[rows],
+            self.distances[rows],
+            self.violations[rows],
+            self.gaps[rows],
+            self.notes,
+        )
 
 
 def cross_validate(
@@ -58,7 +61,7 @@ def cross_validate(
     whole = _joined(run_tasks(tasks, progress, label or spec.method.label, _convergence))
     notes = [f"{note} ({n} of {len(folds)} folds)" for note, n in Counter(whole.notes).items()]
     order = np.argsort(np.concatenate(folds))
-    return HeldOut(*whole.subset(order)._arrays, notes=tuple(notes))
+    return replace(whole.subset(order), notes=tuple(notes))
 
 
 def violation_rates(distances: Floats, outcome_distances: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """A cohort as arrays."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -13,7 +14,7 @@ from ..model.arrays import Floats, Ints
 from ..model.cohort import Attribute, Case, Cohort
 from ..model.curve import Curve
 from ..model.errors import InputError
-from .repeats import Outlines, are_repeats, group_rows, outlines_of
+from .repeats import Outlines, are_repeats, group_rows, outlines_of, recordings_of
 from .settings import Settings
 
 # An edit to one case makes a new dataset, which should not resample all the others.
@@ -35,7 +36,8 @@ class Backs:
     """What is known of some patients before surgery, a row each."""
 
     ids: tuple[str, ...]
-    patients: tuple[str, ...]
+    # What tells whose back each is: the patient's name, then `recordings_of` the case.
+    marks: tuple[tuple[str, ...], ...]
     before: Floats
     # Only the attributes that were declared as inputs.
     attributes: Mapping[str, tuple[Attribute, ...]]
@@ -45,10 +47,10 @@ class Backs:
     def of_cases(cases: Sequence[Case], settings: Settings) -> "Backs":
         return Backs(
             ids=tuple(case.id for case in cases),
-            patients=tuple(case.patient or case.id for case in cases),
+            marks=tuple((case.patient or case.id, *recordings_of(case)) for case in cases),
             before=stack_curves([case.before.curve for case in cases], settings.points),
             attributes={
-                name: tuple(case.attributes.get(name) for case in cases)
+                name: tuple(_as_input(case.attributes.get(name)) for case in cases)
                 for name in settings.attributes
             },
             registration=settings.registration,
@@ -76,11 +78,19 @@ class Backs:
     @cached_property
     def groups(self) -> Ints:
         """A number for each row, shared by the rows that must share a fold."""
-        return group_rows(self.outlines, self.patients)
+        return group_rows(self.outlines, self.marks)
 
     def repeats_of(self, outline: Outlines) -> Ints:
         """The rows that hold this very curve."""
         return np.flatnonzero(are_repeats(self.outlines, outline))
+
+    def rows_marked(self, marks: Iterable[str]) -> list[int]:
+        return [self._marked[mark] for mark in marks if mark in self._marked]
+
+    @cached_property
+    def _marked(self) -> dict[str, int]:
+        """One row for each mark: any others are in its group."""
+        return {mark: row for row, own in enumerate(self.marks) for mark in own}
 
     def curves(self, vectors: Floats) -> Floats:
         """A vector for each row, as a curve in mm that starts at that row's L5."""
@@ -91,7 +101,7 @@ class Backs:
         return replace(
             self,
             ids=tuple(self.ids[row] for row in picked),
-            patients=tuple(self.patients[row] for row in picked),
+            marks=tuple(self.marks[row] for row in picked),
             before=self.before[rows],
             attributes={
                 name: tuple(values[row] for row in picked)
@@ -109,6 +119,8 @@ class Dataset(Backs):
     @staticmethod
     def of(cohort: Cohort, settings: Settings | None = None) -> "Dataset":
         settings = settings or Settings()
+        require_kind(cohort, Cohort, "load_cohort gives one")
+        require_kind(settings, Settings, "Settings(folds=5) is one")
         require_attributes(cohort, settings.attributes)
         backs = Backs.of_cases(cohort.training, settings)
         outcomes = [case.after.curve for case in cohort.training if case.after]
@@ -120,6 +132,18 @@ class Dataset(Backs):
 
     def subset(self, rows: Ints) -> Self:
         return replace(super().subset(rows), after=self.after[rows])
+
+
+def _as_input(value: Attribute) -> Attribute:
+    """Text in any letter case is one category, and NaN is a missing number."""
+    if isinstance(value, str):
+        return value.strip().casefold() or None
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+def require_kind(value: object, kind: type, source: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"Expected {kind.__name__}, and got {type(value).__name__}.", f"{source}.")
 
 
 def require_attributes(cohort: Cohort, names: Sequence[str]) -> None:

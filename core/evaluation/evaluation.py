@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from ..learn.registry import DEFAULT_METHODS
 from ..model.arrays import Floats, Ints
 from ..model.cohort import Cohort
-from ..model.errors import BackvalleyError, InputError
+from ..model.errors import InputError
 from ..model.levels import LEVEL_POSITIONS
 from ..model.progress import Progress, silent
 from .cross_validation import HeldOut, cross_validate
 from .dataset import Dataset
 from .features import missing_value_notes
-from .folds import make_folds
+from .folds import make_folds, named_failures
 from .methods import MethodEntry, entries_for
 from .settings import Settings
 
@@ -32,6 +32,10 @@ class Evaluation:
     methods: tuple[MethodEntry, ...]
     # By each method's key.
     results: Mapping[str, HeldOut]
+
+    def __repr__(self) -> str:
+        methods = ", ".join(method.key for method in self.methods)
+        return f"<Evaluation of {methods} on {len(self.dataset)} cases, {self.folds}>"
 
     @property
     def positions(self) -> Floats:
@@ -71,10 +75,14 @@ class Evaluation:
         return np.asarray(self.errors(key, units) @ np.array(from_points))
 
     def select(self, keys: Iterable[str]) -> "Evaluation":
-        return replace(self, methods=tuple(self.method(key) for key in keys))
+        chosen = [keys] if isinstance(keys, str) else keys
+        return replace(self, methods=tuple(self.method(key) for key in chosen))
 
     def subset(self, rows: Ints) -> "Evaluation":
         """Some cases' errors. Their predictions still come from fits on the whole cohort."""
+        rows = np.arange(len(self.dataset))[rows]
+        if not len(rows):
+            raise InputError("The subset holds no case.")
         results = {key: result.subset(rows) for key, result in self.results.items()}
         return replace(self, dataset=self.dataset.subset(rows), results=results)
 
@@ -82,6 +90,10 @@ class Evaluation:
 def pointwise_errors(
     dataset: Dataset, predictions: Floats, units: Units = "spans", direction: str | None = None
 ) -> Floats:
+    if units not in get_args(Units):
+        raise InputError(f"Errors cannot be given in {units!r}.", "Ask for spans or mm.")
+    if direction not in (None, *DIRECTIONS):
+        raise InputError(f"{direction!r} is no direction.", f"Give one of {', '.join(DIRECTIONS)}.")
     offsets = (predictions - dataset.outcomes).reshape(len(dataset), -1, 3)
     if direction is None:
         errors = np.sqrt(np.einsum("cpx,cpx->cp", offsets, offsets))
@@ -101,10 +113,8 @@ def folds_for(dataset: Dataset, settings: Settings) -> list[Ints]:
 def held_out_for(
     entry: MethodEntry, dataset: Dataset, folds: Sequence[Ints], progress: Progress
 ) -> HeldOut:
-    try:
+    with named_failures(entry.label, folds):
         return cross_validate(dataset, entry.spec, folds, progress, entry.label)
-    except BackvalleyError as error:
-        raise type(error)(f"{entry.label}: {error.cause}", error.cure) from error
 
 
 def evaluate(
@@ -116,7 +126,7 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate `methods`, such as "lmnn:k=5". Keywords are fields of `Settings`."""
     chosen = Settings().changed(**settings)
-    entries = entries_for(methods.split(",") if isinstance(methods, str) else methods)
+    entries = entries_for(methods)
     dataset = Dataset.of(cohort, chosen)
     folds = folds_for(dataset, chosen)
     results = {entry.key: held_out_for(entry, dataset, folds, progress) for entry in entries}

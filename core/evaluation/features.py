@@ -1,4 +1,7 @@
-"""What an estimator sees: the curve's vector, followed by the declared attributes."""
+"""What an estimator sees: the curve's vector, followed by the declared attributes.
+
+Stored models act on these columns, so their order and scale never change.
+"""
 
 from collections.abc import Sequence
 
@@ -35,7 +38,8 @@ def missing_value_notes(backs: Backs, training: Backs) -> tuple[str, ...]:
     notes = []
     for name, values in backs.attributes.items():
         known = set(training.attributes[name])
-        missing = sum(v is None or (isinstance(v, str) and v not in known) for v in values)
+        is_text = any(isinstance(value, str) for value in known)
+        missing = sum(v is None or (is_text and v not in known) for v in values)
         if missing:
             whom = "this patient" if len(backs) == 1 else f"{missing} of {len(backs)} cases"
             notes.append(f"'{name}' is missing or new for {whom}: the cohort's average stands in.")

@@ -4,6 +4,8 @@ import hashlib
 import json
 from collections.abc import Iterable
 
+import numpy as np
+
 from ..model.cohort import Case
 from .settings import Settings
 
@@ -27,4 +29,4 @@ def fingerprint(cases: Iterable[Case], settings: Settings, label: str | None = N
 
 
 def _plain(value: str | float | None) -> str | float | None:
-    return float(value) if isinstance(value, int) else value
+    return float(value) if isinstance(value, int | np.number) else value

@@ -25,10 +25,13 @@ class Model:
 
     @staticmethod
     def fit(spec: MethodSpec, training: Dataset) -> "Model":
+        from ..learn.tuned import TunedRegressor
+
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             estimator = spec.build(training.points)
-            estimator.fit(features(training, training), training.outcomes)
+            known = {"groups": training.groups} if isinstance(estimator, TunedRegressor) else {}
+            estimator.fit(features(training, training), training.outcomes, **known)
         notes = (str(each.message) for each in caught if issubclass(each.category, UserWarning))
         return Model(estimator, training, tuple(dict.fromkeys(notes)))
 

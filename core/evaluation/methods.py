@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ..learn.registry import METHODS, MethodSpec, parse_method
 from ..model.errors import InputError
+from .dataset import require_kind
 
 # Blue, vermilion and green are left out: they mean before, after and predicted.
 # Black is drawn in the theme's text colour.
@@ -57,12 +58,20 @@ def new_entry(text: str, beside: Sequence[MethodEntry] = ()) -> MethodEntry:
     )
 
 
+def method_texts(texts: Iterable[str]) -> list[str]:
+    """Each method once, from a list or from one text with commas."""
+    listed = texts.split(",") if isinstance(texts, str) else list(texts)
+    for text in listed:
+        require_kind(text, str, 'Name a method as in "lmnn:k=5"')
+    if not (found := [text.strip() for text in listed if text.strip()]):
+        raise InputError("No method was named.", "Name one, such as lmnn or euclidean.")
+    return list(dict.fromkeys(found))
+
+
 def entries_for(texts: Iterable[str]) -> tuple[MethodEntry, ...]:
     entries: list[MethodEntry] = []
-    for text in dict.fromkeys(text.strip() for text in texts if text.strip()):
+    for text in method_texts(texts):
         entries.append(new_entry(text, entries))
-    if not entries:
-        raise InputError("No method was named.", f"Choose from {', '.join(METHODS)}.")
     return tuple(entries)
 
 

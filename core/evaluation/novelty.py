@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry.registration import to_vectors
-from ..model.arrays import Floats
+from ..model.arrays import Bools, Floats
 from .dataset import Backs
 from .features import ATTRIBUTE_SPREAD
 
@@ -26,9 +26,10 @@ class Novelty:
     def is_member_unusual(self, row: int) -> bool:
         return bool(self._isolation[row] > self._limit)
 
-    def is_unusual(self, backs: Backs, row: int) -> bool:
+    def is_unusual(self, backs: Backs, row: int, strangers: Bools | slice = slice(None)) -> bool:
+        """`strangers` marks the members who are other people."""
         place = self._place(backs.subset(np.array([row])))
-        return bool(np.linalg.norm(self._members - place, axis=1).min() > self._limit)
+        return bool(np.linalg.norm(self._members[strangers] - place, axis=1).min() > self._limit)
 
     @cached_property
     def _limit(self) -> float:

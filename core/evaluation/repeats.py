@@ -1,4 +1,4 @@
-"""Recognising one recorded curve in two places."""
+"""Recognising one patient, or one recorded curve, in two places."""
 
 from collections.abc import Sequence
 from itertools import count
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.arrays import Bools, Floats, Ints
+from ..model.cohort import Case
 
 # Curves this close (RMS, from a shared L5) are one recording saved twice: a second scan of the
 # same back differs by several mm through posture alone.
@@ -37,10 +38,27 @@ def turned_like(points: Floats, original: Outlines, repeat: Outlines) -> Floats:
     return np.column_stack([flat.real, flat.imag, points[:, 2]])
 
 
-def group_rows(outlines: Outlines, patients: Sequence[str]) -> Ints:
-    """A number for each row, shared by rows of one patient and by repeats of one curve."""
+def recordings_of(case: Case) -> tuple[str, ...]:
+    """Digests of its curves and scan files. Two cases that share one show the same person."""
+    visits = [visit for visit in (case.before, case.after) if visit]
+    scans = (getattr(visit.surface, "checksum", "") for visit in visits)
+    return (*(visit.curve.digest for visit in visits), *filter(None, scans))
+
+
+def group_rows(outlines: Outlines, marks: Sequence[Sequence[str]]) -> Ints:
+    """A number for each row, shared by rows with a mark in common and by repeats of one curve."""
+    groups = np.arange(len(marks))
+
+    def join(first: int, second: int) -> None:
+        low, high = sorted((groups[first], groups[second]))
+        if low != high:
+            groups[groups == high] = low
+
     first_row: dict[str, int] = {}
-    groups = np.array([first_row.setdefault(name, row) for row, name in enumerate(patients)], int)
+    for row, own in enumerate(marks):
+        for mark in own:
+            if first_row.setdefault(mark, row) != row:
+                join(first_row[mark], row)
     # Repeats have nearly the same height and lean, so only neighbours in that order are compared.
     heights, leans = (np.linalg.norm(outlines[:, part], axis=1) for part in (1, 0))
     order = np.argsort(heights)
@@ -53,6 +71,6 @@ def group_rows(outlines: Outlines, patients: Sequence[str]) -> Ints:
             groups[lower] != groups[upper]
         )
         pairs = np.column_stack([lower[near], upper[near]])
-        for pair in pairs[are_repeats(*outlines[pairs.T])]:
-            groups[groups == groups[pair].max()] = groups[pair].min()
+        for first, second in pairs[are_repeats(*outlines[pairs.T])]:
+            join(first, second)
     return groups

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..model.arrays import Floats
 from ..model.levels import LEVELS, MID_LUMBAR
+from .dataset import require_kind
 from .evaluation import Evaluation, rms
 from .methods import MethodEntry
 from .ranges import displayed_errors, tube_radius
@@ -75,17 +76,25 @@ class Comparison:
 
     @property
     def sentence(self) -> str:
-        better = self if self.difference_mm <= 0 else self.reversed()
-        first, second = better.first.label, better.second.label
-        low, high = better.reversed().interval_mm
-        figures = f"95% interval {low:.1f} to {high:.1f} mm, corrected {format_p(self.p)}"
-        gain = f"{abs(better.difference_mm):.1f} mm"
-        if self.p < SIGNIFICANCE:
-            return f"{first} misses by {gain} less than {second} ({figures})."
-        return f"No evidence of a difference between {first} and {second} ({gain}; {figures})."
+        """A difference is claimed only where the interval and the corrected test agree."""
+        worse = self if self.difference_mm > 0 else self.reversed()
+        first, second = worse.second.label, worse.first.label
+        low, high = worse.interval_mm
+        # Enough decimals to show on which side of zero each figure lies.
+        digits = 1 if min(abs(low), worse.difference_mm) >= 0.1 else 2
+        gain, start, end = (_mm(value, digits) for value in (worse.difference_mm, low, high))
+        claim = f"{first} misses by {gain} mm less than {second}"
+        figures = f"95% interval {start} to {end} mm, corrected {format_p(self.p)}"
+        signs = (round(low, digits) > 0, self.p < SIGNIFICANCE)
+        if all(signs):
+            return f"{claim} ({figures})."
+        if any(signs):
+            return f"{claim}, but the evidence is weak ({figures})."
+        return f"No evidence of a difference between {first} and {second} ({gain} mm; {figures})."
 
 
 def scores(evaluation: Evaluation) -> list[Score]:
+    require_kind(evaluation, Evaluation, "evaluate gives one, and so does study.evaluation")
     if not evaluation.methods:
         return []
     dataset = evaluation.dataset
@@ -97,9 +106,8 @@ def scores(evaluation: Evaluation) -> list[Score]:
     for column, method in enumerate(evaluation.methods):
         result = evaluation.results[method.key]
         mid_lumbar = evaluation.level_errors(method.key)[:, _MID_LUMBAR]
-        radius = tube_radius(
-            displayed_errors(dataset, result.predictions), evaluation.settings.coverage
-        )
+        residuals = displayed_errors(dataset, result.predictions)
+        radius = tube_radius(residuals, evaluation.settings.coverage, dataset.groups)
         found.append(
             Score(
                 method=method,
@@ -122,6 +130,7 @@ def scores(evaluation: Evaluation) -> list[Score]:
 
 def comparisons(evaluation: Evaluation) -> list[Comparison]:
     """Every pair of methods. All pairs form one family, so any of them may be quoted."""
+    require_kind(evaluation, Evaluation, "evaluate gives one, and so does study.evaluation")
     pairs = list(combinations(evaluation.methods, 2))
     if not pairs:
         return []
@@ -162,7 +171,7 @@ def between(found: list[Comparison], first: str, second: str) -> Comparison:
 
 
 def verdict(scored: list[Score], compared: list[Comparison]) -> str:
-    """One plain sentence: does the best method beat the next best?"""
+    """In plain words: does the best method beat the next best?"""
     ranked = sorted(scored, key=lambda score: score.rmse)
     if len(ranked) == 1:
         low, high = ranked[0].interval_mm
@@ -171,7 +180,11 @@ def verdict(scored: list[Score], compared: list[Comparison]) -> str:
             f"(95% interval {low:.1f} to {high:.1f} mm)."
         )
     sentence = between(compared, ranked[0].method.key, ranked[1].method.key).sentence
-    return sentence if len(ranked) == 2 else f"{sentence[:-1]}; these two have the lowest errors."
+    return sentence if len(ranked) == 2 else f"{sentence} These two have the lowest errors."
+
+
+def _mm(value: float, digits: int) -> str:
+    return f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def _pair(values: Floats) -> tuple[float, float]:

@@ -38,15 +38,23 @@ class Settings(BaseModel):
         (), title="Inputs", description="Attributes known before surgery that join the inputs."
     )
 
-    def changed(self, **changes: Any) -> "Settings":
+    def __init__(self, **values: Any) -> None:
+        if isinstance(values.get("attributes"), str):
+            values["attributes"] = (values["attributes"],)
         try:
-            return Settings.model_validate(self.model_dump() | changes)
+            super().__init__(**values)
         except ValidationError as error:
             problem = error.errors()[-1]
             name = problem["loc"][0]
+            if name not in Settings.model_fields:
+                known = ", ".join(Settings.model_fields)
+                raise InputError(f"There is no setting '{name}'.", f"There are {known}.") from None
             raise InputError(
                 f"The setting '{name}' cannot be {problem['input']!r}.", f"{problem['msg']}."
             ) from error
+
+    def changed(self, **changes: Any) -> "Settings":
+        return Settings(**self.model_dump() | changes)
 
     def fold_count(self, cases: int) -> int | None:
         """None means leave-one-out."""

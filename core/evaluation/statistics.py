@@ -12,6 +12,8 @@ _RESAMPLES_AT_ONCE = 250
 
 def bootstrap_interval(values: Floats, groups: Ints) -> Floats:
     """The 95% percentile interval of the mean of each column: low in row 0, high in row 1."""
+    from scipy.special import ndtr, stdtrit
+
     sums, counts = _sums_by_patient(values, groups)
     patients = len(counts)
     random = np.random.default_rng(0)
@@ -21,7 +23,9 @@ def bootstrap_interval(values: Floats, groups: Ints) -> Floats:
         draws = random.integers(patients, size=(_RESAMPLES_AT_ONCE, patients)) + offsets
         times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
         means.append(times @ sums / (times @ counts)[:, None])
-    tail = (1 - CONFIDENCE) / 2
+    # Plain percentiles are too close together for few patients (Hesterberg, 2015).
+    freedom = max(patients - 1, 1)
+    tail = ndtr(np.sqrt(patients / freedom) * stdtrit(freedom, (1 - CONFIDENCE) / 2))
     interval = np.quantile(np.concatenate(means), [tail, 1 - tail], axis=0)
     return np.asarray(interval.reshape(2, *values.shape[1:]))
 
@@ -29,13 +33,13 @@ def bootstrap_interval(values: Floats, groups: Ints) -> Floats:
 def paired_p(differences: Floats, groups: Ints) -> Floats:
     """The two-sided paired t-test of each column against zero."""
     sums, counts = _sums_by_patient(differences, groups)
-    by_patient = sums / counts[:, None]
-    if len(counts) < 2:
+    patients = len(counts)
+    if patients < 2:
         return np.ones(differences.shape[1:])
-    error = by_patient.std(axis=0, ddof=1) / np.sqrt(len(counts))
-    return _two_sided(by_patient.mean(axis=0), error, len(counts) - 1).reshape(
-        differences.shape[1:]
-    )
+    # The mean over cases, as it is shown, with a standard error that counts each patient once.
+    mean = sums.sum(axis=0) / counts.sum()
+    error = (sums - counts[:, None] * mean).std(axis=0, ddof=1) * np.sqrt(patients) / counts.sum()
+    return _two_sided(mean, error, patients - 1).reshape(differences.shape[1:])
 
 
 def two_sample_p(first: Floats, second: Floats) -> Floats:

@@ -84,7 +84,7 @@ def pointwise_table(evaluation: Evaluation) -> Table:
 def case_table(evaluation: Evaluation) -> Table:
     numbers = [evaluation.cohort.number(case_id) for case_id in evaluation.dataset.ids]
     spans = evaluation.dataset.spans.tolist()
-    rows = [
+    rows: list[list[Cell]] = [
         [number, method.label, error, error * span]
         for method in evaluation.methods
         for number, error, span in zip(

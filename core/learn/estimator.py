@@ -48,18 +48,27 @@ def _is_clean(array: object) -> bool:
     )
 
 
+def validated(estimator: BaseEstimator, *arrays: Any, **checks: Any) -> Any:
+    """scikit-learn's `validate_data` for 64-bit inputs, with its refusals as InputError."""
+    with input_errors():
+        return validate_data(estimator, *arrays, dtype=np.float64, **checks)
+
+
 def checked_cases(estimator: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
     """Training inputs and outcomes as floats. The estimator notes the inputs' width."""
     named = hasattr(estimator, "feature_names_in_")
     if not named and _is_clean(X) and _is_clean(y) and len(X) == len(y):
         estimator.n_features_in_ = X.shape[1]
         return X, y
-    with input_errors():
-        X, y = validate_data(estimator, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
-        y = np.asarray(y, dtype=np.float64)
+    X, y = validated(estimator, X, y, multi_output=True, y_numeric=True)
+    y = y.toarray() if hasattr(y, "toarray") else y
+    if y.dtype.kind not in "biuf":
+        raise InputError(
+            "The outcomes are not numbers.", "For labels, use LMNN or NeighborsClassifier."
+        )
     if not np.isfinite(y).all():
         raise InputError("Input y contains NaN or infinity.")
-    return X, y
+    return X, np.asarray(y, dtype=np.float64)
 
 
 def checked_queries(estimator: Any, X: Any) -> Floats:
@@ -68,24 +77,20 @@ def checked_queries(estimator: Any, X: Any) -> Floats:
     if not named and _is_clean(X) and X.shape[1] == getattr(estimator, "n_features_in_", None):
         return np.asarray(X)
     check_is_fitted(estimator)
-    with input_errors():
-        return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
-
-
-def distinct_rows(X: Floats, Y: Floats) -> Ints:
-    """One row for each distinct case: a repeat would look like proof that there is no noise."""
-    last = {x.tobytes() + y.tobytes(): row for row, (x, y) in enumerate(zip(X, Y, strict=True))}
-    return np.array(list(last.values()))
+    return np.asarray(validated(estimator, X, reset=False))
 
 
 class Regressor(RegressorMixin, BaseEstimator):
     """Subclasses see checked arrays, and outcomes with one column or more."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        inputs, outcomes = checked_cases(self, X, y)
-        self._fit(inputs, outcomes.reshape(len(inputs), -1))
-        self.outcome_shape_ = outcomes.shape[1:]
+        self._fit(*self._checked(X, y))
         return self
+
+    def _checked(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        inputs, outcomes = checked_cases(self, X, y)
+        self.outcome_shape_ = outcomes.shape[1:]
+        return inputs, outcomes.reshape(len(inputs), -1)
 
     def predict(self, X: ArrayLike) -> Floats:
         inputs = checked_queries(self, X)
@@ -107,8 +112,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """Subclasses see checked inputs, and each label as its place in `classes_`."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        inputs, labels = validated(self, X, y)
         with input_errors():
-            inputs, labels = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self._fit(inputs, codes)

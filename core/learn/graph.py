@@ -31,6 +31,8 @@ def neighbor_graph(
     first.
     """
     require_choice("output", output, ("adjacency", "distances", "indices"))
+    if metric is not None and not hasattr(metric, "transform"):
+        raise InputError(f"metric cannot be {metric!r}.", "Give a fitted transformer, or None.")
 
     def embedded(cases: ArrayLike) -> Any:
         with input_errors():

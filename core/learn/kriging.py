@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model.arrays import Floats
 from ..model.errors import BackvalleyError, InputError
-from .estimator import Regressor, distinct_rows, require_choice, require_count
+from .estimator import require_choice, require_count
 from .evidence import Group, averaged_fit, case_weights
 from .lmnn import RegressionLMNN
 from .matern import MaternFeatures, matern
@@ -15,6 +15,7 @@ from .neighbors import DistanceMixin
 from .search import row_blocks
 from .spectrum import centred
 from .trend import Trend
+from .tuned import TunedRegressor
 
 # The kernels that are averaged: the input axes that the linear term draws on, the weight of the
 # attributes in it, and the Matérn term's share.
@@ -36,7 +37,7 @@ _LENGTH = 2.0
 _CASES_FOR_HALF_TRUST = 400
 
 
-class Kriging(DistanceMixin, Regressor):
+class Kriging(DistanceMixin, TunedRegressor):
     """A Gaussian process that tunes itself on its training cases.
 
     Args:
@@ -57,7 +58,7 @@ class Kriging(DistanceMixin, Regressor):
             return RegressionLMNN(sample=1500, tol=0.01)
         return super().new_metric()
 
-    def _fit(self, X: Floats, Y: Floats) -> None:
+    def _fit_patients(self, X: Floats, Y: Floats, rows: Floats) -> None:
         self._require_curves(X, Y)
         metric = self.new_metric()
         try:
@@ -66,12 +67,13 @@ class Kriging(DistanceMixin, Regressor):
             message = f"Kriging uses Euclidean distance, as no metric was learned. {error.cause}"
             warnings.warn(message, stacklevel=3)
             self._fit_metric(None, X, Y)
-        distinct = distinct_rows(X, Y)
-        inputs, input_mean = centred(X[distinct])
-        outcomes, outcome_mean = centred(Y[distinct])
+        inputs, input_mean = centred(X)
+        outcomes, outcome_mean = centred(Y)
         trend = Trend(inputs, outcomes, self.n_points)
-        self._blend_distances(inputs, self.points_[distinct], trend.axes)
-        local = MaternFeatures(self._kernel_points(X[distinct]))
+        self._blend_distances(inputs, self.points_, trend.axes)
+        if len(rows) > len(X):
+            self.points_ = self._embed(rows).copy()
+        local = MaternFeatures(self._kernel_points(X))
 
         features = np.hstack([inputs @ trend.projection, local.values])
         remainder = outcomes - inputs @ trend.first_guess

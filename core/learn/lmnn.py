@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import type_of_target
 
 from ..model.arrays import Floats, Ints
 from ..model.errors import InputError
-from .mahalanobis import MahalanobisLearner, Whitening, validated
+from .estimator import checked_cases, validated
+from .mahalanobis import MahalanobisLearner, Whitening
 from .margin.distances import Distances
 from .margin.fit import Settings, Solver, best_metric
 from .margin.mining import Mining, mine, stratified_sample
@@ -68,7 +69,7 @@ class _LargeMargin(MahalanobisLearner):
         if count < self.n_targets + 2:
             raise InputError(
                 f"A metric with {self.n_targets} targets needs at least {self.n_targets + 2} "
-                f"cases, and has {count} (n_samples={count}).",
+                f"cases, and has {'1 sample' if count == 1 else count}.",
                 "Add cases or lower n_targets.",
             )
         if count == len(strata):
@@ -95,7 +96,7 @@ class _LargeMargin(MahalanobisLearner):
         if not solution.converged:
             warnings.warn(
                 f"The metric had not converged after {self.n_iter_} rounds: its loss may be up to "
-                f"{self.gap_:.2%} above the least possible. Raise max_iter or tol.",
+                f"{100 * self.gap_:.2g}% above the least possible. Raise max_iter or tol.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
@@ -165,10 +166,8 @@ class RegressionLMNN(_LargeMargin):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """`y` holds a number or a row of numbers for each case."""
         self._check_settings()
-        inputs, outcomes = validated(self, X, y, multi_output=True, y_numeric=True)
-        if outcomes.dtype.kind not in "biuf":
-            raise InputError("The outcomes are not numbers.", "For labels, use LMNN.")
-        outcomes = outcomes.reshape(len(inputs), -1).astype(float)
+        inputs, outcomes = checked_cases(self, X, y)
+        outcomes = outcomes.reshape(len(inputs), -1)
         if len(outcomes) > 1 and (outcomes == outcomes[0]).all():
             raise InputError(
                 "Every case has the same outcome.", "A metric needs outcomes that differ."

@@ -1,24 +1,15 @@
 """What every learned metric shares: checked inputs, principal components and `transform`."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh, qr
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..model.arrays import Floats
 from ..model.errors import InputError
-
-
-def validated(estimator: BaseEstimator, *arrays: Any, **checks: Any) -> Any:
-    """scikit-learn's `validate_data` for 64-bit inputs, with its refusals as InputError."""
-    try:
-        return validate_data(estimator, *arrays, dtype=np.float64, **checks)
-    except ValueError as error:
-        raise InputError(str(error)) from error
+from .estimator import checked_queries
 
 
 def _leading_span(centred: Floats, count: int | None) -> Floats:
@@ -67,8 +58,7 @@ class Whitening:
 class MahalanobisLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A linear map after which Euclidean distance is the learned distance.
 
-    A subclass's `fit` checks its arrays with `validated`, finds a map on whitened inputs and
-    hands it to `_keep`.
+    A subclass's `fit` finds a map on whitened inputs and hands it to `_keep`.
 
     Attributes:
         mean_: the training inputs' mean.
@@ -84,8 +74,8 @@ class MahalanobisLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.components_ = factor @ whitening.matrix
 
     def transform(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return np.asarray((validated(self, X, reset=False) - self.mean_) @ self.components_.T)
+        inputs = checked_queries(self, X)
+        return np.asarray((inputs - self.mean_) @ self.components_.T)
 
     @property
     def _n_features_out(self) -> int:

@@ -27,7 +27,14 @@ class DistanceMixin:
 
     def new_metric(self) -> Any:
         """The transformer that a fit starts from, or None for Euclidean distance."""
-        return None if self.metric is None else clone(self.metric)
+        if self.metric is None:
+            return None
+        if isinstance(self.metric, type) or not hasattr(self.metric, "transform"):
+            raise InputError(
+                f"metric cannot be {self.metric!r}.",
+                "Give a transformer, such as RegressionLMNN(), or None for Euclidean distance.",
+            )
+        return clone(self.metric)
 
     def _fit_metric(self, metric: Any, X: Floats, y: Floats | Ints) -> None:
         self.metric_ = None if metric is None else metric.fit(X, y)
@@ -45,10 +52,10 @@ def require_neighbors(k: int, kernel: Kernel | None, degree: int, cases: int) ->
     require_count("degree", degree)
     require_choice("kernel", kernel, (None, *get_args(Kernel)))
     if k > cases:
+        # scikit-learn's checks look for the words "1 sample".
+        there = "is only 1 sample" if cases == 1 else f"are only {cases} cases"
         raise InputError(
-            f"k is {k}, but there are only {cases} cases to take neighbours from "
-            f"(n_samples={cases}).",
-            "Lower k, or add cases.",
+            f"k is {k}, but there {there} to take neighbours from.", "Lower k, or add cases."
         )
 
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_random_state
 
 from ..model.arrays import Floats, frozen_floats
-from .mahalanobis import MahalanobisLearner, validated
+from .estimator import validated
+from .mahalanobis import MahalanobisLearner
 
 
 class RandomMetric(MahalanobisLearner):

@@ -3,20 +3,19 @@
 import numpy as np
 
 from ..model.arrays import Floats
-from .estimator import Regressor, distinct_rows
 from .spectrum import Spectrum, centred, principal_axes
+from .tuned import TunedRegressor
 
 # Relative to the inputs' total sum of squares, so that units do not matter.
 _PENALTIES = np.logspace(2, -8, 41)
 
 
-class TunedRidge(Regressor):
+class TunedRidge(TunedRegressor):
     """Linear regression with the one penalty, `alpha_`, of least leave-one-out squared error."""
 
-    def _fit(self, X: Floats, Y: Floats) -> None:
-        distinct = distinct_rows(X, Y)
-        inputs, input_mean = centred(X[distinct])
-        outcomes, outcome_mean = centred(Y[distinct])
+    def _fit_patients(self, X: Floats, Y: Floats, rows: Floats) -> None:
+        inputs, input_mean = centred(X)
+        outcomes, outcome_mean = centred(Y)
         spectrum = Spectrum.of(inputs)
         squares, loadings = spectrum.squares, spectrum.basis.T @ outcomes
         self.alpha_ = _best_penalty(spectrum, outcomes) if len(squares) else 0.0

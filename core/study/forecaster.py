@@ -6,13 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..evaluation.dataset import Backs
+from ..evaluation.dataset import Backs, require_kind
 from ..evaluation.features import missing_value_notes
 from ..evaluation.fitting import Model
 from ..evaluation.novelty import NEARLY_ALL, Novelty
 from ..evaluation.ranges import cases_needed
 from ..evaluation.repeats import turned_like
-from ..io.meshes.source import SurfaceFile
 from ..model.arrays import Bools, Floats
 from ..model.cohort import Case
 from ..model.curve import Curve
@@ -46,6 +45,7 @@ class Forecaster:
     """Answers from a study's current results. It caches, so keep it as long as the study."""
 
     def __init__(self, study: Study) -> None:
+        require_kind(study, Study, "train(Study(cohort)) gives one")
         self.study = study
         self.hump = HumpForecaster(study)
         self._records: dict[str, TrackRecord] = {}
@@ -57,7 +57,7 @@ class Forecaster:
         record, standing = self._record(key), self._standing(case)
         if standing.row is None:
             points = standing.backs.curves(self._model(key, standing).predict(standing.backs))[0]
-            unusual = self.novelty.is_unusual(standing.backs, 0)
+            unusual = self.novelty.is_unusual(standing.backs, 0, standing.strangers)
         else:
             outlines = study.dataset.outlines[standing.row], standing.backs.outlines[0]
             points = turned_like(record.curves[standing.row], *outlines)
@@ -66,12 +66,9 @@ class Forecaster:
         radius = record.radius(standing.strangers)
         change, hump_range = self.hump.predict(case, standing.row, standing.strangers)
         notes = [] if radius is not None else [self._too_small_note]
-        if standing.row is None:
-            notes += missing_value_notes(standing.backs, study.dataset)
-        else:
-            notes += missing_value_notes(
-                study.dataset.subset(np.array([standing.row])), study.dataset
-            )
+        row = standing.row
+        used = standing.backs if row is None else study.dataset.subset(np.array([row]))
+        notes += missing_value_notes(used, study.dataset)
         return Prediction(
             curve=curve,
             radius=None if radius is None else radius * case.before.curve.span,
@@ -122,16 +119,27 @@ class Forecaster:
         return next((each.key for each in entries if each and self.study.result(each.key)), None)
 
     def _standing(self, case: Case) -> Standing:
-        dataset = self.study.dataset
+        require_kind(case, Case, "load_case gives one, and so does cohort[ID]")
+        cohort, dataset = self.study.cohort, self.study.dataset
         backs = Backs.of_cases([case], self.study.settings)
-        repeats = dataset.repeats_of(backs.outlines[0]).tolist()
         own = self._rows.get(case.id)
-        row = own if own in repeats else next(iter(repeats), None)
-        related = [
-            *repeats,
-            *(each for mark in _marks(case) for each in self._marked.get(mark, [])),
+        if own is not None and cohort[case.id] is case:
+            return Standing(backs, own, dataset.groups != dataset.groups[own])
+        name, *recordings = backs.marks[0]
+        if name in cohort and not dataset.rows_marked([name]):
+            name = cohort[name].patient or name
+        repeats = dataset.repeats_of(backs.outlines[0]).tolist()
+        related = set(dataset.groups[[*repeats, *dataset.rows_marked([name, *recordings])]])
+        # A held-out prediction serves only if its fold left out all who are related, and it was
+        # made from the attributes that are given here.
+        alike = [
+            row
+            for row in repeats
+            if len(related) == 1
+            and all(v in (None, dataset.attributes[n][row]) for n, (v,) in backs.attributes.items())
         ]
-        return Standing(backs, row, ~np.isin(dataset.groups, dataset.groups[related]))
+        row = own if own in alike else next(iter(alike), None)
+        return Standing(backs, row, ~np.isin(dataset.groups, list(related)))
 
     def _record(self, key: str) -> TrackRecord:
         if self.study.result(key) is None:
@@ -153,14 +161,6 @@ class Forecaster:
         return {case_id: row for row, case_id in enumerate(self.study.dataset.ids)}
 
     @cached_property
-    def _marked(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, case in enumerate(self.study.cohort.training):
-            for mark in _marks(case):
-                rows.setdefault(mark, []).append(row)
-        return rows
-
-    @cached_property
     def novelty(self) -> Novelty:
         return Novelty(self.study.dataset)
 
@@ -171,12 +171,6 @@ class Forecaster:
             f"The cohort is too small for a {coverage:.0%} range: "
             f"that needs {cases_needed(coverage)} other patients."
         )
-
-
-def _marks(case: Case) -> list[str]:
-    """What shows two cases to be one person: the patient's name in the cohort, or a shared scan."""
-    surfaces = (visit.surface for visit in (case.before, case.after) if visit)
-    return [case.patient or case.id, *(s.checksum for s in surfaces if isinstance(s, SurfaceFile))]
 
 
 def error_mm(case: Case, prediction: Prediction) -> float | None:

@@ -47,7 +47,8 @@ class HumpForecaster:
         else:
             change = result.held_out_change[row]
         hump = rib_hump(before + change)
-        reach = conformal_bound(self._misses[strangers], self._study.settings.coverage)
+        groups = self._study.dataset.groups[strangers]
+        reach = conformal_bound(self._misses[strangers], self._study.settings.coverage, groups)
         if reach is None or np.isnan(hump):
             return change, {}
         return change, {RIB_HUMP.key: (hump - reach, hump + reach)}

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from ..evaluation.dataset import require_kind
 from ..evaluation.evaluation import Evaluation, folds_for, held_out_for
 from ..evaluation.fitting import fit_state
 from ..evaluation.methods import MethodEntry
@@ -26,6 +27,7 @@ _VISITS_PER_TASK = 8
 
 def train(study: Study, progress: Progress = silent, *, surfaces: bool = True) -> Study:
     """The study with every result current. `surfaces=False` leaves out the rib hump's model."""
+    require_kind(study, Study, "Study(cohort) makes one")
     while study.pending:
         method = study.pending[0]
         study = study.with_result(method.key, run_method(study, method, progress))
@@ -72,7 +74,8 @@ def run_rotations(study: Study, progress: Progress = silent) -> RotationResult:
     cases = study.cohort.training
     inputs = np.array([rotation_inputs(c.before.curve, profile(c.before)) for c in cases])
     changes = np.array([profile(case.after) - profile(case.before) for case in cases])
-    learning = partial(learn_rotation, inputs, changes, folds_for(study.dataset, study.settings))
+    folds = folds_for(study.dataset, study.settings)
+    learning = partial(learn_rotation, inputs, changes, study.dataset.groups, folds)
     ((model, held_out),) = run_tasks([learning], progress, "Learning how the rib hump changes")
     return RotationResult(study.rotation_fingerprint, measured, held_out, model)
 

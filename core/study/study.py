@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from ..evaluation.dataset import Dataset
+from ..evaluation.dataset import Dataset, require_kind
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.fingerprint import fingerprint
 from ..evaluation.methods import MethodEntry, entries_for
@@ -36,6 +36,16 @@ class Study:
     figures: tuple[SavedFigure, ...] = ()
     # By case ID: predictions made before the outcome was known, kept as they were.
     saved_predictions: Mapping[str, Prediction] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_kind(self.cohort, Cohort, "load_cohort gives one")
+        require_kind(self.settings, Settings, "Settings(folds=5) is one")
+        for method in self.methods:
+            require_kind(method, MethodEntry, "Name methods in Study(cohort).with_only(names)")
+
+    def __repr__(self) -> str:
+        methods = ", ".join(f"{m.key} ({self.status(m.key)})" for m in self.methods)
+        return f"<Study of {len(self.cohort)} cases: {methods}>"
 
     @cached_property
     def fingerprint(self) -> str:

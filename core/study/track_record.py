@@ -31,15 +31,16 @@ class TrackRecord:
 
     def radius(self, witnesses: Bools) -> Floats | None:
         """The tube in spans, from the errors on the cases marked in `witnesses`."""
-        return tube_radius(self._errors[witnesses], self.evaluation.settings.coverage)
+        groups = self.evaluation.dataset.groups[witnesses]
+        return tube_radius(self._errors[witnesses], self.evaluation.settings.coverage, groups)
 
     def ranges(self, points: Floats, witnesses: Bools) -> dict[str, tuple[float, float]]:
         """Around each measure of a predicted curve."""
         predicted = measure_curves(points[None])
-        ranges = {}
+        groups, ranges = self.evaluation.dataset.groups[witnesses], {}
         for measure in MEASURES:
             misses = self._measure_misses[measure.key][witnesses]
-            reach = conformal_bound(misses, self.evaluation.settings.coverage)
+            reach = conformal_bound(misses, self.evaluation.settings.coverage, groups)
             value = float(predicted[measure.key][0])
             if reach is not None and not np.isnan(value):
                 low, high = measure.bounds

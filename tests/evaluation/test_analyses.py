@@ -17,7 +17,6 @@ from backvalley import (
     sweep,
 )
 from backvalley.core.evaluation.evaluation import folds_for
-from backvalley.core.evaluation.methods import entries_for
 
 
 def test_sweep_scores_each_value_as_an_evaluation_would(cohort):
@@ -40,7 +39,7 @@ def test_a_folds_pick_does_not_see_its_own_outcomes(cohort):
 
 
 def test_more_cases_teach_more():
-    found = learning_curve(demo_cohort(120, surfaces=False), entries_for(["ridge", "no-change"]))
+    found = learning_curve(demo_cohort(120, surfaces=False), ["ridge", "no-change"])
     ridge, unchanged = ([error.rmse for error in errors] for errors in found.errors)
     assert (found.sizes[0], found.sizes[-1]) == (10, 108)
     assert ridge[-1] < ridge[0]
@@ -53,8 +52,14 @@ def test_outside_cohort_is_scored_and_must_be_outside(cohort):
     (score,) = outside_test(evaluation, outside).scores
     assert score.error.rmse == pytest.approx(scores(evaluate(outside, ["no-change"]))[0].rmse)
     assert 0.6 < score.covered <= 1
-    with pytest.raises(InputError, match="also in the training cohort"):
-        outside_test(evaluation, outside.with_case(replace(cohort.cases[0], id="renamed")))
+    member, visitor = cohort.cases[0], outside.cases[0]
+    named = evaluate(cohort.with_case(replace(member, patient="P1")), ["no-change"])
+    for shared in ({"before": member.before}, {"after": member.after}, {"patient": "P1"}):
+        with pytest.raises(InputError, match="also in the training cohort"):
+            outside_test(named, outside.with_case(replace(visitor, **shared)))
+    tested = outside_test(evaluation, outside)
+    assert tested.is_current(cohort, Settings())
+    assert not tested.is_current(cohort, Settings(coverage=0.8))
 
 
 def test_classification_finds_a_planted_class_and_never_reads_it_from_the_inputs(cohort):

@@ -1,14 +1,16 @@
 """Nothing learned from a held-out patient may reach that patient's prediction."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from backvalley import Curve, Dataset, InputError, Settings, Visit, evaluate, scores
+from backvalley import Case, Curve, Dataset, InputError, Settings, Visit, evaluate, scores
 from backvalley.core.evaluation.cross_validation import violation_rates
 from backvalley.core.evaluation.evaluation import folds_for
 from backvalley.core.evaluation.fitting import Model
+from backvalley.core.io.meshes.source import SurfaceFile
 from backvalley.core.learn.registry import METHODS, parse_method
 
 
@@ -61,6 +63,33 @@ def test_one_patients_rows_and_repeated_curves_share_a_fold(cohort):
     assert len(folds_for(Dataset.of(with_cases(cohort, cases)), Settings())) == 23
 
 
+def test_cases_that_share_an_outcome_or_a_scan_share_a_fold(cohort):
+    cases = list(cohort.cases)
+    cases[1] = replace(cases[1], after=cases[0].after)
+    cases[3] = replace(cases[3], before=cases[2].after)
+    for row in (4, 5):
+        scan = SurfaceFile(Path(f"{row}.ply"), "one checksum", ())
+        cases[row] = replace(cases[row], before=replace(cases[row].before, surface=scan))
+    assert Dataset.of(with_cases(cohort, cases)).groups[:8].tolist() == [0, 0, 2, 2, 4, 4, 6, 7]
+
+
+def test_a_second_row_for_every_patient_costs_no_accuracy(cohort):
+    random = np.random.default_rng(0)
+
+    def redrawn(visit):
+        return Visit(Curve(visit.curve.points + random.normal(0, 0.3, visit.curve.points.shape)))
+
+    again = [
+        Case(f"{c.id} again", redrawn(c.before), redrawn(c.after), patient=c.id)
+        for c in cohort.cases
+    ]
+    once, twice = (
+        [score.rmse for score in scores(evaluate(c, ["kriging", "ridge"], folds=4))]
+        for c in (cohort, with_cases(cohort, [*cohort.cases, *again]))
+    )
+    assert twice == pytest.approx(once, rel=0.05)
+
+
 def test_patients_without_an_outcome_or_excluded_are_never_trained_on(cohort):
     edited = cohort.with_case(replace(cohort.cases[0], after=None))
     edited = edited.with_case(replace(cohort.cases[1], exclusion="moved during the scan"))
@@ -92,6 +121,8 @@ def test_violation_rate_is_the_share_of_discordant_pairs():
         (6, ["euclidean:k=9"], {}, "Euclidean"),
         (6, ["mean"], {"attributes": ["shoe"]}, "no attribute 'shoe'"),
         (6, ["mean"], {"folds": 1}, "folds"),
+        (5, ["lmnn"], {}, "4 of the 5 cases"),
+        (6, ["mean"], {"fold": 3}, "no setting 'fold'"),
         (6, [], {}, "No method"),
     ],
 )

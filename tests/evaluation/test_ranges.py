@@ -46,3 +46,9 @@ def test_odd_backs_are_flagged_and_ordinary_ones_rarely():
     for odd in (points + ripple, points * 1.8):
         case = replace(fresh.cases[0], before=Visit(Curve(odd)))
         assert novelty.is_unusual(Dataset.of(replace(fresh, cases=(case,))), 0)
+
+
+def test_a_patients_repeated_rows_count_as_one_in_a_range():
+    scores, rows = np.arange(1.0, 20), np.r_[np.arange(19), [18] * 10]
+    assert conformal_bound(scores[rows], 0.9, rows) == conformal_bound(scores, 0.9) == 18
+    assert tube_radius(np.ones((16, 5)), 0.9, np.arange(16) // 2) is None

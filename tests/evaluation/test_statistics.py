@@ -31,6 +31,30 @@ def test_interval_has_the_normal_width_and_repeats_add_no_confidence():
     np.testing.assert_allclose(twice, (low, high))
 
 
+def test_interval_of_few_patients_keeps_near_its_confidence():
+    low, high = bootstrap_interval(np.random.default_rng(0).normal(size=(8, 1000)), np.arange(8))
+    assert np.mean((low < 0) & (high > 0)) > 0.92
+
+
+@pytest.mark.parametrize(
+    ("difference", "interval", "p", "words"),
+    [
+        (
+            -2.0,
+            (-3.0, -1.0),
+            0.01,
+            "mean misses by 2.0 mm less than No change (95% interval 1.0 to",
+        ),
+        (-0.3, (-0.6, -0.04), 0.4, "but the evidence is weak (95% interval 0.04 to 0.60 mm"),
+        (0.3, (-0.001, 0.6), 0.04, "but the evidence is weak (95% interval 0.00 to 0.60 mm"),
+        (0.3, (-0.2, 0.8), 0.4, "No change and Cohort mean (0.3 mm; 95% interval \u22120.2 to"),
+    ],
+)
+def test_the_sentence_agrees_with_its_figures(evaluation, difference, interval, p, words):
+    pair = comparisons(evaluation)[0]
+    assert words in replace(pair, difference_mm=difference, interval_mm=interval, p=p).sentence
+
+
 def test_scores_follow_their_definition(evaluation):
     dataset = evaluation.dataset
     offsets = (dataset.after - dataset.after[:, :1]) - (dataset.before - dataset.before[:, :1])

@@ -119,3 +119,17 @@ def test_it_beats_ridge_on_electricity_demand(real_data):
         for model in (Kriging(), RidgeCV(np.logspace(-3, 6, 19)))
     )
     assert kriging < 0.8 * ridge
+
+
+@pytest.mark.parametrize("model", [Kriging(), TunedRidge()], ids=repr)
+def test_near_repeats_of_a_patient_do_not_cause_overfitting(model):
+    random = np.random.default_rng(0)
+    inputs, queries, jitter = random.normal(size=(3, 40, 36)) * 0.9 ** np.arange(36)
+    outcomes = inputs[:, :3] + 0.5 * random.normal(size=(40, 3))
+    once = rms(model.fit(inputs, outcomes).predict(queries) - queries[:, :3])
+    twice = np.r_[inputs, inputs + 0.01 * jitter], np.r_[outcomes, outcomes + 0.01 * NOISE[:40, :3]]
+    assert rms(model.fit(*twice).predict(queries) - queries[:, :3]) > 1.3 * once
+    model.fit(*twice, groups=np.tile(np.arange(40), 2))
+    assert rms(model.predict(queries) - queries[:, :3]) == pytest.approx(once, rel=0.03)
+    if isinstance(model, Kriging):
+        assert model.distances(twice[0]).argmin(axis=1).tolist() == list(range(80))

@@ -49,6 +49,46 @@ def test_another_visit_of_a_member_does_not_learn_from_that_member(forecaster):
     )
 
 
+@pytest.fixture(scope="module")
+def with_inputs():
+    cohort = demo_cohort(14, surfaces=False)
+    cohort = cohort.with_case(replace(cohort.cases[0], patient="P1"))
+    study = Study(cohort).with_only(["ridge"]).with_settings(attributes=["curve_type", "age"])
+    return Forecaster(train(study))
+
+
+def test_a_member_is_known_by_id_patient_or_outcome(with_inputs):
+    member, (new,) = with_inputs.study.cohort.cases[0], strangers(1)
+    expected = with_inputs.predict(replace(new, patient="P1"))
+    assert expected.held_out
+    for known in ({"id": member.id}, {"patient": member.id}, {"after": member.after}):
+        found = with_inputs.predict(replace(new, **known))
+        np.testing.assert_array_equal(found.curve.points, expected.curve.points)
+
+
+def test_text_inputs_ignore_letter_case(with_inputs):
+    (new,) = strangers(1)
+    known = with_inputs.study.cohort.cases[0].attributes["curve_type"]
+    typed, swapped = (
+        with_inputs.predict(replace(new, attributes={"curve_type": text, "age": 14}))
+        for text in (known, known.swapcase())
+    )
+    np.testing.assert_array_equal(typed.curve.points, swapped.curve.points)
+    assert swapped.notes == ()
+
+
+def test_other_inputs_for_a_members_curve_are_used(with_inputs):
+    member = with_inputs.study.cohort.cases[2]
+    own = with_inputs.predict(member)
+    same, older = (
+        with_inputs.predict(Case("copy", member.before, attributes=member.attributes | change))
+        for change in ({}, {"age": 40.0})
+    )
+    np.testing.assert_allclose(same.curve.points, own.curve.points, atol=1e-9)
+    assert older.held_out
+    assert not np.allclose(older.curve.points, own.curve.points)
+
+
 def test_a_members_own_error_does_not_set_its_tube(trained_study):
     study = trained_study.with_only(["no-change"])
     case = study.cohort.cases[0]

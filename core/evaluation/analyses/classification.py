@@ -12,10 +12,11 @@ from ...model.cohort import Case, Cohort
 from ...model.errors import InputError
 from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
-from ..dataset import Backs, require_attributes
+from ..dataset import Backs, require_attributes, require_kind
 from ..features import features
 from ..fingerprint import fingerprint
-from ..folds import make_folds, others
+from ..folds import make_folds, named_failures, others
+from ..methods import method_texts
 from ..settings import Settings
 from ..statistics import bootstrap_interval
 from ..workers import run_tasks
@@ -72,6 +73,8 @@ def classify(
     progress: Progress = silent,
 ) -> Classification:
     settings = settings or Settings()
+    require_kind(cohort, Cohort, "load_cohort gives one")
+    methods = method_texts(methods)
     require_attributes(cohort, [column, *settings.attributes])
     specs = [parse_classifier(text) for text in methods]
     cases = _labelled(cohort, column)
@@ -90,10 +93,10 @@ def classify(
     found = []
     for text, spec in zip(methods, specs, strict=True):
         tasks = [partial(_predict_fold, backs, truth, spec, held) for held in folds]
+        with named_failures(spec.method.label, folds):
+            parts = run_tasks(tasks, progress, f"Classifying: {spec.method.label}")
         predicted = np.empty_like(truth)
-        predicted[np.concatenate(folds)] = np.concatenate(
-            run_tasks(tasks, progress, f"Classifying: {spec.method.label}")
-        )
+        predicted[np.concatenate(folds)] = np.concatenate(parts)
         found.append(_score(text, spec, truth, predicted, backs.groups))
     return Classification(
         title=f"Classification of {column}",

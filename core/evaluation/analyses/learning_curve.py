@@ -16,7 +16,7 @@ from ..dataset import Dataset
 from ..fingerprint import fingerprint
 from ..fitting import fit_predict
 from ..folds import others
-from ..methods import MethodEntry
+from ..methods import MethodEntry, method_texts, new_entry
 from ..settings import Settings
 from ..workers import run_tasks
 from .base import ERROR_COLUMNS, Analysis, Error, in_case_order, outer_folds
@@ -44,11 +44,14 @@ class LearningCurve(Analysis):
 
 def learning_curve(
     cohort: Cohort,
-    methods: Sequence[MethodEntry],
+    methods: Sequence[MethodEntry | str],
     settings: Settings | None = None,
     progress: Progress = silent,
 ) -> LearningCurve:
     settings = settings or Settings()
+    entries: list[MethodEntry] = []
+    for each in method_texts(methods) if isinstance(methods, str) else methods:
+        entries.append(new_entry(each, entries) if isinstance(each, str) else each)
     dataset = Dataset.of(cohort, settings)
     folds = outer_folds(dataset, settings)
     largest = len(dataset) - max(len(held) for held in folds)
@@ -62,7 +65,7 @@ def learning_curve(
     orders = [random.permutation(others(held, len(dataset))) for held in folds]
     tasks = [
         partial(_predict_at_sizes, dataset, method.spec, order, held, sizes)
-        for method in methods
+        for method in entries
         for order, held in zip(orders, folds, strict=True)
     ]
     done = run_tasks(tasks, progress, "Learning curves")
@@ -70,7 +73,7 @@ def learning_curve(
     return LearningCurve(
         title="Learning curves",
         fingerprint=fingerprint(cohort.training, settings),
-        methods=tuple(methods),
+        methods=tuple(entries),
         sizes=tuple(sizes),
         errors=tuple(
             tuple(

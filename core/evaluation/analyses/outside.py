@@ -7,12 +7,14 @@ from ...model.cohort import Cohort
 from ...model.errors import InputError
 from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
-from ..dataset import Dataset
+from ..dataset import Dataset, require_kind
 from ..evaluation import Evaluation, pointwise_errors
 from ..fingerprint import fingerprint
 from ..fitting import fit_predict
 from ..methods import MethodEntry
 from ..ranges import displayed_errors, share_inside, tube_radius
+from ..repeats import recordings_of
+from ..settings import Settings
 from ..workers import run_tasks
 from .base import ERROR_COLUMNS, Analysis, Error, Record
 
@@ -32,6 +34,9 @@ class OutsideTest(Analysis):
     coverage: float
     scores: tuple[OutsideScore, ...]
 
+    def is_current(self, cohort: Cohort, settings: Settings) -> bool:
+        return self.coverage == settings.coverage and super().is_current(cohort, settings)
+
     def table(self) -> Table:
         rows: list[list[Cell]] = [
             [score.method.label, self.cases, *score.error.cells, self.coverage, score.covered]
@@ -44,19 +49,24 @@ def outside_test(
     evaluation: Evaluation, outside: Cohort, progress: Progress = silent
 ) -> OutsideTest:
     """Train on all of the evaluated cohort, and score on `outside`."""
+    require_kind(evaluation, Evaluation, "evaluate gives one")
     settings, training = evaluation.settings, evaluation.dataset
     test = Dataset.of(outside, settings)
     if not len(test):
         raise InputError("No patient in the outside cohort has an outcome to test against.")
+    # An ID alone says nothing, as two cohorts may both count from 1. A declared patient does.
+    named = {case.patient for case in evaluation.cohort.training if case.patient}
     repeated = [
-        each
-        for each, outline in zip(test.ids, test.outlines, strict=True)
-        if len(training.repeats_of(outline))
+        case.id
+        for case, outline in zip(outside.training, test.outlines, strict=True)
+        if case.patient in named
+        or training.rows_marked(recordings_of(case))
+        or len(training.repeats_of(outline))
     ]
     if repeated:
         raise InputError(
             f"{len(repeated)} of the outside cohort's patients, such as '{repeated[0]}', "
-            "are also in the training cohort.",
+            "are also in the training cohort: they share a patient, a curve or a scan with it.",
             "Take them out of one of the two.",
         )
     tasks = [partial(fit_predict, method.spec, training, test) for method in evaluation.methods]
@@ -64,7 +74,7 @@ def outside_test(
     found = []
     for method, predictions in zip(evaluation.methods, predicted, strict=True):
         residuals = displayed_errors(training, evaluation.results[method.key].predictions)
-        radius = tube_radius(residuals, settings.coverage)
+        radius = tube_radius(residuals, settings.coverage, training.groups)
         errors = displayed_errors(test, predictions)
         found.append(
             OutsideScore(

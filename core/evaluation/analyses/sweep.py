@@ -1,6 +1,6 @@
 """A method's error at each value of one setting, and the honest score of picking the best."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Literal
 
@@ -64,7 +64,8 @@ def sweep(
     progress: Progress = silent,
 ) -> Sweep:
     settings = settings or Settings()
-    names = tuple(dict.fromkeys(str(value).strip() for value in values))
+    listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    names = tuple(dict.fromkeys(str(value).strip() for value in listed))
     if len(names) < 2:
         raise InputError("A sweep needs at least two values.", "List them as in k=1,3,5.")
     base = parse_method(method)

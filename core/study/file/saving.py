@@ -1,6 +1,5 @@
 """Writing a study, whole or not at all."""
 
-from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from ...evaluation.dataset import require_kind
+from ...evaluation.rotation import RotationModel
 from ...model.arrays import Floats
 from ...model.cohort import Cohort, Visit
 from ...model.errors import BackvalleyError
@@ -22,6 +23,7 @@ from . import records
 
 
 def save_study(study: Study, path: Path | str) -> None:
+    require_kind(study, Study, "Study(cohort) makes one")
     path = Path(path)
     with replacing(path, private=True) as scratch, ZipFile(scratch, "w") as archive:
         record = _Writer(archive, path.resolve().parent).study(study)
@@ -87,20 +89,26 @@ class _Writer:
             stages=cohort.stages,
             synthetic=cohort.synthetic,
             assumptions=cohort.assumptions,
-            left_out=cohort.left_out,
+            left_out=[records.LeftOutRecord(id=x.id, reason=x.reason) for x in cohort.left_out],
             curves=self._array(np.concatenate(curves)),
             cases=cases,
         )
 
     def _result(self, result: MethodResult) -> records.ResultRecord:
-        held_out = {name: array for name, array in vars(result.held_out).items() if name != "notes"}
+        held_out = result.held_out
         return records.ResultRecord(
             fingerprint=result.fingerprint,
             text=result.text,
             versions=dict(result.versions),
-            notes=result.held_out.notes,
-            held_out=self._arrays(held_out),
-            state=self._arrays(result.state),
+            notes=held_out.notes,
+            held_out=records.HeldOutRecord(
+                predictions=self._array(held_out.predictions),
+                neighbours=self._array(held_out.neighbours),
+                distances=self._array(held_out.distances),
+                violations=self._array(held_out.violations),
+                gaps=self._array(held_out.gaps),
+            ),
+            state={name: self._array(array) for name, array in result.state.items()},
         )
 
     def _rotations(self, result: RotationResult) -> records.RotationRecord:
@@ -109,20 +117,36 @@ class _Writer:
             visits=list(result.measured),
             measured=self._array(np.array(list(result.measured.values()))),
             held_out_change=self._array(result.held_out_change),
-            model=self._arrays(vars(result.model)) if result.model else None,
+            model=self._rotation_model(result.model) if result.model else None,
+        )
+
+    def _rotation_model(self, model: RotationModel) -> records.RotationModelRecord:
+        return records.RotationModelRecord(
+            centre=self._array(model.centre),
+            weights=self._array(model.weights),
+            mean_change=self._array(model.mean_change),
         )
 
     def _prediction(self, prediction: Prediction) -> records.PredictionRecord:
-        arrays = {
-            "curve": prediction.curve.points,
-            "radius": prediction.radius,
-            "rotation_change": prediction.rotation_change,
-        }
-        names = {name: None if a is None else self._array(a) for name, a in arrays.items()}
-        return records.PredictionRecord.model_validate(vars(prediction) | names)
-
-    def _arrays(self, arrays: Mapping[str, NDArray[Any]]) -> dict[str, str]:
-        return {name: self._array(array) for name, array in arrays.items()}
+        radius, change = prediction.radius, prediction.rotation_change
+        return records.PredictionRecord(
+            curve=self._array(prediction.curve.points),
+            radius=None if radius is None else self._array(radius),
+            rotation_change=None if change is None else self._array(change),
+            coverage=prediction.coverage,
+            ranges=dict(prediction.ranges),
+            method=prediction.method,
+            accuracy=records.AccuracyRecord(
+                cases=prediction.accuracy.cases,
+                rmse_mm=prediction.accuracy.rmse_mm,
+                interval_mm=prediction.accuracy.interval_mm,
+                folds=prediction.accuracy.folds,
+            ),
+            held_out=prediction.held_out,
+            unusual=prediction.unusual,
+            notes=prediction.notes,
+            made_on=prediction.made_on,
+        )
 
     def _array(self, array: NDArray[Any]) -> str:
         name = f"arrays/{len(self._archive.filelist)}.npy"
