@@ -6,11 +6,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from backvalley.core.model.errors import InputError
+from backvalley.core.model.frame import axes_meaning
 from backvalley.core.study.arrivals import is_mirrored
 
 from ..widgets.basics import label, tooltip
 from .parts import Answer, add_row, form_layout, narrow_box
-from .wording import DIRECTIONS, UNITS, axes_in_words, named_axes, named_units
+from .wording import DIRECTIONS, UNITS, named_axes, named_units
 
 _INCOMPLETE = "Choose all three: one sideways, one to the front or back, and one up or down."
 _MIRRORED = (
@@ -50,7 +51,7 @@ class FrameForm(QWidget):
         """One for each of the units and axes that a reader's advice names."""
         return [
             *((f"In {UNITS[u]}", partial(self._set_units, u)) for u in named_units(cure)),
-            *((f"{a}: {axes_in_words(a)}", partial(self.choose_axes, a)) for a in named_axes(cure)),
+            *((f"{a}: {axes_meaning(a)}", partial(self.choose_axes, a)) for a in named_axes(cure)),
         ]
 
     def show_axes(self, axes: str) -> None:

@@ -11,6 +11,7 @@ from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.io.options import ImportOptions
 from backvalley.core.model.cohort import Case, Visit
+from backvalley.core.model.frame import axes_meaning
 from backvalley.core.study import admission
 from backvalley.core.study.arrivals import mirrored_axes, read_arrival
 from backvalley.core.study.dropped import Dropped
@@ -23,7 +24,6 @@ from .frame_form import FrameForm
 from .parts import Answer
 from .patient_form import PatientForm
 from .visit_dialog import VisitDialog
-from .wording import axes_in_words
 
 Role = Literal["new", "outcome", "outcome only"]
 _TOO_FEW = f"A prediction needs at least {MIN_PATIENTS} past patients with an outcome."
@@ -139,7 +139,7 @@ class PatientDialog(VisitDialog):
 
     def _ask_if_mirrored(self, axes: str) -> None:
         self.ask(
-            f"The study's files had the left-handed axes {axes} ({axes_in_words(axes)}). A back's "
+            f"The study's files had the left-handed axes {axes} ({axes_meaning(axes)}). A back's "
             "shape cannot show that, and a wrong answer swaps right and left. Has this file too?",
             [
                 ("Yes, it is from the same system", partial(self.frame_form.choose_axes, axes)),

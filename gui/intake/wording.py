@@ -7,18 +7,13 @@ DIRECTIONS = {
     "R": "patient's right",
     "P": "back",
     "A": "front",
-    "S": "head",
-    "I": "feet",
+    "S": "head (up)",
+    "I": "feet (down)",
 }
 UNITS = {"mm": "millimetres", "cm": "centimetres", "m": "metres", "in": "inches"}
 
 _AXES = re.compile(r"--axes ([LRPASI]{3})\b")
 _UNITS = re.compile(r"--units (mm|cm|m|in)\b")
-
-
-def axes_in_words(axes: str) -> str:
-    ways = (DIRECTIONS[letter].removeprefix("patient's ") for letter in axes)
-    return ", ".join(f"+{axis} {way}" for axis, way in zip("xyz", ways, strict=True))
 
 
 def plain(text: str) -> str:

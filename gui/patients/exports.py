@@ -1,19 +1,19 @@
 """Saving a patient's predicted trunk and the numbers behind the views."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from backvalley.core.figures.scenes.subject import Stage, Subject
 from backvalley.core.geometry.surface_distance import signed_distance
-from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.model.progress import Progress
 from backvalley.core.model.table import Table
 from backvalley.core.study.measure_sheet import measure_table
 
 from .. import dialogs
-from ..errors import show_error
+from ..exporting import start_writing
 from ..shell import Shell
 
 _MESH_FILES = {".ply": "PLY mesh", ".stl": "STL mesh", ".obj": "OBJ mesh", ".vtp": "VTK mesh"}
@@ -76,16 +76,5 @@ def _save(
     kinds: dict[str, str],
     write: Callable[[Path, Progress], None],
 ) -> None:
-    path = dialogs.ask_save_path(shell.window, title, name, kinds)
-    if path is None:
-        return
-    try:
-        shell.refuse_overwriting([path])
-    except BackvalleyError as error:
-        show_error(error)
-        return
-    shell.jobs.start(
-        f"Writing {path.name}",
-        lambda progress: write(path, progress),
-        lambda _: shell.state.announced.emit(f"Saved {path.name}."),
-    )
+    if path := dialogs.ask_save_path(shell.window, title, name, kinds):
+        start_writing(shell, [path], partial(write, path))

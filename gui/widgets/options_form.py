@@ -91,7 +91,8 @@ class OptionsForm(QWidget):
         return box, lambda: values[box.currentIndex()] if box.currentIndex() >= 0 else value
 
     def _several(self, offered: Sequence[tuple[Any, str]], value: Collection[Any]) -> _Editor:
-        view = QListWidget(uniformItemSizes=True)
+        view = QListWidget()
+        view.setUniformItemSizes(True)
         items = {each: QListWidgetItem(text, view) for each, text in offered}
         for each, item in items.items():
             item.setCheckState(Qt.CheckState.Checked if each in value else Qt.CheckState.Unchecked)

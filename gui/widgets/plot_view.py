@@ -99,7 +99,7 @@ class PlotView(QWidget):
         x = position.x() / self.width() * image.width()
         y = (1 - position.y() / self.height()) * image.height()
         for axes in reversed(self._rendering.figure.axes):
-            if axes.contains_point((x, y)):
+            if axes.patch.contains_point((x, y), radius=1.0):
                 return Spot(axes, *axes.transData.inverted().transform((x, y)).tolist())
         return None
 

@@ -98,7 +98,7 @@ def test_a_corrected_file_is_read_again_and_a_ticked_column_is_kept(window, user
 def test_other_stages_and_axes_are_asked_about_and_sides_are_kept(window, user, tmp_path):
     user.drop(window, long_table(tmp_path / "t.csv", Frame("RIA", "m"), ("brace", "later")))
     dialog = QApplication.activeModalWidget()
-    for answer in ("Predict “later” from “brace”", "RIA: +x right, +y feet, +z front"):
+    for answer in ("Predict “later” from “brace”", "RIA: +x right, +y down, +z front"):
         assert not dialog.confirm.isEnabled()
         assert "--" not in dialog.choices.question.text.text() + dialog.problems.toPlainText()
         press(dialog.choices.question, answer)

@@ -14,10 +14,11 @@ from backvalley.core.figures.scenes.subject import Subject
 from backvalley.core.geometry.scan.orientation import ROTATIONS
 from backvalley.core.io.curve_writer import write_curve
 from backvalley.core.io.options import ImportOptions
+from backvalley.core.io.sources import inspect_source
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import Frame
 from backvalley.core.study import admission
-from backvalley.core.study.arrivals import read_arrival, reopened, turned
+from backvalley.core.study.arrivals import mirrored_axes, read_arrival, reopened, turned
 from backvalley.core.study.drafts import Draft
 from backvalley.core.study.dropped import one_visit
 from backvalley.core.study.study import Study
@@ -46,6 +47,16 @@ def test_one_visit_is_told_from_a_cohort(tmp_path):
         assert one_visit(paths) is None
     with pytest.raises(InputError, match=r"photo\.jpg"):
         one_visit([tmp_path / "photo.jpg"])
+
+
+@pytest.mark.parametrize("declared", [False, True])
+@pytest.mark.parametrize(("axes", "found"), [("RPS", "RPS"), ("RAS", None)])
+def test_a_cohort_remembers_that_its_files_were_left_handed(tmp_path, axes, found, declared):
+    for case in COHORT.cases:
+        points, header = Frame(axes).from_patient(case.before.curve.points), f"axes: {axes}"
+        np.savetxt(tmp_path / f"{case.id}_pre.csv", points, header=header * declared)
+    options = ImportOptions(axes=None if declared else axes)
+    assert mirrored_axes(inspect_source([tmp_path], options).cohort) == found
 
 
 def test_the_three_turns_reach_every_rotation_and_no_mirror():

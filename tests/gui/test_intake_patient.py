@@ -155,7 +155,7 @@ def test_a_curve_in_unclear_axes_asks_and_keeps_its_sides(window, user, drop, tm
     dialog = drop(curve_file(tmp_path / "a.csv", frame=Frame("RIA", "m")))
     QTest.keyClicks(dialog.form.case_id, "Zoe <b>")
     assert not dialog.confirm.isEnabled()
-    choices = "Patient's right", "Feet", "Front"
+    choices = "Patient's right", "Feet (down)", "Front"
     for box, words in zip(dialog.frame_form.axis_boxes, choices, strict=True):
         for _ in range(box.findText(words)):
             QTest.keyClick(box, Qt.Key.Key_Down)

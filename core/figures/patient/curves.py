@@ -71,6 +71,9 @@ def draw_curves(
                 up, across - radius, across + radius, color=PREDICTED, alpha=0.16, linewidth=0
             )
         _frame(axes, plane, look)
+    if subject.synthetic and not subject.cohort.synthetic:
+        # Pages are marked only where the whole study is synthetic.
+        figure.suptitle("synthetic", fontsize=look.small_text)
     legend = [(artist, label) for label, artist in entries.items()]
     _, height = add_legend(figure, legend, look)
     _label_levels(both[0], subject.curves["before"], height - 7 * look.text, look)
