@@ -14,7 +14,8 @@ from .requirements import require_opengl
 
 
 def run_window(source: str | Cohort | None) -> int:
-    application = QApplication(sys.argv[:1], applicationName="backvalley")
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName("backvalley")
     require_opengl()
     sys.excepthook = lambda _type, error, _traceback: show_error(error)
     window = MainWindow()

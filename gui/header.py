@@ -17,7 +17,8 @@ class Header(QFrame):
         self.tabs: dict[str, QPushButton] = {}
         group = QButtonGroup(self)
         for name, title in WORKSPACES.items():
-            self.tabs[name] = tab = QPushButton(title, checkable=True)
+            self.tabs[name] = tab = QPushButton(title)
+            tab.setCheckable(True)
             tab.setProperty("role", "tab")
             tab.clicked.connect(lambda _, name=name: shell.state.workspace_requested.emit(name))
             group.addButton(tab)
@@ -40,6 +41,7 @@ class Header(QFrame):
         layout.setContentsMargins(GAP, 0, GAP, 0)
         self.setLayout(layout)
         shell.state.study_changed.connect(self._refresh)
+        shell.state.look_changed.connect(self._refresh)
         shell.trainer.changed.connect(self._refresh)
         self._refresh()
 
@@ -51,8 +53,11 @@ class Header(QFrame):
             counts += f", {len(cohort.training):,} learned from"
         if cohort.left_out:
             counts += f", {len(cohort.left_out):,} left out"
-        self.summary.setText(f"{cohort.name[:40]}  ·  {counts}" if cohort.cases else "")
-        self.summary.setToolTip(tooltip("\n".join(cohort.assumptions[:8])))
+        # The name and the assumptions may quote a file that identifies people.
+        private = self._shell.state.presenting
+        named = counts if private else f"{cohort.name[:40]}  ·  {counts}"
+        self.summary.setText(named if cohort.cases else "")
+        self.summary.setToolTip("" if private else tooltip("\n".join(cohort.assumptions[:8])))
         self.synthetic.setVisible(cohort.synthetic)
         self.stale.setVisible(any(study.status(method.key) == "stale" for method in study.methods))
         self.train.setVisible(trainer.has_work and not trainer.running)

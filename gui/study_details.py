@@ -7,7 +7,8 @@ from .state import AppState
 
 
 def show_study_details(parent: QWidget, state: AppState) -> None:
-    dialog = QDialog(parent, windowTitle="Study details")
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Study details")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.resize(560, 400)
     text = QPlainTextEdit(readOnly=True)

@@ -119,6 +119,6 @@ class Trainer(QObject):
         job = self._job
         if job is None or job.cancelled or job not in self._jobs.active:
             return
-        if self._goal not in map(self._goal_of, self._wanted()):
+        if all(self._goal_of(step) != self._goal for step in self._wanted()):
             job.cancel()
             self._restart = True

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 from matplotlib.figure import FigureBase
 
+from ..model.cohort import Cohort
 from ..model.errors import InputError
 from ..model.table import Table
+from ..study.admission import is_stray
 from ..study.forecaster import Forecaster
 from ..study.saved_figures import SavedFigure
 from .export import Drawing
 from .kind import Context
-from .kinds import kind_named, options_of
+from .kinds import kind_named, options_of, references
 from .layout import layout_of
 from .sheet import cells
 
@@ -23,7 +25,7 @@ class Composed:
 
 
 def drawing_of(saved: SavedFigure, forecaster: Forecaster) -> Drawing[Composed]:
-    synthetic = forecaster.study.cohort.synthetic
+    synthetic = _shows_synthetic(saved, forecaster.study.cohort)
     layout = layout_of(saved, synthetic)
     journal = layout.page.journal
     context = Context(forecaster, journal.look)
@@ -40,7 +42,18 @@ def drawing_of(saved: SavedFigure, forecaster: Forecaster) -> Drawing[Composed]:
             tables.append(drawn.table.labelled(synthetic))
             captions.append(letter + drawn.caption)
         if synthetic:
-            captions.append("All data are synthetic.")
+            whole = forecaster.study.cohort.synthetic
+            captions.append("All data are synthetic." if whole else "A case shown is synthetic.")
         return Composed(tuple(tables), " ".join(captions))
 
     return Drawing(layout.page, draw, synthetic)
+
+
+def _shows_synthetic(saved: SavedFigure, cohort: Cohort) -> bool:
+    named = (
+        case_id
+        for panel in saved.panels
+        for _, value in references(options_of(panel), "case")
+        for case_id in ([value] if isinstance(value, str) else value or ())
+    )
+    return cohort.synthetic or any(is_stray(cohort[each]) for each in named if each in cohort)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..geometry.scan.depth import no_back
-from ..geometry.scan.orientation import ROTATIONS, judge
+from ..geometry.scan.orientation import judge
 from ..model.arrays import Floats
 from ..model.errors import InputError
-from ..model.frame import MM_PER_UNIT, Frame, axes_matrix, axes_meaning
+from ..model.frame import MM_PER_UNIT, ROTATIONS, Frame, axes_matrix, axes_meaning
 from ..model.surface import Surface
 from .meshes.reading import MeshFile
 

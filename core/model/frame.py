@@ -1,6 +1,7 @@
 """A file's units and axes, and the way from them into the patient frame (LPS, mm)."""
 
 from dataclasses import dataclass
+from itertools import permutations, product
 
 import numpy as np
 
@@ -30,6 +31,15 @@ def axes_matrix(axes: str) -> Floats:
         f"'{axes}' does not name three axes.",
         "Give one letter each of L/R, P/A and S/I, for where +x, +y and +z point, as in LPS.",
     )
+
+
+# The 24 ways to stand a body on its axes. A mirrored back looks as right as a true one.
+ROTATIONS = tuple(
+    axes
+    for pairs in permutations(("LR", "PA", "SI"))
+    for axes in map("".join, product(*pairs))
+    if np.linalg.det(axes_matrix(axes)) > 0
+)
 
 
 def axes_name(matrix: Floats) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..geometry.scan.back import Back
-from ..geometry.scan.orientation import ROTATIONS, judge
+from ..geometry.scan.orientation import judge
 from ..io.curves.reading import read_raw_curve
 from ..io.meshes.reading import read_mesh
 from ..io.meshes.source import SurfaceFile
@@ -20,7 +20,7 @@ from ..model.arrays import Floats
 from ..model.cohort import Cohort, Visit
 from ..model.curve import Curve
 from ..model.errors import InputError
-from ..model.frame import MM_PER_UNIT, Frame, axes_matrix, axes_name
+from ..model.frame import MM_PER_UNIT, ROTATIONS, Frame, axes_matrix, axes_name
 from ..model.surface import SurfaceSource
 from .dropped import Dropped
 
@@ -78,7 +78,8 @@ def read_arrival(files: Dropped, options: ImportOptions) -> Arrival:
     arrival = Arrival(reading.visit)
     if files.scan:
         try:
-            arrival = reopened(pair_with_scan(reading.visit.curve, reading.frame, files.scan))
+            paired_visit = pair_with_scan(reading.visit.curve, reading.frame, files.scan)
+            arrival = reopened(replace(paired_visit, confirmed=reading.visit.confirmed))
         except InputError as error:
             return Arrival(question=error)
     return replace(arrival, assumptions=reading.assumptions, synthetic=reading.synthetic)

@@ -11,12 +11,11 @@ from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.figures.scenes.building import subject_scenes
 from backvalley.core.figures.scenes.options import SceneOptions
 from backvalley.core.figures.scenes.subject import Subject
-from backvalley.core.geometry.scan.orientation import ROTATIONS
 from backvalley.core.io.curve_writer import write_curve
 from backvalley.core.io.options import ImportOptions
 from backvalley.core.io.sources import inspect_source
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.frame import Frame
+from backvalley.core.model.frame import ROTATIONS, Frame
 from backvalley.core.study import admission
 from backvalley.core.study.arrivals import mirrored_axes, read_arrival, reopened, turned
 from backvalley.core.study.drafts import Draft

@@ -82,7 +82,7 @@ def _frame(subject: Subject, layers: SceneOptions, stage: Stage, share: float) -
     def draw(figure: FigureBase) -> None:
         draw_scene(figure.add_subplot(), scene, layers, look)
 
-    return picture(Drawing(_PAGE, draw, subject.cohort.synthetic), _PAGE.dpi)[0]
+    return picture(Drawing(_PAGE, draw, subject.synthetic), _PAGE.dpi)[0]
 
 
 def _in_one_palette(frames: list[Image.Image]) -> list[Image.Image]:

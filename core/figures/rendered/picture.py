@@ -18,7 +18,7 @@ from ..look import Look
 from ..plots.fitting_in import shortened
 from ..scenes import keys, shapes
 from ..scenes.camera import Camera, Projection, panes
-from ..scenes.marks import _pane
+from ..scenes.marks import pane_marks
 from ..scenes.scene import Scene
 from .offscreen import MAX_SIDE, render
 
@@ -89,7 +89,7 @@ class Picture(Artist):
         thinner = replace(look, line=look.line * thinning)
         found: list[shapes.Shape] = []
         for scene, pane in zip(scenes, projections, strict=True):
-            found += _pane(replace(scene, title=""), pane, thinner)
+            found += pane_marks(replace(scene, title=""), pane, thinner)
             if title := shortened(scene.title, pane.width, look.text):
                 x, y = pane.middle[0], -_STRIP * look.text / 2
                 found.append(shapes.Text(title, x, y, look.ink, look.text, "center", bold=True))

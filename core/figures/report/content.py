@@ -61,8 +61,8 @@ def content_of(forecaster: Forecaster, case_id: str, key: str | None) -> Content
 def _flags(subject: Subject, prediction: Prediction) -> tuple[str, ...]:
     case = subject.case
     raised = {
-        "Synthetic data: the cohort is simulated, so this prediction says nothing about a real "
-        "patient.": subject.cohort.synthetic,
+        "Synthetic data: the cohort or this back is simulated, so the prediction says nothing "
+        "about a real patient.": subject.synthetic,
         "Unusual back: it is farther from the cohort than nearly all of its members are, so the "
         "prediction and its range may not hold.": prediction.unusual,
         "Unconfirmed landmarks: C7 and L5 were proposed by the software, and nobody has checked "

@@ -17,7 +17,8 @@ from .subject import COLOURS, STAGES, STYLES, Stage, Subject, curves_of, stage_n
 
 ILLUSTRATION = "The predicted trunk is an illustration"
 # Neither scale uses the colours that stand for the stages.
-_DIVERGING = ("#542788", "#998EC3", "#D8DAEB", "#F7F7F7", "#F6E8C3", "#D8B365", "#8C510A")
+# This one grows lighter from end to end, so that its sign survives in greyscale.
+_DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", "#FFF78F")
 _SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
 _TINTS: dict[Stage, str] = {"before": "#8FC1E3", "predicted": "#8FD6BE", "after": "#F2B48A"}
 _CURVE_POINTS = 120
@@ -190,8 +191,11 @@ def _by_distance(
     names, reach = stage_names(subject.cohort), options.distance_range
     scene = _with_trunk(scene, subject, stage, 1.0)
     bar = ColourBar("Distance (mm)", -reach, reach, _DIVERGING)
-    skin = replace(scene.skins[0], label="", values=subject.distances(reference, stage), bar=bar)
+    distances = subject.distances(reference, stage)
+    skin = replace(scene.skins[0], label="", values=distances, bar=bar)
     notes = [f"Trunk “{names[stage]}”: positive where it lies outside “{names[reference]}”"]
+    if np.isnan(distances).any():
+        notes.append("Pink: the other scan does not reach there")
     if "predicted" in (reference, stage):
         notes.append(ILLUSTRATION)
     # The tube would tint the skin off its colour bar.

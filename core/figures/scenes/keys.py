@@ -97,8 +97,12 @@ def footer(
     y, end = height - size * (1.2 + 1.4 * len(notes)), size + fitting[-1] * per_mm
     tick = y - 0.4 * size
     bracket = np.array([[size, tick], [size, y], [end, y], [end, tick]])
+    length = f"{fitting[-1]} mm"
+    # In a crowded view the scale lies over skin.
+    right = max(end, size + text_width(length, size)) + 0.4 * size
+    yield Patch(_box(0.6 * size, y - 1.9 * size, right, y + 0.4 * size), look.background)
     yield Stroke(bracket, look.ink, 0.6 * look.line)
-    yield Text(f"{fitting[-1]} mm", size, y - 1.2 * size, look.ink, size)
+    yield Text(length, size, y - 1.2 * size, look.ink, size)
 
 
 def sides(scene: Scene, project: Projection, look: Look) -> Iterator[Shape]:

@@ -30,7 +30,7 @@ def marks(
     projections = panes(camera, [scene.framing for scene in scenes], width, height)
     shapes: list[Shape] = []
     for scene, project in zip(scenes, projections, strict=True):
-        shapes += _pane(scene, project, look)
+        shapes += pane_marks(scene, project, look)
         shapes += keys.sides(scene, project, look)
     if keyed and scenes:
         shapes += keys.legend(scenes, width, look)
@@ -56,7 +56,7 @@ def level_marks(scene: Scene, project: Projection, level: str, look: Look) -> li
     ]
 
 
-def _pane(scene: Scene, project: Projection, look: Look) -> Iterator[Shape]:
+def pane_marks(scene: Scene, project: Projection, look: Look) -> Iterator[Shape]:
     between = project.left, project.left + project.width
     # The skin is light in both themes.
     ground = LIGHT if scene.skins else look

@@ -24,6 +24,7 @@ DASHES: dict[LineStyle, tuple[float, ...]] = {
     "dashdot": (3.5, 2.0, 0.05, 2.0),
 }
 CLAY = "#EDE5DC"
+_UNKNOWN = "#D9A3A3"
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ class ColourBar:
     colours: tuple[str, ...]
 
     def rgb(self, values: Floats) -> Floats:
-        """From 0 to 255. Values past an end take its colour, and NaN is grey."""
+        """From 0 to 255. Values past an end take its colour, and NaN is off the bar."""
         stops = np.array([rgb(colour) for colour in self.colours])
         places = np.linspace(self.low, self.high, len(stops))
         mixed = np.stack([np.interp(values, places, channel) for channel in stops.T], axis=-1)
-        return np.asarray(np.nan_to_num(mixed, nan=140.0))
+        return np.asarray(np.where(np.isnan(mixed), rgb(_UNKNOWN), mixed))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import permutations, product
 
 import numpy as np
 
@@ -10,14 +9,6 @@ from ...model.frame import axes_matrix
 from ...model.surface import Surface
 from .depth import DepthMap, depth_map
 from .landmarks import fit_trunk
-
-# The 24 ways to stand a body on its axes. A mirrored back looks as right as a true one.
-ROTATIONS = tuple(
-    axes
-    for pairs in permutations(("LR", "PA", "SI"))
-    for axes in map("".join, product(*pairs))
-    if np.linalg.det(axes_matrix(axes)) > 0
-)
 
 _CELL = 6.0
 # Misfits, in squared standard deviations: the most for a back, and the least for no body at all.

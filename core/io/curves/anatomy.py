@@ -1,11 +1,9 @@
 """What a back's size and shape say about its file's units and axes."""
 
-from itertools import permutations, product
-
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.frame import MM_PER_UNIT, axes_matrix, axes_meaning
+from ...model.frame import MM_PER_UNIT, ROTATIONS, axes_matrix, axes_meaning
 from .shapes import off_chord, sway, upright
 
 # From L5 to C7 in mm: a small child to a tall adult whose line runs on past L5.
@@ -25,13 +23,6 @@ _FEW = 6
 
 # Spans for which only one unit gives a likely trunk. 19 to 27 could be cm or inches.
 _SPANS = {"mm": (SHORTEST, LONGEST), "cm": (27.0, 90.0), "in": (10.0, 19.0), "m": (0.15, 0.9)}
-
-_ROTATIONS = [
-    axes
-    for pairs in permutations(("LR", "PA", "SI"))
-    for axes in map("".join, product(*pairs))
-    if np.linalg.det(axes_matrix(axes)) > 0
-]
 
 
 def likely_units(span: float) -> list[str]:
@@ -73,7 +64,7 @@ def likely_axes(samples: Floats) -> list[str]:
     A back turned over and upside down sways the same way, so unless z is up there are two.
     """
     fits: dict[str, tuple[float, float]] = {}
-    for axes in _ROTATIONS:
+    for axes in ROTATIONS:
         profiles = upright(samples[:200] @ axes_matrix(axes).T)
         if np.median(profiles[:, -1, 2]) >= LEAST_UPRIGHT:
             backwards = float(np.median(sway(profiles)[:, 1]))

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from backvalley.core.geometry.scan.back import Back
-from backvalley.core.geometry.scan.orientation import ROTATIONS, judge
+from backvalley.core.geometry.scan.orientation import judge
 from backvalley.core.geometry.scan.yaw import squaring
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.frame import axes_matrix, turn
+from backvalley.core.model.frame import ROTATIONS, axes_matrix, turn
 from backvalley.core.model.surface import Surface
 
 L5, C7 = np.zeros(3), np.array([0.0, 0.0, 400.0])
