@@ -1,7 +1,7 @@
 """Large-margin nearest-neighbour metrics, for regression and for classification."""
 
 import warnings
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import type_of_target
 
 from ..model.arrays import Floats, Ints
 from ..model.errors import InputError
-from .estimator import checked_cases, validated
+from .estimator import checked_cases, require_choice, require_count, validated
 from .mahalanobis import MahalanobisLearner, Whitening
 from .margin.distances import Distances
 from .margin.fit import Settings, Solver, best_metric
@@ -48,20 +48,16 @@ class _LargeMargin(MahalanobisLearner):
     _choices: ClassVar[dict[str, Any]] = {"solver": Solver, "mining": Mining}
 
     def _check_settings(self) -> None:
-        def require(name: str, holds: bool, what: str) -> None:
-            if not holds:
-                raise InputError(f"{name} is {getattr(self, name)!r}.", f"It must be {what}.")
-
         for name, literal in self._choices.items():
-            require(name, getattr(self, name) in get_args(literal), " or ".join(get_args(literal)))
+            require_choice(name, getattr(self, name), get_args(literal))
         for name in ("n_targets", "n_components", "n_impostors", "sample", "max_iter"):
-            value = getattr(self, name)
-            if value is not None or name not in ("n_components", "sample"):
-                require(name, isinstance(value, Integral) and int(value) > 0, "a count above 0")
+            if getattr(self, name) is not None or name not in ("n_components", "sample"):
+                require_count(name, getattr(self, name))
         for name, most in (("mu", 1), ("tol", 1), ("margin", np.inf)):
             value = getattr(self, name)
-            what = "above 0 and below 1" if most == 1 else "a number above 0"
-            require(name, isinstance(value, Real) and 0 < float(value) < most, what)
+            if not (isinstance(value, Real) and 0 < float(value) < most):
+                limits = "above 0 and below 1" if most == 1 else "above 0"
+                raise InputError(f"{name} cannot be {value!r}.", f"Give a number {limits}.")
 
     def _sampled(self, strata: Floats | Ints) -> Ints:
         """The cases to fit, of which there must be enough."""

@@ -5,7 +5,8 @@ import numpy as np
 from ..model.arrays import Floats
 from .spectrum import principal_axes
 
-_COMPONENTS_PER_AXIS = 40
+# For each axis of a curve. Finer detail costs time, and hardly changes a prediction.
+_FEWEST_COMPONENTS, _CASES_A_COMPONENT, _MOST_COMPONENTS = 16, 8, 40
 _PLAIN_COMPONENTS = 500
 # A component's variance is raised to this power: fine detail says more than its size suggests.
 _VARIANCE_POWER = 0.75
@@ -35,7 +36,8 @@ class Trend:
         end = width if n_points is None else 3 * n_points
         self.has_attributes = end < width
         self.outputs = [slice(a, end, 3) for a in range(3)] if n_points else [slice(None)]
-        limit = _COMPONENTS_PER_AXIS if n_points else _PLAIN_COMPONENTS
+        per_axis = min(max(cases // _CASES_A_COMPONENT, _FEWEST_COMPONENTS), _MOST_COMPONENTS)
+        limit = per_axis if n_points else _PLAIN_COMPONENTS
         total = (inputs[:, :end] ** 2).sum()
 
         blocks, scales = [], []

@@ -50,9 +50,13 @@ class Forecaster:
         self.hump = HumpForecaster(study)
         self._records: dict[str, TrackRecord] = {}
         self._models: dict[str, Model] = {}
+        self._last_refit: tuple[tuple[str, bytes], Model] | None = None
 
-    def predict(self, case: Case, key: str | None = None) -> Prediction:
-        """With the method `key`, or else the recommended one. The outcome is never looked at."""
+    def predict(self, case: Case, key: str | None = None, *, tube: bool = True) -> Prediction:
+        """With the method `key`, or else the recommended one. The outcome is never learned from.
+
+        `tube=False` leaves out the one step whose time grows with the cohort.
+        """
         study, key = self.study, key or self.default_key
         record, standing = self._record(key), self._standing(case)
         if standing.row is None:
@@ -63,9 +67,9 @@ class Forecaster:
             points = turned_like(record.curves[standing.row], *outlines)
             unusual = self.novelty.is_member_unusual(standing.row)
         curve = Curve(points).starting_at(case.before.curve.l5)
-        radius = record.radius(standing.strangers)
+        radius = record.radius(standing.strangers) if tube else None
         change, hump_range = self.hump.predict(case, standing.row, standing.strangers)
-        notes = [] if radius is not None else [self._too_small_note]
+        notes = [self._too_small_note] if tube and radius is None else []
         row = standing.row
         used = standing.backs if row is None else study.dataset.subset(np.array([row]))
         notes += missing_value_notes(used, study.dataset)
@@ -151,7 +155,12 @@ class Forecaster:
         spec, dataset = self.study.method(key).spec, self.study.dataset
         if not standing.strangers.all():
             # Another visit of a cohort member: the stored fit has seen this patient's outcome.
-            return Model.fit(spec, dataset.subset(np.flatnonzero(standing.strangers)))
+            # A prediction and its similar patients are asked for together, so the last is kept.
+            asked, last = (key, standing.strangers.tobytes()), self._last_refit
+            if last is None or last[0] != asked:
+                others = dataset.subset(np.flatnonzero(standing.strangers))
+                last = self._last_refit = asked, Model.fit(spec, others)
+            return last[1]
         if key not in self._models:
             self._models[key] = Model.restore(spec, dataset, self.study.results[key].state)
         return self._models[key]

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..evaluation.ranges import conformal_bound
+from ..evaluation.ranges import Misses
 from ..evaluation.rotation import rotation_inputs
 from ..geometry.measures import RIB_HUMP
 from ..geometry.surface_rotation import rib_hump
@@ -47,14 +47,13 @@ class HumpForecaster:
         else:
             change = result.held_out_change[row]
         hump = rib_hump(before + change)
-        groups = self._study.dataset.groups[strangers]
-        reach = conformal_bound(self._misses[strangers], self._study.settings.coverage, groups)
+        reach = self._misses.bound(self._study.settings.coverage, strangers)
         if reach is None or np.isnan(hump):
             return change, {}
         return change, {RIB_HUMP.key: (hump - reach, hump + reach)}
 
     @cached_property
-    def _misses(self) -> Floats:
+    def _misses(self) -> Misses:
         result = self._study.current_rotations
         assert result is not None
         misses = np.full(len(result.held_out_change), np.nan)
@@ -63,4 +62,4 @@ class HumpForecaster:
             after = result.measured.get(visit_key(case.after)) if case.after else None
             if before is not None and after is not None:
                 misses[row] = abs(rib_hump(before + result.held_out_change[row]) - rib_hump(after))
-        return misses
+        return Misses(misses, self._study.dataset.groups)

@@ -67,7 +67,7 @@ def measure_table(
     rows: list[list[Cell]] = []
     for number, case in enumerate(cohort.cases, 1):
         progress(number - 1, len(cohort), "Measuring every case")
-        prediction = forecaster.predict(case, key) if key else None
+        prediction = forecaster.predict(case, key, tube=False) if key else None
         error = error_mm(case, prediction) if prediction else None
         for row in measure_sheet(forecaster, case, prediction):
             measure, values = row.measure, (row.before, row.predicted, row.actual)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..evaluation.evaluation import Evaluation
-from ..evaluation.ranges import conformal_bound, displayed_errors, tube_radius
+from ..evaluation.ranges import Misses, displayed_errors, tube_radius
 from ..evaluation.statistics import bootstrap_interval
 from ..geometry.measures import MEASURES, measure_curves
 from ..model.arrays import Bools, Floats
@@ -37,10 +37,9 @@ class TrackRecord:
     def ranges(self, points: Floats, witnesses: Bools) -> dict[str, tuple[float, float]]:
         """Around each measure of a predicted curve."""
         predicted = measure_curves(points[None])
-        groups, ranges = self.evaluation.dataset.groups[witnesses], {}
+        coverage, ranges = self.evaluation.settings.coverage, {}
         for measure in MEASURES:
-            misses = self._measure_misses[measure.key][witnesses]
-            reach = conformal_bound(misses, self.evaluation.settings.coverage, groups)
+            reach = self._measure_misses[measure.key].bound(coverage, witnesses)
             value = float(predicted[measure.key][0])
             if reach is not None and not np.isnan(value):
                 low, high = measure.bounds
@@ -56,6 +55,7 @@ class TrackRecord:
         return displayed_errors(self.evaluation.dataset, self._predictions)
 
     @cached_property
-    def _measure_misses(self) -> dict[str, Floats]:
+    def _measure_misses(self) -> dict[str, Misses]:
         predicted, true = measure_curves(self.curves), measure_curves(self.evaluation.dataset.after)
-        return {key: np.abs(predicted[key] - true[key]) for key in true}
+        groups = self.evaluation.dataset.groups
+        return {key: Misses(np.abs(predicted[key] - true[key]), groups) for key in true}
