@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.evaluation.dataset import Dataset
+from backvalley.core.evaluation.features import features
 from backvalley.core.io.options import ImportOptions
 from backvalley.core.io.sources import load_cohort
 from backvalley.core.learn.kriging import Kriging
@@ -31,6 +32,7 @@ from backvalley.core.model.cohort import Cohort
 from .harness import Run, measure, real_data, report
 
 PEERS = ("RidgeCV", "partial least squares", "kernel ridge", "extra trees")
+WITHOUT_LENGTH = ("RidgeCV, shape alone", "ridge", "lmnn")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,13 @@ class Task:
     outcomes: Floats
     n_points: int | None
     splits: list[tuple[Ints, Ints]]
+    curves: Dataset | None = None
+
+    def columns(self, name: str, rows: Ints, train: Ints) -> Floats:
+        """Kriging reads the trunk's length too, so every peer is given it."""
+        if self.curves is None or name in WITHOUT_LENGTH:
+            return self.inputs[rows]
+        return features(self.curves.subset(rows), self.curves.subset(train), with_length=True)
 
 
 def ten_folds(cases: int) -> list[tuple[Ints, Ints]]:
@@ -49,7 +58,7 @@ def ten_folds(cases: int) -> list[tuple[Ints, Ints]]:
 def curve_task(name: str, cohort: Cohort) -> Task:
     data = Dataset.of(cohort)
     cases, width = data.outcomes.shape
-    return Task(name, data.inputs, data.outcomes, width // 3, ten_folds(cases))
+    return Task(name, data.inputs, data.outcomes, width // 3, ten_folds(cases), data)
 
 
 def small_cohorts(task: Task, cases: int = 40) -> Task:
@@ -84,7 +93,7 @@ def estimator(name: str, X: Floats, n_points: int | None) -> Any:
     match name:
         case "kriging":
             return Kriging(n_points=n_points)
-        case "RidgeCV":
+        case "RidgeCV" | "RidgeCV, shape alone":
             return RidgeCV(variance * np.logspace(-4, 3, 29))
         case "partial least squares":
             return tuned(PLSRegression(scale=False), n_components=[2, 3, 4, 6, 8, 11, 15])
@@ -106,8 +115,9 @@ def errors(name: str, task: Task) -> Floats:
     """Each held-out case's RMS error: over its 3D points, or else over its columns."""
     squares = []
     for train, test in task.splits:
-        X, Y = task.inputs[train], task.outcomes[train]
-        predicted = estimator(name, X, task.n_points).fit(X, Y).predict(task.inputs[test])
+        X, Y = task.columns(name, train, train), task.outcomes[train]
+        fitted = estimator(name, X, task.n_points).fit(X, Y)
+        predicted = fitted.predict(task.columns(name, test, train))
         squares.append(((predicted - task.outcomes[test]) ** 2).sum(axis=1))
     return np.sqrt(np.concatenate(squares) / (task.n_points or task.outcomes.shape[1]))
 
@@ -132,9 +142,9 @@ def main() -> None:
         del large
         synthetic = curve_task("synthetic", demo_cohort(141, 1, surfaces=False))
         for task in (*real_tasks(), synthetic):
-            compare(task, (*PEERS, "lmnn"))
+            compare(task, (*PEERS, WITHOUT_LENGTH[0], "lmnn"))
             if task.n_points:
-                compare(small_cohorts(task), PEERS)
+                compare(small_cohorts(task), (*PEERS, WITHOUT_LENGTH[0]))
             if task.name == "back to spine" and "--leave-one-out" in sys.argv:
                 splits = list(LeaveOneOut().split(task.inputs))
                 loo = replace(task, name=f"{task.name}, leave-one-out", splits=splits)

@@ -1,4 +1,4 @@
-"""What an estimator sees: the curve's vector, followed by the declared attributes.
+"""What an estimator sees: the curve's vector, the declared attributes, and for some its length.
 
 Stored models act on these columns, so their order and scale never change.
 """
@@ -14,11 +14,13 @@ from .dataset import Backs
 
 # Each attribute gets this share of the curves' total spread: about that of a leading mode of shape.
 ATTRIBUTE_SPREAD = 1 / 3
+# In the log of the span: keeps rounding from counting as size in a cohort of one length.
+LEAST_SIZE_SPREAD = 0.05
 
 
-def features(backs: Backs, training: Backs) -> Floats:
+def features(backs: Backs, training: Backs, with_length: bool = False) -> Floats:
     """Rows for `backs`, with every mean, scale and category taken from `training` alone."""
-    if not training.attributes:
+    if not (training.attributes or with_length):
         return backs.inputs
     spread = ATTRIBUTE_SPREAD * np.sqrt(training.inputs.var(axis=0).sum())
     blocks = [backs.inputs]
@@ -31,6 +33,12 @@ def features(backs: Backs, training: Backs) -> Floats:
         scale = np.sqrt(np.nanvar(reference, axis=0).sum())
         # A missing value becomes the training mean, which is zero once centred.
         blocks.append(np.nan_to_num(centred) * (spread / scale if scale > 1e-12 else 0.0))
+    if with_length:
+        # The vectors are in spans, so they have lost the trunk's size. A cohort says nothing of
+        # sizes beyond its own, and nothing of size at all if it has only one.
+        usual = np.log(training.spans)
+        length = np.clip(np.log(backs.spans), usual.min(), usual.max()) - usual.mean()
+        blocks.append(length[:, None] * (spread / max(usual.std(), LEAST_SIZE_SPREAD)))
     return np.hstack(blocks)
 
 

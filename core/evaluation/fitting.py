@@ -19,6 +19,7 @@ State = Mapping[str, NDArray[Any]]
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    spec: MethodSpec
     estimator: Any
     training: Dataset
     notes: tuple[str, ...] = ()
@@ -31,15 +32,16 @@ class Model:
             warnings.simplefilter("always", UserWarning)
             estimator = spec.build(training.points)
             known = {"groups": training.groups} if isinstance(estimator, TunedRegressor) else {}
-            estimator.fit(features(training, training), training.outcomes, **known)
+            inputs = features(training, training, spec.method.reads_length)
+            estimator.fit(inputs, training.outcomes, **known)
         notes = (str(each.message) for each in caught if issubclass(each.category, UserWarning))
-        return Model(estimator, training, tuple(dict.fromkeys(notes)))
+        return Model(spec, estimator, training, tuple(dict.fromkeys(notes)))
 
     @staticmethod
     def restore(spec: MethodSpec, training: Dataset, state: State) -> "Model":
         from ..learn.state import restore
 
-        return Model(restore(spec, training.points, dict(state)), training)
+        return Model(spec, restore(spec, training.points, dict(state)), training)
 
     def state(self) -> State:
         from ..learn.state import export_state
@@ -47,13 +49,16 @@ class Model:
         return export_state(self.estimator)
 
     def predict(self, backs: Backs) -> Floats:
-        return np.asarray(self.estimator.predict(features(backs, self.training)))
+        return np.asarray(self.estimator.predict(self._features(backs)))
 
     def distances(self, backs: Backs) -> Floats | None:
         """From each back to each training case, if the method has a distance."""
         if not hasattr(self.estimator, "distances"):
             return None
-        return np.asarray(self.estimator.distances(features(backs, self.training)))
+        return np.asarray(self.estimator.distances(self._features(backs)))
+
+    def _features(self, backs: Backs) -> Floats:
+        return features(backs, self.training, self.spec.method.reads_length)
 
     @property
     def gap(self) -> float | None:

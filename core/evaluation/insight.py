@@ -23,11 +23,12 @@ class MetricInsight:
     dataset: Dataset
     # L, with a column for each input. None is the Euclidean metric.
     components: Floats | None = None
+    with_length: bool = False
 
     @cached_property
     def inputs(self) -> Floats:
-        """Centred: the curve's coordinates, then any attributes."""
-        inputs = features(self.dataset, self.dataset)
+        """Centred: the curve's coordinates, then any attributes and the trunk's length."""
+        inputs = features(self.dataset, self.dataset, self.with_length)
         return np.asarray(inputs - inputs.mean(axis=0))
 
     @cached_property
@@ -59,7 +60,7 @@ class MetricInsight:
             alone = replace(self.dataset, attributes={name: values})
             end = start + features(alone, alone).shape[1] - curve
             shares[name], start = float(self._shares[start:end].sum()), end
-        return shares
+        return shares | ({"trunk length": float(self._shares[-1])} if self.with_length else {})
 
     @cached_property
     def _modes(self) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.registration import to_vectors
 from ..model.arrays import Bools, Floats
 from .dataset import Backs
-from .features import ATTRIBUTE_SPREAD
+from .features import ATTRIBUTE_SPREAD, LEAST_SIZE_SPREAD
 
 NEARLY_ALL = 0.975
 _ROWS_AT_ONCE = 512
@@ -44,7 +44,7 @@ class Novelty:
     def _size_weight(self) -> float:
         shape_spread = np.sqrt(_shapes(self.cohort).var(axis=0).sum())
         # The floor keeps a cohort of nearly one size from flagging every other size.
-        size_spread = max(float(np.log(self.cohort.spans).std()), 0.05)
+        size_spread = max(float(np.log(self.cohort.spans).std()), LEAST_SIZE_SPREAD)
         return float(ATTRIBUTE_SPREAD * shape_spread / size_spread)
 
     def _place(self, backs: Backs) -> Floats:

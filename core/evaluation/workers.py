@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -72,7 +73,7 @@ def _pool() -> Any:
     return loky.ProcessPoolExecutor(
         max_workers=loky.cpu_count(),
         timeout=_IDLE_SECONDS,
-        initializer=follow_parent,
+        initializer=_start_worker,
         initargs=(os.getpid(),),
         env=_ONE_THREAD,
     )
@@ -80,6 +81,13 @@ def _pool() -> Any:
 
 def _load_estimators() -> None:
     import_module("..learn.lmnn", __package__)
+
+
+def _start_worker(parent_id: int) -> None:
+    follow_parent(parent_id)
+    # The workers fill every core, and the window must still get its turn at once.
+    with suppress(psutil.Error):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
 
 
 def follow_parent(parent_id: int) -> None:

@@ -90,7 +90,7 @@ def _testing(evaluation: Evaluation) -> list[str]:
         "everything was refitted and retuned in each fold.",
         "A case's error is the root mean square of the 3D distances between its predicted and "
         "true points.",
-        f"Intervals are {CONFIDENCE:.0%} percentile bootstrap intervals over patients.",
+        f"Intervals are {CONFIDENCE:.0%} expanded percentile bootstrap intervals over patients.",
     ]
     if len(evaluation.methods) > 1:
         sentences.append(

@@ -19,6 +19,8 @@ class Method:
     settings: type[Settings]
     builder: str
     """`module.function` in this package: it takes `n_points` and the settings by name."""
+    reads_length: bool = False
+    """Whether the trunk's length joins the inputs, as their last column."""
 
 
 @dataclass(frozen=True)

@@ -44,9 +44,10 @@ METHODS = _by_name(
     Method(
         "kriging",
         "Kriging",
-        "Blends all past outcomes: a linear trend, corrected by similar patients. It tunes itself.",
+        "Blends past outcomes: a trend in shape and trunk length, corrected by similar patients.",
         settings.Settings,
         "builders.kriging",
+        reads_length=True,
     ),
     Method(
         "ridge",

@@ -61,6 +61,9 @@ class Cohort:
         if len(self._positions) != len(self.cases):
             raise InputError("Two cases have the same ID.", "Give each case its own.")
 
+    def __repr__(self) -> str:
+        return f"Cohort({self.name!r}, {len(self)} {'synthetic ' * self.synthetic}cases)"
+
     def __len__(self) -> int:
         return len(self.cases)
 

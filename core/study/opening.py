@@ -1,6 +1,6 @@
 """From what a user names (a cohort, a saved study or the demo) to a study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..demo.cohort import demo_cohort
@@ -35,16 +35,20 @@ def open_with_files(
 
         inspection = inspect_source(Path(source), options, progress)
         return Opened(Study(inspection.require_cohort()), tuple(inspection.files))
-    if options != ImportOptions():
+    opened = Opened(Study(demo_cohort()), ()) if source == DEMO else _open_study(Path(source))
+    own_stages = options.stages is None or options.stage_labels == opened.study.cohort.stages
+    if not own_stages or replace(options, stages=None) != ImportOptions():
         raise InputError(
             "Its units, axes, stages, columns and cases are already settled.",
             "Leave out the options that describe a cohort's files.",
             source,
         )
-    if source == DEMO:
-        return Opened(Study(demo_cohort()), ())
-    study = load_study(source)
-    return Opened(study, (Path(source), *(file.path for file in surface_files(study.cohort))))
+    return opened
+
+
+def _open_study(path: Path) -> Opened:
+    study = load_study(path)
+    return Opened(study, (path, *(file.path for file in surface_files(study.cohort))))
 
 
 def open_source(

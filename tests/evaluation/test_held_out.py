@@ -104,6 +104,16 @@ def test_missing_inputs_are_handled_and_reported(cohort):
     assert "1 of 24" in evaluation.notes[0]
 
 
+def test_kriging_learns_what_depends_on_size_alone(cohort):
+    def grown(case):
+        curve = case.before.curve
+        return replace(case, after=Visit(Curve(curve.points * (1 + 30 / curve.span))))
+
+    cases = with_cases(cohort, map(grown, cohort.cases))
+    kriging, ridge = scores(evaluate(cases, ["kriging", "ridge"], folds=6))
+    assert kriging.rmse < 0.6 * ridge.rmse
+
+
 def test_violation_rate_is_the_share_of_discordant_pairs():
     from scipy.stats import kendalltau
 

@@ -1,5 +1,7 @@
 """Window tests drive the real window, so they need a display: scripts/test starts Xvfb."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
@@ -8,6 +10,14 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from backvalley.gui import background, dialogs, errors
 from backvalley.gui.main_window import MainWindow
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Windows would cover each other's pixels, so one process runs all of these tests."""
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.xdist_group("window"))
 
 
 class User:

@@ -1,12 +1,12 @@
 """What a metric learned: its weight along the back, its spectrum, its modes, its convergence."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
 
 from ...evaluation.evaluation import DIRECTIONS
-from ...evaluation.insight import MetricInsight
 from ...model.levels import level_at
 from ...model.table import Cell, Table
 from ..kind import Context, Drawn
@@ -38,7 +38,7 @@ class ModesOptions(MetricOptions):
 
 def draw_weights(figure: "FigureBase", context: Context, options: MetricOptions) -> Drawn:
     metric, look = _metric(context, options), context.look
-    plain = MetricInsight(context.study.dataset)
+    plain = replace(metric.insight, components=None)
     learned, varying = 100 * metric.insight.curve_shares, 100 * plain.curve_shares
     positions = context.study.evaluation.positions
     panels = direction_panels(figure, look)
@@ -77,7 +77,7 @@ def draw_spectrum(figure: "FigureBase", context: Context, options: MetricOptions
     spectra = {
         metric.method.label: (metric.insight, stroke(metric.method, look)),
         "Variation of backs": (
-            MetricInsight(context.study.dataset),
+            replace(metric.insight, components=None),
             plain_stroke(1, look) | {"marker": ""},
         ),
     }

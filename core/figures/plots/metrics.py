@@ -55,4 +55,5 @@ def chosen_metric(study: Study, key: str | None, offered: list[MethodEntry]) -> 
             f"Choose from {others}." if others else "Add the learned metric, and train it.",
         )
     state = study.results[method.key].state
-    return Metric(method, state, MetricInsight(study.dataset, state.get(COMPONENTS)))
+    insight = MetricInsight(study.dataset, state.get(COMPONENTS), method.spec.method.reads_length)
+    return Metric(method, state, insight)
