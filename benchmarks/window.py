@@ -85,14 +85,15 @@ def reopen_often(window: MainWindow, study: Path) -> None:
         gc.collect()
         return resident_mb(children=False)
 
-    before = memory_after(3)
+    before = memory_after(5)
     run = measure(lambda: memory_after(20))
     report("20 studies opened", run, note=f"the window from {before:.0f} to {run.result:.0f} MB")
 
 
 def main() -> None:
     discard = patch.object(dialogs, "choose", return_value="Close without saving")
-    with tempfile.TemporaryDirectory() as name, discard:
+    complain = patch.object(dialogs, "tell", print)
+    with tempfile.TemporaryDirectory() as name, discard, complain:
         os.environ["BACKVALLEY_HOME"], folder = name, Path(name)
         application = QApplication([])
         window = MainWindow()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -17,6 +17,8 @@ from backvalley.core.model.arrays import Floats
 
 from .glass import Glass
 from .painting import PIXELS_PER_POINT, paint_shapes
+
+_FOLLOW_MS = 15
 
 
 class Viewport(QWidget):
@@ -52,6 +54,11 @@ class Viewport(QWidget):
         self._theatre = Theatre(self.plotter)
         self._theatre.show((), self._look)
         self.glass = Glass(self)
+        # Showing or resizing the plotter renders at once. A layout may do so several times over,
+        # so the plotter follows in a turn of its own.
+        self.plotter.hide()
+        self._resized = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
+        self._resized.timeout.connect(self._fill)
 
     def show_scenes(self, scenes: Sequence[Scene], look: Look) -> None:
         """The camera stays where it is."""
@@ -100,12 +107,17 @@ class Viewport(QWidget):
         return self.scenes[pane], self._panes()[pane], place
 
     def shut_down(self) -> None:
+        self._resized.timeout.disconnect(self._fill)
         self.plotter.close()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._resized.start()
+
+    def _fill(self) -> None:
         self._redraw()
         self.plotter.setGeometry(self.rect())
         self.glass.setGeometry(self.rect())
+        self.plotter.show()
 
     def paint_glass(self, painter: QPainter) -> None:
         if self._shapes is None:
