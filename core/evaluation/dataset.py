@@ -56,6 +56,10 @@ class Backs:
             registration=settings.registration,
         )
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy: another thread may cache a property while this is on its way to a worker."""
+        return dict(vars(self))
+
     def __len__(self) -> int:
         return len(self.ids)
 

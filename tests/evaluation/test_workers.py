@@ -2,12 +2,13 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 
 import psutil
 import pytest
 
-from backvalley import BackvalleyError
+from backvalley import BackvalleyError, Dataset
 from backvalley.core.evaluation.workers import run_tasks
 from backvalley.core.model.errors import Cancelled
 
@@ -21,6 +22,17 @@ def test_cancelling_ends_the_workers_in_mid_task():
     with pytest.raises(Cancelled):
         run_tasks([partial(time.sleep, 600)], cancel)
     assert not psutil.wait_procs(workers, timeout=30)[1]
+
+
+def test_a_dataset_can_be_sent_while_another_thread_is_using_it(cohort):
+    class UsedMeanwhile(str):
+        def __reduce__(self):
+            assert dataset.spans.all()
+            return str, ("first",)
+
+    dataset = Dataset.of(cohort)
+    dataset = replace(dataset, ids=(UsedMeanwhile(), *dataset.ids[1:]))
+    assert run_tasks([partial(len, dataset)]) == [24]
 
 
 def test_a_worker_that_dies_gives_a_message_and_the_next_run_works():
