@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from . import folders
+from .theme import dress
 
 _LAST_FOLDER = "last_folder"
 # Holds messages that have no parent window, until they are closed.
@@ -18,8 +19,6 @@ def tell(headline: str, detail: str = "", *, warning: bool = True) -> None:
     if any(box.text() == _joined(headline, detail) for box in _open_messages):
         return
     box = _box(None, headline, detail)
-    # With no parent it outlives the dialog that failed, but inherits no theme.
-    box.setStyleSheet(max((each.styleSheet() for each in QApplication.topLevelWidgets()), key=len))
     box.setIcon(QMessageBox.Icon.Warning if warning else QMessageBox.Icon.Information)
     box.setWindowModality(Qt.WindowModality.ApplicationModal)
     _open_messages.append(box)
@@ -76,6 +75,7 @@ def ask_folder(parent: QWidget, title: str) -> Path | None:
 
 def _box(parent: QWidget | None, headline: str, detail: str) -> QMessageBox:
     box = QMessageBox(parent)
+    dress(box)
     box.setWindowTitle(QApplication.applicationName())
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(_joined(headline, detail))

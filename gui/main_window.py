@@ -18,7 +18,7 @@ from .header import WORKSPACES, Header
 from .menus import build_menus
 from .shell import Shell
 from .status_bar import StatusBar
-from .theme import apply_theme, resource_path
+from .theme import apply_palette, dress, resource_path
 from .widgets.basics import GAP, Notice, column
 from .workspace import Workspace
 
@@ -49,7 +49,7 @@ class MainWindow(QMainWindow):
         self.state = self.shell.state
         self.state.dark = bool(preferences.value("dark", False, bool))
         QApplication.setStyle("Fusion")
-        apply_theme(self, self.state.dark)
+        apply_palette(self.state.dark)
         self._collector = GarbageCollector(self)
         self._workspaces: dict[str, Workspace] = {}
         self._current = "patients"
@@ -72,7 +72,7 @@ class MainWindow(QMainWindow):
         self.state.look_changed.connect(self._restyle)
         self.state.workspace_requested.connect(self.show_workspace)
         self.state.figure_requested.connect(self._open_figure)
-        self._show_title()
+        self._restyle()
         self.show_workspace(self._current)
         QTimer.singleShot(_PRELOAD_MS, self, _preload_workspaces)
 
@@ -176,7 +176,9 @@ class MainWindow(QMainWindow):
 
     def _restyle(self) -> None:
         folders.preferences().setValue("dark", self.state.dark)
-        apply_theme(self, self.state.dark)
+        apply_palette(self.state.dark)
+        for part in (self.menuBar(), self.header, self.welcome, self.missing, self.status):
+            dress(part)
         self._show_title()
 
     def _check_surfaces(self) -> None:

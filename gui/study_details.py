@@ -4,10 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
 from .state import AppState
+from .theme import dress
 
 
 def show_study_details(parent: QWidget, state: AppState) -> None:
     dialog = QDialog(parent)
+    dress(dialog)
     dialog.setWindowTitle("Study details")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.resize(560, 400)

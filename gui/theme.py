@@ -1,5 +1,6 @@
 """The light and dark themes."""
 
+from functools import cache
 from importlib.resources import files
 from string import Template
 
@@ -43,11 +44,12 @@ def colours(dark: bool) -> dict[str, str]:
     }
 
 
-def apply_theme(window: QWidget, dark: bool) -> None:
-    """The style sheet goes on the window: on the application it takes five times as long."""
-    if window.property("dark") is dark:
+def apply_palette(dark: bool) -> None:
+    application = QApplication.instance()
+    assert application
+    if application.property("dark") is dark:
         return
-    window.setProperty("dark", dark)
+    application.setProperty("dark", dark)
     named = colours(dark)
     role = QPalette.ColorRole
     palette = QPalette(QColor(named["card"]), QColor(named["window"]))
@@ -64,8 +66,21 @@ def apply_theme(window: QWidget, dark: bool) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(named["muted"]))
     QApplication.setPalette(palette)
+
+
+def dress(widget: QWidget) -> None:
+    """Give a widget and all in it the present theme. This is slow, so hidden parts should wait."""
+    application = QApplication.instance()
+    assert application
+    sheet = _style_sheet(bool(application.property("dark")))
+    if widget.styleSheet() != sheet:
+        widget.setStyleSheet(sheet)
+
+
+@cache
+def _style_sheet(dark: bool) -> str:
     sheet = Template((_RESOURCES / "style.qss").read_text(encoding="utf-8"))
-    window.setStyleSheet(sheet.substitute(named, icons=resource_path("icons")))
+    return sheet.substitute(colours(dark), icons=resource_path("icons"))
 
 
 def resource_path(name: str) -> str:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter, QWidget
 
 from . import folders
 from .shell import Shell
+from .theme import dress
 from .widgets.basics import GAP
 
 
@@ -16,6 +17,7 @@ class Workspace(QWidget):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
+        dress(self)
         self.shell = shell
         self.state = shell.state
         self._changes = {"opened", "study", "selection", "look", "training"}
@@ -57,6 +59,7 @@ class Workspace(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        dress(self)
         self._tick.start()
 
     def _note(self, change: str) -> None:
@@ -66,4 +69,5 @@ class Workspace(QWidget):
     def _flush(self) -> None:
         if self._changes and self.isVisible():
             changes, self._changes = self._changes, set()
+            dress(self)
             self.refresh(changes)

@@ -75,6 +75,7 @@ def _method(entry: MethodEntry) -> str:
     spec = entry.spec
     values = spec.settings.model_dump(exclude_none=True)
     settings = [f"{name} = {value}" for name, value in values.items()]
+    settings += ["with the span as a further input"] * spec.method.reads_length
     # A method that the user has renamed must still be recognisable.
     kind = [] if entry.label.startswith(spec.method.label) else [spec.method.label]
     details = ", ".join([*kind, *settings])

@@ -1,8 +1,7 @@
 """A line down the back."""
 
 import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,6 +14,8 @@ class Curve:
     """Points in the patient frame (LPS, mm), from L5 up to C7."""
 
     points: Floats
+    # Made at once, by the thread that reads the files, so that the window need not.
+    digest: str = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         points = frozen_floats(self.points)
@@ -25,6 +26,9 @@ class Curve:
         if (points[0] == points[-1]).all():
             raise InputError("A curve ends where it starts.", "It must run from L5 to C7.")
         object.__setattr__(self, "points", points)
+        object.__setattr__(
+            self, "digest", hashlib.sha256(points.astype("<f8").tobytes()).hexdigest()
+        )
 
     @property
     def l5(self) -> Floats:
@@ -38,10 +42,6 @@ class Curve:
     def span(self) -> float:
         """The straight distance from L5 to C7, in mm."""
         return float(np.linalg.norm(self.c7 - self.l5))
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(self.points.astype("<f8").tobytes()).hexdigest()
 
     def starting_at(self, l5: Floats) -> "Curve":
         return Curve(self.points - self.l5 + l5)

@@ -60,7 +60,7 @@ class _Errors(QAbstractTableModel):
     def data(self, index: Any, role: int = 0) -> Any:
         value, column = self.rows[index.row()][index.column() + 1], index.column()
         if isinstance(value, float):
-            value = f"{value:{'+' * (column == 3)}.{self._digits}f}".replace("-", "−")
+            value = f"{value:{'+' * (column == 3)}z.{self._digits}f}".replace("-", "−")
         return self._shown(value, column, role)
 
     def _shown(self, text: str, column: int, role: int) -> Any:

@@ -125,5 +125,5 @@ class ModePlayer(QWidget):
     def _show_frame(self) -> None:
         if self._swing:
             deviations = self.slider.value() / _STEPS_PER_SD
-            self.amount.setText(f"{deviations:+.1f} SD".replace("-", "−"))
+            self.amount.setText(f"{deviations:+z.1f} SD".replace("-", "−"))
             self.pane.show_scenes([self._swing.at(deviations)])

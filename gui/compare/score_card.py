@@ -181,7 +181,7 @@ def _texts(score: Score, tested: Comparison | None, units: str, *, whole: bool) 
     difference = p = paper_p = "–"
     if tested:
         ends = (tested.difference_mm, *tested.interval_mm)
-        difference = "{:+.1f} ({:.1f} to {:.1f})".format(*ends).replace("-", "−")
+        difference = "{:+z.1f} ({:z.1f} to {:z.1f})".format(*ends).replace("-", "−")
         p, paper_p = (
             format_p(each).removeprefix("p ").removeprefix("= ")
             for each in (tested.p, tested.mid_lumbar_p)

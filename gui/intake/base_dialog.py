@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QBoxLayout, QDialog, QPushButton
 
 from ..shell import Shell
+from ..theme import dress
 from ..viewport.viewport import Viewport
 from ..widgets.basics import button
 
@@ -14,6 +15,7 @@ _OPENING_MS = 10
 class IntakeDialog(QDialog):
     def __init__(self, shell: Shell, title: str, width: int, height: int) -> None:
         super().__init__(shell.window)
+        dress(self)
         self.shell = shell
         self.state = shell.state
         self.setWindowTitle(title)

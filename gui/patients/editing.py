@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu
 
 from .. import dialogs
 from ..shell import Shell
+from ..theme import dress
 from .attribute_editor import AttributeEditor
 from .parts import add_action
 
@@ -38,6 +39,7 @@ def edit_curve(shell: Shell, case_id: str, stage: Literal["before", "after"]) ->
 
 def edit_attributes(shell: Shell, case_id: str) -> None:
     editor = AttributeEditor(shell.window, shell.state, case_id)
+    dress(editor)
     editor.accepted.connect(lambda: _change(shell, case_id, attributes=editor.attributes))
     editor.finished.connect(editor.deleteLater)
     editor.open()
