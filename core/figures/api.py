@@ -15,7 +15,7 @@ def polar_plot(
     evaluation: Evaluation,
     path: Path | str,
     journal: str = "elsevier",
-    width: Width = "single",
+    width: Width = 140.0,
     **options: Any,
 ) -> Drawn:
     """Write the plot, and return its numbers and caption. Keywords are `polar`'s options."""
@@ -26,4 +26,5 @@ def polar_plot(
         synthetic=evaluation.cohort.synthetic,
         journal=journal,
         width=width,
+        aspect=0.95,
     )

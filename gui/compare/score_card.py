@@ -54,7 +54,7 @@ class ScoreCard(Card):
     def __init__(self, shell: Shell, focus: Focus) -> None:
         self._shell, self._state, self._focus = shell, shell.state, focus
         self.standings: Standings | None = None
-        self._asked: object = None
+        self._asked: tuple[object, Subgroup | None] | None = None
         self.heading, self.notes = ShortLabel("heading"), ShortLabel("muted")
         self.verdict = label(wrap=True)
         self.pair = PairPickers(focus)
@@ -85,6 +85,10 @@ class ScoreCard(Card):
         self._show()
 
     def _take(self, standings: Standings) -> None:
+        # The study has moved on, and the refresh that follows will ask again.
+        if self._asked is None or self._asked[0] is not self._state.study:
+            self._asked = None
+            return
         self.standings = standings
         self._show()
         self.answered.emit(standings)

@@ -317,3 +317,15 @@ def test_cancelling_the_reference_solver_ends_the_job_and_records_nothing(compar
     user.wait()
     assert not shell.state.study.results and statuses(compare) == ["untrained"]
     assert not user.told
+
+
+def test_scores_that_arrive_after_the_study_has_moved_on_are_dropped(compare, user, trained_study):
+    state, window = compare.state, compare.window()
+    state.edit(lambda study: study.with_only(["ridge", "mean"]))
+    compare.refresh({"study"})
+    window.show_workspace("patients")
+    state.edit(lambda _: trained_study)
+    user.wait()
+    window.show_workspace("compare")
+    user.wait()
+    assert len(cells(compare, 0)) == 7

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QTabBar,
     QWidget,
 )
+from shiboken6 import isValid
 
 from backvalley import Forecaster, load_study, save_study
 from backvalley.gui.viewport.viewport import Viewport
@@ -87,7 +88,7 @@ class Impatient:
                 self.use_one_of(popup)
             popup.close()
             if offered and (action := self.random.choice(offered)).isEnabled():
-                QTimer.singleShot(0, action, action.trigger)
+                QTimer.singleShot(0, lambda: isValid(action) and action.trigger())
         elif isinstance(dialog := QApplication.activeModalWidget(), QDialog):
             self.random.choice((dialog.accept, dialog.reject))()
 
