@@ -129,8 +129,12 @@ class MethodsCard(Card):
         self._with_method(recolour)
 
     def _with_method(self, act: Callable[[MethodEntry], None]) -> None:
-        if method := self.list.method:
+        if (method := self.list.method) and self._in_study(method.key):
             act(method)
+
+    def _in_study(self, key: str) -> bool:
+        """The list and the form lag a tick behind an undo."""
+        return any(method.key == key for method in self._state.study.methods)
 
     def _rename(self, key: str, name: str) -> None:
         try:
@@ -140,6 +144,8 @@ class MethodsCard(Card):
         self.list.refresh()
 
     def _reset(self, key: str, spec: MethodSpec) -> None:
+        if not self._in_study(key):
+            return
         # The form already shows this, and rebuilding it would take the cursor from the user.
         self._form_shows = key, spec.text
         self._edit_and_train(lambda study: edits.reset(study, key, spec.text))

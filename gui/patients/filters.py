@@ -109,6 +109,9 @@ class Filters(QWidget):
             self.set_condition(key, None)
 
     def edit(self, key: ColumnKey) -> None:
+        # The columns may have changed while the menu was open.
+        if key not in self._table.columns:
+            return
         if self.editor:
             self.editor.deleteLater()
         self.editor = ConditionEditor(self, self._table.columns[key], self.conditions.get(key))
