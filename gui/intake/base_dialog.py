@@ -10,7 +10,6 @@ from ..widgets.basics import button
 
 _MARGIN = 14
 _OPENING_MS = 10
-_FREEING_MS = 600
 
 
 class IntakeDialog(QDialog):
@@ -61,5 +60,4 @@ class IntakeDialog(QDialog):
         self.shell.window.removeEventFilter(self)
         self.stop_reading()
         self.viewport.shut_down()
-        # Freeing its 3D view takes a frame's time, which the window now needs for what was chosen.
-        QTimer.singleShot(_FREEING_MS, self, self.deleteLater)
+        self.deleteLater()

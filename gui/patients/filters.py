@@ -110,7 +110,7 @@ class Filters(QWidget):
 
     def edit(self, key: ColumnKey) -> None:
         # The columns may have changed while the menu was open.
-        if key not in self._table.columns:
+        if key not in self._table.columns or not len(self._table.columns[key].distinct):
             return
         if self.editor:
             self.editor.deleteLater()
