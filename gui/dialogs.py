@@ -60,7 +60,10 @@ def ask_save_path(parent: QWidget, title: str, name: str, kinds: dict[str, str])
 
 def ask_open_paths(parent: QWidget, title: str, filters: str = "") -> list[Path]:
     texts, _ = QFileDialog.getOpenFileNames(parent, title, str(_last_folder()), filters)
-    return [_remembered(Path(text)) for text in texts]
+    paths = [Path(text) for text in texts]
+    if paths:
+        _remembered(paths[-1])
+    return paths
 
 
 def ask_open_path(parent: QWidget, title: str, filters: str = "") -> Path | None:

@@ -69,6 +69,7 @@ class MainWindow(QMainWindow):
         self._missing_check = background.Latest(self)
         self.state.file_changed.connect(self._show_title)
         self.state.study_changed.connect(self._check_surfaces)
+        self.state.look_changed.connect(self._remember_theme)
         self.state.look_changed.connect(self._restyle)
         self.state.workspace_requested.connect(self.show_workspace)
         self.state.figure_requested.connect(self._open_figure)
@@ -174,8 +175,10 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{name}[*] – backvalley" if named else "backvalley[*]")
         self.setWindowModified(state.unsaved)
 
-    def _restyle(self) -> None:
+    def _remember_theme(self) -> None:
         folders.preferences().setValue("dark", self.state.dark)
+
+    def _restyle(self) -> None:
         apply_palette(self.state.dark)
         for part in (self.menuBar(), self.header, self.welcome, self.missing, self.status):
             dress(part)
