@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,20 +13,21 @@ from ..model.arrays import Floats, Ints
 from ..model.cohort import Attribute, Case, Cohort
 from ..model.curve import Curve
 from ..model.errors import InputError
+from ..model.resampling import resample
 from .repeats import Outlines, are_repeats, group_rows, outlines_of, recordings_of
 from .settings import Settings
 
-# An edit to one case makes a new dataset, which should not resample all the others.
-_resampled: WeakKeyDictionary[Curve, Floats] = WeakKeyDictionary()
+_POINTS_AT_ONCE = 50_000
 
 
 def stack_curves(curves: Sequence[Curve], points: int) -> Floats:
     stacked = np.empty((len(curves), points, 3))
-    for row, curve in enumerate(curves):
-        known = _resampled.get(curve)
-        if known is None or len(known) != points:
-            known = _resampled[curve] = curve.resampled(points)
-        stacked[row] = known
+    sizes = np.array([len(curve.points) for curve in curves])
+    for size in np.unique(sizes):
+        alike = np.flatnonzero(sizes == size)
+        batches = min(len(alike) * max(size, points) // _POINTS_AT_ONCE + 1, len(alike))
+        for rows in np.array_split(alike, batches):
+            stacked[rows] = resample(np.array([curves[row].points for row in rows]), points)
     return stacked
 
 

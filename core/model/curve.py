@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Floats, frozen_floats
 from .errors import InputError
+from .resampling import resample
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,4 +54,4 @@ class Curve:
 
     def resampled(self, count: int) -> Floats:
         """`count` points evenly spaced along the arc."""
-        return self.at(np.linspace(0.0, 1.0, count))
+        return np.asarray(resample(self.points[None], count)[0])

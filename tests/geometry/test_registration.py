@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backvalley import Curve
+from backvalley.core.evaluation.dataset import stack_curves
 from backvalley.core.geometry.registration import to_curves, to_vectors
 
 
@@ -14,6 +15,19 @@ def backs(seed):
 def test_resampling_is_even_along_the_arc():
     corner = Curve([(0, 0, 0), (0, 0, 1), (0, 0, 1), (0, 0, 3), (3, 0, 3)])
     np.testing.assert_allclose(corner.resampled(4), [(0, 0, 0), (0, 0, 2), (1, 0, 3), (3, 0, 3)])
+
+
+@given(st.integers(0, 1000), st.integers(2, 200))
+def test_curves_of_any_size_resample_together_as_each_is_interpolated_alone(seed, count):
+    random = np.random.default_rng(seed)
+    curves = []
+    for size in random.choice([2, 3, 7, 60], 6):
+        points = random.normal((0, 0, 9), 4, (size, 3)).cumsum(axis=0)
+        curves.append(Curve(points.repeat(random.integers(1, 3, size), axis=0)))
+    for curve, points in zip(curves, stack_curves(curves, count), strict=True):
+        np.testing.assert_allclose(points, curve.at(np.linspace(0, 1, count)), atol=1e-9)
+        np.testing.assert_array_equal(points, curve.resampled(count))
+        np.testing.assert_array_equal(points[[0, -1]], [curve.l5, curve.c7])
 
 
 @given(st.integers(0, 1000), st.sampled_from(["l5", "rigid"]))
