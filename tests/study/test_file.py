@@ -79,6 +79,19 @@ def test_damage_anywhere_is_refused_or_harmless(saved):
     assert refused > 25
 
 
+@pytest.mark.parametrize("spoil", [lambda cases: [*cases[:-1], {"id": "x"}], lambda _: 7])
+def test_cases_that_do_not_fit_the_format_are_refused(saved, spoil):
+    with zipfile.ZipFile(saved) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    record = json.loads(members["study.json"])
+    record["cohort"]["cases"] = spoil(record["cohort"]["cases"])
+    with zipfile.ZipFile(saved, "w") as archive:
+        for name, content in (members | {"study.json": json.dumps(record)}).items():
+            archive.writestr(name, content)
+    with pytest.raises(InputError, match="not a whole backvalley study"):
+        load_study(saved)
+
+
 def test_the_unpacked_size_is_limited(saved, monkeypatch):
     monkeypatch.setattr(loading, "MAX_STUDY_BYTES", 1000)
     with pytest.raises(InputError, match="larger than the limit"):

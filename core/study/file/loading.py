@@ -1,5 +1,6 @@
 """Reading a study. Nothing in the file is ever run."""
 
+import json
 import zlib
 from pathlib import Path
 from typing import Any
@@ -46,15 +47,16 @@ def _record(archive: ZipFile) -> records.StudyRecord:
             f"Unpacked, it is larger than the limit of {MAX_STUDY_BYTES >> 30} GB.",
             "backvalley writes no such study: open a backup.",
         )
-    text = archive.read(records.RECORD_NAME)
-    header = records.Header.model_validate_json(text)
+    # The hook is Python, which lets other threads run, so a large study does not stop the window.
+    document = json.loads(archive.read(records.RECORD_NAME), object_hook=lambda members: members)
+    header = records.Header.model_validate(document)
     if header.format_version > records.FORMAT_VERSION:
         raise InputError(
             f"It was saved by a newer version, {header.written_by}, in format "
             f"{header.format_version}; this one reads up to format {records.FORMAT_VERSION}.",
             "Update backvalley to open it.",
         )
-    return records.StudyRecord.model_validate_json(text)
+    return records.StudyRecord.model_validate(document)
 
 
 class _Reader:

@@ -4,10 +4,11 @@ A new field needs a default, and any other change a new version and a migration.
 models imported here too: tests/study/format-1.txt lists every stored name.
 """
 
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ...evaluation.methods import MethodEntry
 from ...evaluation.settings import Settings
@@ -56,6 +57,11 @@ class LeftOutRecord(Record):
     reason: str
 
 
+def _streamed(items: Iterable[object]) -> Iterator[object]:
+    """Unlike a list, it lets go of its items once they have been read."""
+    yield from items
+
+
 class CohortRecord(Record):
     name: str
     stages: tuple[str, str]
@@ -63,7 +69,8 @@ class CohortRecord(Record):
     assumptions: tuple[str, ...]
     left_out: list[LeftOutRecord]
     curves: ArrayName
-    cases: list[CaseRecord]
+    # Read and written one by one, and only once. All in one call would stop every other thread.
+    cases: Annotated[Iterable[CaseRecord], BeforeValidator(_streamed)]
 
 
 class HeldOutRecord(Record):

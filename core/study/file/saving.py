@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ...evaluation.dataset import require_kind
 from ...evaluation.rotation import RotationModel
-from ...model.arrays import Floats
 from ...model.cohort import Cohort, Visit
 from ...model.errors import BackvalleyError
 from ...model.files import replacing
@@ -61,19 +60,22 @@ class _Writer:
         )
 
     def _cohort(self, cohort: Cohort) -> records.CohortRecord:
-        curves: list[Floats] = [np.empty((0, 3))]
+        visits = (visit for case in cohort.cases for visit in (case.before, case.after))
+        # Unlike `np.concatenate`, a Python loop lets other threads run.
+        curves = bytearray()
+        for visit in filter(None, visits):
+            curves += visit.curve.points.tobytes()
         rows = 0
 
         def visit_record(visit: Visit) -> records.VisitRecord:
             nonlocal rows
             start, rows = rows, rows + len(visit.curve.points)
-            curves.append(visit.curve.points)
             surface = record_of(visit.surface, self._folder) if visit.surface else None
             return records.VisitRecord(
                 rows=(start, rows - start), surface=surface, confirmed=visit.confirmed
             )
 
-        cases = [
+        cases = (
             records.CaseRecord(
                 id=case.id,
                 before=visit_record(case.before),
@@ -83,14 +85,14 @@ class _Writer:
                 exclusion=case.exclusion,
             )
             for case in cohort.cases
-        ]
+        )
         return records.CohortRecord(
             name=cohort.name,
             stages=cohort.stages,
             synthetic=cohort.synthetic,
             assumptions=cohort.assumptions,
             left_out=[records.LeftOutRecord(id=x.id, reason=x.reason) for x in cohort.left_out],
-            curves=self._array(np.concatenate(curves)),
+            curves=self._array(np.frombuffer(curves).reshape(-1, 3)),
             cases=cases,
         )
 
