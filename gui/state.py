@@ -16,6 +16,15 @@ Edit = Callable[[Study], Study]
 _UNDO_STEPS = 30
 
 
+def case_names(cohort: Cohort, presenting: bool) -> list[str]:
+    """`AppState.case_name` of every case."""
+    return [_numbered(n) if presenting else case.id for n, case in enumerate(cohort.cases, 1)]
+
+
+def _numbered(number: int) -> str:
+    return f"Case {number}"
+
+
 class AppState(QObject):
     # Another study took this one's place. `study_changed` follows.
     study_opened = Signal()
@@ -66,7 +75,7 @@ class AppState(QObject):
 
     def case_name(self, case_id: str) -> str:
         """The ID, or in presentation mode the case's number."""
-        return f"Case {self.study.cohort.number(case_id)}" if self.presenting else case_id
+        return _numbered(self.study.cohort.number(case_id)) if self.presenting else case_id
 
     def open(self, study: Study, path: Path | None = None, *, unsaved: bool = False) -> None:
         self.path, self._saved, self.case_id = path, None if unsaved else study, None
@@ -122,6 +131,8 @@ class AppState(QObject):
 
     def _show(self, study: Study, *, opened: bool = False) -> None:
         self.study, self.forecaster = study, Forecaster(study)
+        # Before the signals start work that would compete with this.
+        _ = study.fingerprint
         reselected = self.case_id not in study.cohort
         if reselected:
             self.case_id = study.cohort.cases[0].id if study.cohort.cases else None

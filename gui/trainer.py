@@ -1,6 +1,8 @@
 """Brings the study's results up to date in the background, one method at a time."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from PySide6.QtCore import QObject, Signal
 
@@ -62,19 +64,22 @@ class Trainer(QObject):
             self._job.cancel()
 
     def _goal_of(self, method: MethodEntry | None) -> Goal:
-        study = self._state.study
-        return (method.text, study.fingerprint) if method else ("", study.rotation_fingerprint)
+        basis = self._state.study.basis
+        return (method.text, basis.fingerprint) if method else ("", basis.rotation_fingerprint)
 
-    def _wanted(self) -> list[MethodEntry | None]:
+    def _wanted(self) -> Iterator[MethodEntry | None]:
         """What surgeons look at comes first. None stands for the rib hump's model."""
         study = self._state.study
-        methods = sorted(study.pending, key=lambda method: method.text != RECOMMENDED_METHOD)
-        steps = [*methods, None] if study.needs_rotations else [*methods]
-        return [step for step in steps if self._goal_of(step) not in self._failures]
+        for method in sorted(study.pending, key=lambda method: method.text != RECOMMENDED_METHOD):
+            if self._goal_of(method) not in self._failures:
+                yield method
+        # Asked last, since it takes a digest of every surface.
+        if study.needs_rotations and self._goal_of(None) not in self._failures:
+            yield None
 
     def _next(self) -> None:
         state, study = self._state, self._state.study
-        wanted = self._wanted() if self.has_work else []
+        wanted = list(islice(self._wanted(), 1)) if self.has_work else []
         self._job = self._goal = None
         if wanted:
             method = wanted[0]

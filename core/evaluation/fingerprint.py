@@ -14,13 +14,13 @@ def fingerprint(cases: Iterable[Case], settings: Settings, label: str | None = N
     # Stored studies hold these digests: changing what goes in makes all of their results stale.
     names = [*settings.attributes, *([label] if label else [])]
     rows = [
-        [
+        (
             case.id,
             case.patient,
             case.before.curve.digest,
             case.after.curve.digest if case.after and not label else None,
-            [_plain(case.attributes.get(name)) for name in names],
-        ]
+            [_plain(case.attributes.get(name)) for name in names] if names else (),
+        )
         for case in cases
     ]
     folds = settings.fold_count(len(rows))

@@ -85,6 +85,12 @@ class Cohort:
     def attribute_names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for case in self.cases for name in case.attributes))
 
+    @cached_property
+    def folded_names(self) -> frozenset[str]:
+        """Every ID and patient name, in one letter case."""
+        names = (name for case in self.cases for name in (case.id, case.patient))
+        return frozenset(name.casefold() for name in names if name)
+
     def number(self, case_id: str) -> int:
         """The case's place in the cohort, from 1: what publications show in place of its ID."""
         if case_id not in self._positions:

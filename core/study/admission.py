@@ -17,13 +17,12 @@ _ODD_GROWTH = 0.2
 
 def is_taken(cohort: Cohort, case_id: str) -> bool:
     """A case that bore a member's ID or patient name would be treated as that person."""
-    return case_id.casefold() in _names(cohort)
+    return case_id.casefold() in cohort.folded_names
 
 
 def unique_id(cohort: Cohort, name: str) -> str:
-    names = _names(cohort)
     candidates = (name if number == 1 else f"{name} ({number})" for number in count(1))
-    return next(each for each in candidates if each.casefold() not in names)
+    return next(each for each in candidates if each.casefold() not in cohort.folded_names)
 
 
 def namesake(cohort: Cohort, name: str) -> Case | None:
@@ -134,10 +133,6 @@ def _learns_from_stray(cohort: Cohort) -> bool:
 
 def _is_generated(cohort: Cohort) -> bool:
     return cohort.synthetic and not _learns_from_stray(cohort)
-
-
-def _names(cohort: Cohort) -> set[str]:
-    return {name.casefold() for case in cohort.cases for name in (case.id, case.patient) if name}
 
 
 def _origin(cohort: Cohort, synthetic: bool) -> dict[str, Attribute]:

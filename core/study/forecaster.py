@@ -9,7 +9,7 @@ import numpy as np
 from ..evaluation.dataset import Backs, require_kind
 from ..evaluation.features import missing_value_notes
 from ..evaluation.fitting import Model
-from ..evaluation.novelty import NEARLY_ALL, Novelty
+from ..evaluation.novelty import NEARLY_ALL
 from ..evaluation.ranges import cases_needed
 from ..evaluation.repeats import turned_like
 from ..model.arrays import Bools, Floats
@@ -58,14 +58,14 @@ class Forecaster:
         `tube=False` leaves out the one step whose time grows with the cohort.
         """
         study, key = self.study, key or self.default_key
-        record, standing = self._record(key), self._standing(case)
+        record, standing, novelty = self._record(key), self._standing(case), study.basis.novelty
         if standing.row is None:
             points = standing.backs.curves(self._model(key, standing).predict(standing.backs))[0]
-            unusual = self.novelty.is_unusual(standing.backs, 0, standing.strangers)
+            unusual = novelty.is_unusual(standing.backs, 0, standing.strangers)
         else:
             outlines = study.dataset.outlines[standing.row], standing.backs.outlines[0]
             points = turned_like(record.curves[standing.row], *outlines)
-            unusual = self.novelty.is_member_unusual(standing.row)
+            unusual = novelty.is_member_unusual(standing.row)
         curve = Curve(points).starting_at(case.before.curve.l5)
         radius = record.radius(standing.strangers) if tube else None
         change, hump_range = self.hump.predict(case, standing.row, standing.strangers)
@@ -168,10 +168,6 @@ class Forecaster:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {case_id: row for row, case_id in enumerate(self.study.dataset.ids)}
-
-    @cached_property
-    def novelty(self) -> Novelty:
-        return Novelty(self.study.dataset)
 
     @property
     def _too_small_note(self) -> str:

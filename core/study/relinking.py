@@ -57,7 +57,7 @@ def relinked(study: Study, found: Mapping[str, Path]) -> Study:
         for case in study.cohort.cases
     )
     rotations = study.rotations
-    if rotations and not study.scanned_visits.keys() <= rotations.measured.keys():
+    if rotations and not study.basis.scanned_visits.keys() <= rotations.measured.keys():
         # It was learned while some surfaces were away.
         rotations = replace(rotations, fingerprint="")
     return replace(study, cohort=replace(study.cohort, cases=cases), rotations=rotations)

@@ -58,8 +58,8 @@ def run_method(study: Study, method: MethodEntry, progress: Progress = silent) -
 
 def run_rotations(study: Study, progress: Progress = silent) -> RotationResult:
     known = study.rotations.measured if study.rotations else {}
-    measured = {key: known[key] for key in study.scanned_visits if key in known}
-    todo = [visit for key, visit in study.scanned_visits.items() if key not in known]
+    measured = {key: known[key] for key in study.basis.scanned_visits if key in known}
+    todo = [visit for key, visit in study.basis.scanned_visits.items() if key not in known]
     tasks = [
         partial(_measure_readable, todo[start : start + _VISITS_PER_TASK])
         for start in range(0, len(todo), _VISITS_PER_TASK)
@@ -77,7 +77,7 @@ def run_rotations(study: Study, progress: Progress = silent) -> RotationResult:
     folds = folds_for(study.dataset, study.settings)
     learning = partial(learn_rotation, inputs, changes, study.dataset.groups, folds)
     ((model, held_out),) = run_tasks([learning], progress, "Learning how the rib hump changes")
-    return RotationResult(study.rotation_fingerprint, measured, held_out, model)
+    return RotationResult(study.basis.rotation_fingerprint, measured, held_out, model)
 
 
 def measure_rotation(visit: Visit) -> Floats | None:

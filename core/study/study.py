@@ -1,6 +1,5 @@
 """A cohort with its settings and results. Every edit makes a new study."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,16 +7,15 @@ from typing import Literal
 
 from ..evaluation.dataset import Dataset, require_kind
 from ..evaluation.evaluation import Evaluation
-from ..evaluation.fingerprint import fingerprint
 from ..evaluation.methods import MethodEntry, entries_for
 from ..evaluation.settings import Settings
 from ..learn.registry import DEFAULT_METHODS
-from ..model.cohort import Case, Cohort, Visit
+from ..model.cohort import Case, Cohort
 from ..model.errors import InputError
 from ..model.prediction import Prediction
+from .basis import Basis
 from .results import AnyAnalysis, MethodResult, RotationResult
 from .saved_figures import SavedFigure
-from .surface_records import visit_key
 
 Status = Literal["current", "stale", "missing"]
 RECOMMENDED_METHOD = "kriging"
@@ -36,24 +34,32 @@ class Study:
     figures: tuple[SavedFigure, ...] = ()
     # By case ID: predictions made before the outcome was known, kept as they were.
     saved_predictions: Mapping[str, Prediction] = field(default_factory=dict)
+    _basis: Basis | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         require_kind(self.cohort, Cohort, "load_cohort gives one")
         require_kind(self.settings, Settings, "Settings(folds=5) is one")
         for method in self.methods:
             require_kind(method, MethodEntry, "Name methods in Study(cohort).with_only(names)")
+        if not (self._basis and self._basis.serves(self.cohort, self.settings)):
+            object.__setattr__(self, "_basis", Basis(self.cohort, self.settings))
 
     def __repr__(self) -> str:
         methods = ", ".join(f"{m.key} ({self.status(m.key)})" for m in self.methods)
         return f"<Study of {len(self.cohort)} cases: {methods}>"
 
-    @cached_property
-    def fingerprint(self) -> str:
-        return fingerprint(self.cohort.training, self.settings)
+    @property
+    def basis(self) -> Basis:
+        assert self._basis
+        return self._basis
 
-    @cached_property
+    @property
+    def fingerprint(self) -> str:
+        return self.basis.fingerprint
+
+    @property
     def dataset(self) -> Dataset:
-        return Dataset.of(self.cohort, self.settings)
+        return self.basis.dataset
 
     @cached_property
     def evaluation(self) -> Evaluation:
@@ -86,26 +92,14 @@ class Study:
     def pending(self) -> tuple[MethodEntry, ...]:
         return tuple(method for method in self.methods if self.status(method.key) != "current")
 
-    @cached_property
-    def scanned_visits(self) -> dict[str, Visit]:
-        """Training visits that have a surface, by `visit_key`."""
-        visits = (visit for case in self.cohort.training for visit in (case.before, case.after))
-        return {visit_key(visit): visit for visit in visits if visit and visit.surface}
-
-    @cached_property
-    def rotation_fingerprint(self) -> str:
-        return hashlib.sha256(
-            " ".join([self.fingerprint, *self.scanned_visits]).encode()
-        ).hexdigest()
-
     @property
     def current_rotations(self) -> RotationResult | None:
         found = self.rotations
-        return found if found and found.fingerprint == self.rotation_fingerprint else None
+        return found if found and found.fingerprint == self.basis.rotation_fingerprint else None
 
     @property
     def needs_rotations(self) -> bool:
-        return bool(self.scanned_visits) and self.current_rotations is None
+        return self.basis.is_scanned and self.current_rotations is None
 
     def is_current(self, analysis: AnyAnalysis) -> bool:
         return analysis.is_current(self.cohort, self.settings)

@@ -1,13 +1,13 @@
 """The left pane: search, filter and sort the cases, and pick one."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu
 
+from backvalley.core.study.basis import Basis
 from backvalley.core.study.results import MethodResult
-from backvalley.core.study.study import Study
 
 from ..background import Latest
 from ..state import AppState
@@ -43,8 +43,9 @@ class Browser(Card):
         self._chosen: list[ColumnKey] | None = None
         self._sorting: tuple[ColumnKey | None, bool] = None, False
         self._listing, self._measuring, self._marking = (Latest(self) for _ in range(3))
-        # Slow for a large cohort, so it is kept while the curves stay the same.
-        self._unusual: tuple[object, frozenset[str]] = None, frozenset()
+        # Kept on screen while they are found again, if the cohort learned from is the same.
+        self._unusual: tuple[Basis | None, frozenset[str]] = None, frozenset()
+        self._listed = lru_cache(1)(listed_columns)
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.filters = Filters()
         self.model = CaseModel()
@@ -86,7 +87,7 @@ class Browser(Card):
     def load(self, key: str | None) -> None:
         """In three steps, the quickest first: names, measures, and which backs are unusual."""
         study, presenting = self._state.study, self._state.presenting
-        forecaster, result = self._state.forecaster, study.result(key) if key else None
+        result = study.result(key) if key else None
         self._stop_loading()
         if not study.cohort.cases:
             self._use(CaseColumns())
@@ -94,8 +95,8 @@ class Browser(Card):
 
         def listing() -> CaseColumns:
             basis, unusual = self._unusual
-            table = listed_columns(study.cohort, presenting)
-            return table.marking(unusual if basis == _curves_in(study) else frozenset())
+            table = self._listed(study.cohort, presenting)
+            return table.marking(unusual if basis is study.basis else frozenset())
 
         def listed(table: CaseColumns) -> None:
             # Measures stay on screen while they are remade, unless they may have changed.
@@ -109,8 +110,7 @@ class Browser(Card):
             self._marking.request(partial(marking, table), marked)
 
         def marking(table: CaseColumns) -> CaseColumns:
-            if self._unusual[0] != (basis := _curves_in(study)):
-                self._unusual = basis, unusual_cases(forecaster)
+            self._unusual = study.basis, unusual_cases(study)
             return table.marking(self._unusual[1])
 
         def marked(table: CaseColumns) -> None:
@@ -219,8 +219,3 @@ class Browser(Card):
         if self.model.rowCount():
             self._state.select(self.model.case_id(0))
             self.table.setFocus()
-
-
-def _curves_in(study: Study) -> object:
-    """Equal for two studies in which the same backs are unusual."""
-    return study.fingerprint, [(c.id, c.before) for c in study.cohort.cases if not c.trains]

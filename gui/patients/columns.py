@@ -16,10 +16,11 @@ from backvalley.core.geometry.surface_rotation import rib_hump
 from backvalley.core.model.arrays import Bools, Floats, Ints
 from backvalley.core.model.cohort import Attribute, Case, Cohort, Visit
 from backvalley.core.model.levels import LEVEL_POSITIONS
-from backvalley.core.study.forecaster import Forecaster, error_mm
+from backvalley.core.study.forecaster import error_mm
 from backvalley.core.study.study import Study
 from backvalley.core.study.surface_records import visit_key
 
+from ..state import case_names
 from ..widgets.attributes import attribute_text, plain_title, shown_attributes
 
 CASE, STATUS, ERROR = "Case", "Status", "Error"
@@ -50,15 +51,21 @@ class Column:
 
     def holds(self, fragment: str) -> Bools:
         """The rows whose text has `fragment` in it."""
-        return np.isin(self.values, [value for value, text in self._texts if fragment in text])
+        found = np.array([fragment in text for text in self._texts], dtype=bool)
+        # NaN sorts past the end.
+        return np.asarray(np.append(found, False)[self._places])
 
     @cached_property
     def distinct(self) -> Floats:
         return np.unique(self.values[~np.isnan(self.values)])
 
     @cached_property
-    def _texts(self) -> list[tuple[float, str]]:
-        return [(value, self.describe(value).casefold()) for value in self.distinct.tolist()]
+    def _places(self) -> Ints:
+        return np.searchsorted(self.distinct, self.values)
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [self.describe(value).casefold() for value in self.distinct.tolist()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,20 +114,23 @@ class CaseColumns:
 def listed_columns(cohort: Cohort, presenting: bool) -> CaseColumns:
     """What is known without computing anything. It still needs `marking`."""
     cases = cohort.cases
-    names = [f"Case {n}" if presenting else case.id for n, case in enumerate(cases, 1)]
+    names = case_names(cohort, presenting)
     attributes = (
         _of_attributes((ATTRIBUTES, name), [case.attributes.get(name) for case in cases])
         for name in shown_attributes(cohort, presenting)
     )
     columns = [_of_attributes(("", CASE), names), _of_errors(np.full(len(cases), np.nan))]
-    return CaseColumns(cohort).plus([*columns, *attributes])
+    table = CaseColumns(cohort).plus([*columns, *attributes])
+    # So that the first search, on the window's thread, finds the texts ready.
+    for column in table.columns.values():
+        column.holds("")
+    return table
 
 
-def unusual_cases(forecaster: Forecaster) -> frozenset[str]:
-    study = forecaster.study
+def unusual_cases(study: Study) -> frozenset[str]:
     if len(study.cohort.training) < MIN_PATIENTS:
         return frozenset()
-    novelty, ids = forecaster.novelty, study.dataset.ids
+    novelty, ids = study.basis.novelty, study.dataset.ids
     others = Backs.of_cases([c for c in study.cohort.cases if not c.trains], study.settings)
     members = {each for row, each in enumerate(ids) if novelty.is_member_unusual(row)}
     return frozenset(

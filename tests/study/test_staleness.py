@@ -37,6 +37,14 @@ def test_what_results_do_not_depend_on_keeps_them_current(trained_study):
         assert statuses(changed) == {"current"}
 
 
+def test_arrays_are_kept_through_edits_that_leave_the_training_cases_alone(trained_study):
+    case, dataset = trained_study.cohort.cases[0], trained_study.dataset
+    assert trained_study.with_case(replace(case, id="new", after=None)).dataset is dataset
+    assert trained_study.with_only(["mean"]).dataset is dataset
+    assert trained_study.without_case(case.id).dataset.ids == dataset.ids[1:]
+    assert trained_study.with_settings(points=40).dataset.points == 40
+
+
 def test_only_what_changed_is_recomputed(trained_study):
     methods = list(trained_study.methods)
     methods[1] = methods[1].model_copy(update={"text": "euclidean:k=3"})
