@@ -12,6 +12,7 @@ from ..model.cohort import Case
 from ..model.prediction import Prediction
 from ..model.progress import Progress, silent
 from ..model.table import Cell, Table
+from .admission import is_stray
 from .forecaster import Forecaster, error_mm
 
 
@@ -65,8 +66,12 @@ def measure_table(
     """A row for each case and measure, in numbers and in words. With no `key`, no predictions."""
     cohort = forecaster.study.cohort
     rows: list[list[Cell]] = []
+    strays: set[Cell] = set()
     for number, case in enumerate(cohort.cases, 1):
         progress(number - 1, len(cohort), "Measuring every case")
+        name = case.id if ids else number
+        if is_stray(case):
+            strays.add(name)
         prediction = forecaster.predict(case, key, tube=False) if key else None
         error = error_mm(case, prediction) if prediction else None
         for row in measure_sheet(forecaster, case, prediction):
@@ -74,7 +79,7 @@ def measure_table(
             numbers = (*values, *(row.range or (math.nan, math.nan)))
             rows.append(
                 [
-                    *(case.id if ids else number, measure.label, measure.unit),
+                    *(name, measure.label, measure.unit),
                     *(None if np.isnan(value) else value for value in numbers),
                     *(None if np.isnan(value) else measure.describe(value) for value in values),
                     measure.describe_range(*row.range) if row.range else None,
@@ -84,10 +89,13 @@ def measure_table(
     stages = (cohort.stages[0], "predicted", cohort.stages[1])
     header = [
         *("id" if ids else "case", "measure", "unit", *stages, "range_low", "range_high"),
-        *(f"{name} in words" for name in (*stages, "range")),
+        *(f"{column} in words" for column in (*stages, "range")),
         *("method", "curve_error_mm"),
     ]
-    return Table(header, rows).labelled(cohort.synthetic)
+    if cohort.synthetic or not strays:
+        return Table(header, rows).labelled(cohort.synthetic)
+    marks = ("synthetic" if row[0] in strays else None for row in rows)
+    return Table([*header, "data"], [[*row, mark] for row, mark in zip(rows, marks, strict=True)])
 
 
 def _measures(points: Floats | None) -> dict[str, float]:

@@ -143,3 +143,12 @@ def test_all_cases_export_as_one_table(forecaster):
     lengths = [row["before"] for row in rows if row["measure"] == "Trunk length"]
     assert lengths == pytest.approx(forecaster.study.dataset.spans)
     assert {row["data"] for row in rows} == {"synthetic"}
+
+
+def test_a_synthetic_case_in_a_real_study_is_marked_in_that_table():
+    cohort = replace(demo_cohort(3, surfaces=False), synthetic=False)
+    assert "data" not in measure_table(Forecaster(Study(cohort)), None).header
+    mixed = cohort.with_case(replace(cohort.cases[1], attributes={"origin": "synthetic"}))
+    table = measure_table(Forecaster(Study(mixed)), None, ids=False)
+    assert table.header[-1] == "data"
+    assert {(row[0], row[-1]) for row in table.rows} == {(1, None), (2, "synthetic"), (3, None)}
