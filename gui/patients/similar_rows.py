@@ -53,12 +53,12 @@ class SimilarRows(QStyledItemDelegate):
     def use(self, table: CaseColumns, neighbours: Sequence[Neighbour]) -> None:
         if table.cohort is not self._table.cohort and table.cohort.cases:
             self._framing = replace(cohort_framing(table.cohort), width=1.0)
-            scanned = any(case.before.surface for case in table.cohort.cases)
-            self.stretch = 1 if scanned else _BARE_STRETCH
             self._pictures.clear()
             self._making.drop()
             self._busy = False
         self._table, self._neighbours = table, neighbours
+        scanned = any(table.cohort[each.case_id].before.surface for each in neighbours)
+        self.stretch = _BARE_STRETCH if neighbours and not scanned else 1
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(2 * _WIDTH, _HEIGHT + 2 * _MARGIN)

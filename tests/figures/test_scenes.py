@@ -8,11 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
+from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.demo.trunk import DemoSurface
 from backvalley.core.figures.kind import Context
 from backvalley.core.figures.look import AFTER, BEFORE, LIGHT, PREDICTED
 from backvalley.core.figures.patient.kinds import KINDS
-from backvalley.core.figures.scenes.building import ILLUSTRATION, case_scene, case_scenes
+from backvalley.core.figures.scenes.building import (
+    ILLUSTRATION,
+    case_scene,
+    case_scenes,
+    subject_scenes,
+)
 from backvalley.core.figures.scenes.camera import VIEWS, Camera, Projection
 from backvalley.core.figures.scenes.marks import marks
 from backvalley.core.figures.scenes.meshes import Mesh, reduced
@@ -255,3 +261,10 @@ def test_the_legend_of_several_panes_stays_above_them():
     panes = [Scene(lines=(line,), title=f"Pane {n}") for n, line in enumerate(lines)]
     entries = [t for t in texts(panes, Camera()) if t.text in {line.label for line in lines}]
     assert len({t.x for t in entries}) == 3 and len({t.y for t in entries}) == 1
+
+
+def test_a_lone_scan_among_many_bare_curves_is_framed_as_a_trunk():
+    scanned, cohort = demo_cohort(1, seed=5), demo_cohort(101, surfaces=False)
+    newcomer = replace(scanned.cases[0], id="new")
+    (scene,) = subject_scenes(Subject(cohort.with_case(newcomer), newcomer, None), SceneOptions())
+    assert scene.framing.width > np.ptp(scene.skins[0].mesh.surface.vertices[:, 0])

@@ -83,7 +83,7 @@ class Swing:
         except InputError as error:
             problem = error
         still = Scene(
-            cohort_framing(study.cohort),
+            cohort_framing(study.cohort, scanned=meshes is not None),
             lines=(Line(own.points, BEFORE, "Typical back", STYLES["before"]),),
             notes=(_ILLUSTRATION,) if meshes else (),
             synthetic=study.cohort.synthetic,

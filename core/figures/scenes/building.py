@@ -59,11 +59,14 @@ def compared_stages(subject: Subject, options: SceneOptions) -> tuple[Stage, Sta
     return None
 
 
-def cohort_framing(cohort: Cohort) -> Framing:
-    """One for all cases, so that the scale holds still from one to the next."""
+def cohort_framing(cohort: Cohort, *, scanned: bool = False) -> Framing:
+    """One for all cases, so that the scale holds still from one to the next.
+
+    `scanned` leaves room for a trunk, even where the others are bare curves.
+    """
     sample = cohort.cases[:: len(cohort) // 100 + 1]
     span = float(np.quantile([case.before.curve.span for case in sample], 0.9))
-    if any(case.before.surface for case in sample):
+    if scanned or any(case.before.surface for case in sample):
         return Framing((0.0, -0.12 * span, 0.48 * span), 1.05 * span, 1.46 * span)
     return Framing((0.0, 0.0, 0.5 * span), 0.55 * span, 1.3 * span)
 
@@ -81,7 +84,7 @@ def _curves_scene(subject: Subject, options: SceneOptions, stages: tuple[Stage, 
         label = f"{prediction.coverage:.0%} range"
         tube = Tube(curves["predicted"].points, prediction.radius, PREDICTED, label)
     scene = Scene(
-        cohort_framing(subject.cohort),
+        cohort_framing(subject.cohort, scanned=bool(subject.scanned)),
         lines=tuple(lines),
         tube=tube,
         arrows=_arrows(subject, options, stages),
