@@ -1,5 +1,6 @@
 """Predicting a label column, such as the curve type, from the curve before surgery."""
 
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from typing import Literal
@@ -121,7 +122,10 @@ def _fingerprint(cohort: Cohort, column: str, settings: Settings) -> str:
 def _predict_fold(backs: Backs, truth: Ints, spec: MethodSpec, held: Ints) -> Ints:
     kept = others(held, len(backs))
     training = backs.subset(kept)
-    classifier = spec.build(backs.points).fit(features(training, training), truth[kept])
+    with warnings.catch_warnings():
+        # The user has chosen this column as classes, however many they are.
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        classifier = spec.build(backs.points).fit(features(training, training), truth[kept])
     return np.asarray(classifier.predict(features(backs.subset(held), training)))
 
 
