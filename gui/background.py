@@ -1,8 +1,10 @@
 """Work off the window's thread, with answers delivered back on it."""
 
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,13 +15,29 @@ from .errors import show_error
 
 Result = TypeVar("Result")
 
-GENERAL = ThreadPoolExecutor(8, "general")
+_NICENESS = 8
+
+
+def thread_pool(threads: int, name: str) -> ThreadPoolExecutor:
+    """Its threads, and any process that they start, give way to the window."""
+    return ThreadPoolExecutor(threads, name, _give_way)
+
+
+def _give_way() -> None:
+    # Only on Linux does a thread have a niceness of its own. Some sandboxes forbid changing it.
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(_NICENESS)
+
+
+GENERAL = thread_pool(8, "general")
 # matplotlib draws one figure at a time, so plots queue here and leave the other threads free.
-PLOTTING = ThreadPoolExecutor(1, "plotting")
+PLOTTING = thread_pool(1, "plotting")
 
 
-# A background thread gives way this soon, so that painting never waits long for Python.
-sys.setswitchinterval(0.0005)
+# A background thread gives way this soon. Painting a table calls into Python hundreds of times,
+# and waits this long at each.
+sys.setswitchinterval(0.00005)
 
 
 class _Courier(QObject):

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -18,7 +18,7 @@ from .errors import show_error
 Result = TypeVar("Result")
 
 # Cancelling a job kills the worker processes, so jobs that use them take turns.
-_WORKER_QUEUE = ThreadPoolExecutor(1, "workers")
+_WORKER_QUEUE = background.thread_pool(1, "workers")
 _REPORT_SECONDS = 0.1
 
 

@@ -1,7 +1,6 @@
 """A private copy of unsaved work, which outlives a crash."""
 
 import secrets
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from .state import AppState
 
 _DELAY_MS = 2000
 # One thread, so that a copy is never written after it has been discarded.
-_WRITER = ThreadPoolExecutor(1, "recovery")
+_WRITER = background.thread_pool(1, "recovery")
 
 
 class Recovery(QObject):

@@ -1,8 +1,11 @@
 """What was assumed in reading the cohort, and who is left out and why."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
+from .background import Latest
 from .state import AppState
 from .theme import dress
 
@@ -14,7 +17,13 @@ def show_study_details(parent: QWidget, state: AppState) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.resize(560, 400)
     text = QPlainTextEdit(readOnly=True)
-    text.setPlainText(describe_study(state))
+    text.setPlainText(describe_study(state, ()))
+    study = state.study
+    # The notes need the whole cohort as arrays, which may not be ready.
+    Latest(dialog).request(
+        lambda: study.evaluation.notes,
+        lambda notes: text.setPlainText(describe_study(state, notes)),
+    )
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
     layout = QVBoxLayout(dialog)
@@ -23,7 +32,7 @@ def show_study_details(parent: QWidget, state: AppState) -> None:
     dialog.open()
 
 
-def describe_study(state: AppState) -> str:
+def describe_study(state: AppState, notes: Sequence[str]) -> str:
     cohort = state.study.cohort
     unconfirmed = [
         state.case_name(case.id)
@@ -39,7 +48,7 @@ def describe_study(state: AppState) -> str:
             if case.exclusion
         ],
         "C7 and L5 not yet confirmed": unconfirmed,
-        "Notes from training": list(state.study.evaluation.notes),
+        "Notes from training": list(notes),
     }
     parts = [
         f"{cohort.name}{' (synthetic)' if cohort.synthetic else ''}: {len(cohort):,} cases, "

@@ -87,7 +87,7 @@ def _start_worker(parent_id: int) -> None:
     follow_parent(parent_id)
     # The workers fill every core, and the window must still get its turn at once.
     with suppress(psutil.Error):
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
 
 
 def follow_parent(parent_id: int) -> None:
