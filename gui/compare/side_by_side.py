@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from backvalley.core.figures.scenes.camera import Camera
+from backvalley.core.figures.scenes.meshes import SCREEN_TRIANGLES, Mesh, reduced
 from backvalley.core.study.saved_figures import Panel
 
 from ..background import Latest
@@ -76,7 +77,8 @@ class SideBySide(QWidget):
         def work() -> "list[Outlook]":
             from backvalley.core.figures.plots.trunks import outlooks
 
-            return outlooks(forecaster, case_id, methods, tube)
+            found = outlooks(forecaster, case_id, methods, tube)
+            return [replace(each, scene=_for_pane(each.scene, len(found))) for each in found]
 
         # The name waits for its picture, so that the two always belong together.
         name = state.case_name(case_id)
@@ -120,6 +122,15 @@ def _legend(scene: "Scene") -> str:
         f"{html.escape(line.label[:16])}"
         for line in scene.lines
     )
+
+
+def _for_pane(scene: "Scene", panes: int) -> "Scene":
+    """The panes share one view's triangles, so that a frame costs no more for having several."""
+    skins = (
+        replace(skin, mesh=Mesh.of(reduced(skin.mesh.surface, SCREEN_TRIANGLES // panes)))
+        for skin in scene.skins
+    )
+    return replace(scene, skins=tuple(skins))
 
 
 def _unlabelled(scene: "Scene") -> "Scene":

@@ -17,6 +17,7 @@ from backvalley.core.model.arrays import Floats
 
 from .glass import Glass
 from .painting import PIXELS_PER_POINT, paint_shapes
+from .rehearsal import REHEARSAL_PIXELS, rehearsals
 
 _FOLLOW_MS = 15
 
@@ -52,13 +53,13 @@ class Viewport(QWidget):
         self.plotter.setAcceptDrops(False)
         self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._theatre = Theatre(self.plotter)
-        self._theatre.show((), self._look)
+        self._rehearsals = rehearsals()
         self.glass = Glass(self)
-        # Showing or resizing the plotter renders at once. A layout may do so several times over,
-        # so the plotter follows in a turn of its own.
+        # Showing or resizing the plotter is slow, and a layout may do so several times over, so
+        # the plotter follows in a turn of its own.
         self.plotter.hide()
         self._resized = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
-        self._resized.timeout.connect(self._fill)
+        self._resized.timeout.connect(self._follow)
 
     def show_scenes(self, scenes: Sequence[Scene], look: Look) -> None:
         """The camera stays where it is."""
@@ -107,17 +108,34 @@ class Viewport(QWidget):
         return self.scenes[pane], self._panes()[pane], place
 
     def shut_down(self) -> None:
-        self._resized.timeout.disconnect(self._fill)
+        self._resized.timeout.disconnect(self._follow)
         self.plotter.close()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.glass.setGeometry(self.rect())
         self._resized.start()
 
-    def _fill(self) -> None:
-        self._redraw()
+    def _follow(self) -> None:
+        if self._rehearsals:
+            self._rehearse(*self._rehearsals.pop(0))
+            self._resized.start()
+            return
+        if self.plotter.isHidden():
+            self._theatre.show(self.scenes, self._look)
+        # Or it would render now, and again when the window is painted.
+        self.plotter.setUpdatesEnabled(False)
         self.plotter.setGeometry(self.rect())
-        self.glass.setGeometry(self.rect())
         self.plotter.show()
+        self.plotter.setUpdatesEnabled(True)
+        self._redraw()
+
+    def _rehearse(self, scene: Scene, smooth: bool) -> None:
+        """Out of sight. All in the first frame, this would hold up the window."""
+        self._theatre.show([scene], self._look)
+        self._theatre.aim(Camera(), REHEARSAL_PIXELS, REHEARSAL_PIXELS)
+        self.plotter.renderer.SetUseFXAA(smooth)
+        self.plotter.resize(REHEARSAL_PIXELS, REHEARSAL_PIXELS)
+        self.plotter.grabFramebuffer()
 
     def paint_glass(self, painter: QPainter) -> None:
         if self._shapes is None:
