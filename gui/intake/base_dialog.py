@@ -1,6 +1,7 @@
 """A dialog with a 3D view, which opens by itself and never outlives its study or its window."""
 
 from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QBoxLayout, QDialog, QPushButton
 
 from ..shell import Shell
@@ -19,7 +20,9 @@ class IntakeDialog(QDialog):
         self.shell = shell
         self.state = shell.state
         self.setWindowTitle(title)
-        room = self.screen().availableSize()
+        # Not `self.screen()`: Python may come to own that screen, and free it with the dialog.
+        screen = QGuiApplication.screenAt(shell.window.geometry().center())
+        room = (screen or QGuiApplication.primaryScreen()).availableSize()
         self.resize(min(width, room.width() - 40), min(height, room.height() - 60))
         self.viewport = Viewport()
         self.cancel = button("Cancel", self.reject)
