@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from . import folders
 from .theme import dress
@@ -40,6 +40,17 @@ def choose(parent: QWidget, headline: str, detail: str, answers: Sequence[str]) 
     )
     box.deleteLater()
     return picked
+
+
+def ask_text(parent: QWidget, title: str, question: str) -> str | None:
+    """None for Cancel."""
+    prompt = QInputDialog(parent)
+    dress(prompt)
+    prompt.setWindowTitle(title)
+    prompt.setLabelText(question)
+    answer = prompt.textValue() if prompt.exec() else None
+    prompt.deleteLater()
+    return answer
 
 
 def ask_save_path(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> Path | None:

@@ -103,7 +103,7 @@ class MainWindow(QMainWindow):
         """The one on show, or the one named. Each is built when it is first needed."""
         name = name or self._current
         if name not in self._workspaces:
-            self._workspaces[name] = _workspace_class(name)(self.shell)
+            self._workspaces[name] = _workspace_class(name)(self.shell, self._stack)
             self._stack.addWidget(self._workspaces[name])
         return self._workspaces[name]
 

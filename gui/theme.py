@@ -70,11 +70,18 @@ def apply_palette(dark: bool) -> None:
 
 def dress(widget: QWidget) -> None:
     """Give a widget and all in it the present theme. This is slow, so hidden parts should wait."""
+    if not is_dressed(widget):
+        widget.setStyleSheet(_present_sheet())
+
+
+def is_dressed(widget: QWidget) -> bool:
+    return widget.styleSheet() == _present_sheet()
+
+
+def _present_sheet() -> str:
     application = QApplication.instance()
     assert application
-    sheet = _style_sheet(bool(application.property("dark")))
-    if widget.styleSheet() != sheet:
-        widget.setStyleSheet(sheet)
+    return _style_sheet(bool(application.property("dark")))
 
 
 @cache

@@ -8,16 +8,17 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter, QWidget
 
 from . import folders
 from .shell import Shell
-from .theme import dress
+from .theme import dress, is_dressed
 from .widgets.basics import GAP
 
 
 class Workspace(QWidget):
     """Collects changes, and refreshes once a tick, and only while it can be seen."""
 
-    def __init__(self, shell: Shell) -> None:
-        super().__init__()
-        dress(self)
+    def __init__(self, shell: Shell, parent: QWidget) -> None:
+        # Moving dressed widgets to another parent dresses them all again.
+        super().__init__(parent)
+        self._panes: Sequence[QWidget] = ()
         self.shell = shell
         self.state = shell.state
         self._changes = {"opened", "study", "selection", "look", "training"}
@@ -42,9 +43,12 @@ class Workspace(QWidget):
 
     def lay_out(self, panes: Sequence[QWidget], widths: Sequence[int]) -> None:
         """Side by side, with the middle one taking spare room. The user's widths are remembered."""
-        splitter = QSplitter(childrenCollapsible=False, handleWidth=GAP)
+        splitter = QSplitter(self, childrenCollapsible=False, handleWidth=GAP)
+        splitter.setStyleSheet("QSplitter::handle { background: transparent; }")
+        self._panes = panes
         for pane in panes:
             splitter.addWidget(pane)
+            dress(pane)
         splitter.setStretchFactor(1, 1)
         splitter.setSizes(list(widths))
         key = f"layout/{type(self).__name__}"
@@ -59,7 +63,6 @@ class Workspace(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        dress(self)
         self._tick.start()
 
     def _note(self, change: str) -> None:
@@ -67,7 +70,12 @@ class Workspace(QWidget):
         self._tick.start()
 
     def _flush(self) -> None:
-        if self._changes and self.isVisible():
+        if not (self._changes and self.isVisible()):
+            return
+        # A new theme is slow to put on, so each pane takes a turn of its own.
+        if pane := next((pane for pane in self._panes if not is_dressed(pane)), None):
+            dress(pane)
+            self._tick.start()
+        else:
             changes, self._changes = self._changes, set()
-            dress(self)
             self.refresh(changes)

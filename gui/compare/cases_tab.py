@@ -1,6 +1,7 @@
 """The tested pair's errors case by case, as dots and as a list."""
 
 from collections.abc import Callable, Sequence
+from textwrap import fill
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
@@ -14,6 +15,8 @@ from .pair_pickers import PairPickers
 from .tab import Tab
 
 _ROW_HEIGHT = 20
+# As many as a column is wide.
+_LETTERS = 11
 # A case's ID, its name on screen, the two errors, and their difference.
 _Row = tuple[str, str, float, float, float]
 
@@ -55,7 +58,8 @@ class _Errors(QAbstractTableModel):
             return None
         if role == Qt.ItemDataRole.ToolTipRole:
             return tooltip(self._titles[section])
-        return self._shown(self._titles[section], section, role)
+        title = fill(self._titles[section], _LETTERS, max_lines=2, placeholder="…")
+        return self._shown(title, section, role)
 
     def data(self, index: Any, role: int = 0) -> Any:
         value, column = self.rows[index.row()][index.column() + 1], index.column()
@@ -87,7 +91,6 @@ class CasesTab(Tab):
         table.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         header = table.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setTextElideMode(Qt.TextElideMode.ElideRight)
         header.setHighlightSections(False)
         header.setSortIndicator(3, Qt.SortOrder.AscendingOrder)
         table.setSortingEnabled(True)

@@ -60,6 +60,7 @@ class MethodsCard(Card):
         self.add.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self._training = QTimer(self, singleShot=True, interval=_TRAINING_DELAY_MS)
         self._training.timeout.connect(shell.trainer.start)
+        self.tabs.currentChanged.connect(self._show_shared)
         self.list.currentItemChanged.connect(self._show_method)
         # A refusal puts the old name back, which must wait until the editor has closed.
         self.list.renamed.connect(self._rename, Qt.ConnectionType.QueuedConnection)
@@ -67,10 +68,7 @@ class MethodsCard(Card):
     def refresh(self) -> None:
         self.list.refresh()
         self._show_method()
-        if self.shared is None or not self.shared.shows(self._state.study):
-            self.shared = SharedForm(self._state.study)
-            self.shared.edited.connect(self._share)
-            self._shared.setWidget(_padded(self.shared))
+        self._show_shared()
 
     def stop(self) -> None:
         self._training.stop()
@@ -95,6 +93,14 @@ class MethodsCard(Card):
         self.form.edited.connect(lambda new: self._reset(method.key, MethodSpec(spec.method, new)))
         summary = spec.method.summary + ("" if self.form.editors else " It has no settings.")
         self._own.setWidget(_padded(label(summary, "muted", wrap=True), self.form))
+
+    def _show_shared(self) -> None:
+        study = self._state.study
+        is_current = self.shared is not None and self.shared.shows(study)
+        if self.tabs.currentWidget() is self._shared and not is_current:
+            self.shared = SharedForm(study)
+            self.shared.edited.connect(self._share)
+            self._shared.setWidget(_padded(self.shared))
 
     def _edit_and_train(self, change: Callable[[Study], Study]) -> None:
         self._state.edit(change)

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from ..shell import Shell
 from ..widgets.basics import Card, column
+from ..widgets.lazy_page import LazyPage
 from ..workspace import Workspace
 from .analyses_tab import AnalysesTab
 from .cases_tab import CasesTab
@@ -11,25 +12,27 @@ from .focus import Focus
 from .map_tab import MapTab
 from .methods_card import MethodsCard
 from .metric_tab import MetricTab
+from .scene_pane import ScenePane
 from .score_card import ScoreCard
 from .stage import Stage
 from .tab import Tab
 
 
 class CompareWorkspace(Workspace):
-    def __init__(self, shell: Shell) -> None:
-        super().__init__(shell)
+    def __init__(self, shell: Shell, parent: QWidget) -> None:
+        super().__init__(shell, parent)
         self.focus = focus = Focus(shell.state, self)
         self.methods = MethodsCard(shell, focus)
         self.stage, self.scores = Stage(shell, focus), ScoreCard(shell, focus)
-        self.cases = CasesTab(shell, focus, self._open_case)
-        self.insight = MetricTab(shell, focus)
-        self.map = MapTab(shell, focus, self._open_case)
-        self.analyses = AnalysesTab(shell, focus)
+        self._pages: dict[str, LazyPage[Tab]] = {
+            "Cases": LazyPage(lambda: CasesTab(shell, focus, self._open_case)),
+            "Metric": LazyPage(lambda: MetricTab(shell, focus)),
+            "Map": LazyPage(lambda: MapTab(shell, focus, self._open_case)),
+            "Analyses": LazyPage(lambda: AnalysesTab(shell, focus)),
+        }
         self.tabs = QTabWidget()
-        tabs = {"Cases": self.cases, "Metric": self.insight, "Map": self.map}
-        for name, tab in (tabs | {"Analyses": self.analyses}).items():
-            self.tabs.addTab(tab, name)
+        for name, page in self._pages.items():
+            self.tabs.addTab(page, name)
         centre, layout = QWidget(), column(self.stage, self.scores)
         layout.setStretch(0, 1)
         centre.setLayout(layout)
@@ -42,6 +45,11 @@ class CompareWorkspace(Workspace):
         self.tabs.currentChanged.connect(self._refresh_tab)
         self.stage.changed.connect(self._refresh_scores)
         self.scores.answered.connect(lambda found: self.stage.offer_subgroups(found.subgroups))
+
+    @property
+    def tab(self) -> Tab:
+        """The one on show."""
+        return self._pages[self.tabs.tabText(self.tabs.currentIndex())].content
 
     def refresh(self, changes: set[str]) -> None:
         if "opened" in changes:
@@ -57,16 +65,14 @@ class CompareWorkspace(Workspace):
 
     def shut_down(self) -> None:
         self.methods.stop()
-        self.stage.trunks.pane.shut_down()
-        self.insight.player.pane.shut_down()
+        for pane in self.findChildren(ScenePane):
+            pane.shut_down()
 
     def _refresh_scores(self) -> None:
         self.scores.refresh(self.stage.subgroup)
 
     def _refresh_tab(self) -> None:
-        tab = self.tabs.currentWidget()
-        assert isinstance(tab, Tab)
-        tab.refresh()
+        self.tab.refresh()
 
     def _open_case(self) -> None:
         self.stage.show_view("side-by-side")

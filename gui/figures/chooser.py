@@ -1,5 +1,7 @@
 """The left side: the study's figures, the kinds, and the chosen panel's options."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QComboBox,
@@ -13,10 +15,12 @@ from PySide6.QtWidgets import (
 from backvalley.core.figures.kind import Options
 from backvalley.core.figures.kinds import GROUPS, KINDS, options_of, panel_of, references
 from backvalley.core.figures.scenes.camera import Camera
+from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
 
 from .. import exporting
 from ..shell import Shell
+from ..state import case_names
 from ..widgets.basics import GAP, Card, column, label, row, tool_button, tooltip
 from ..widgets.options_form import Choices, OptionsForm
 from .editor import FigureEditor
@@ -52,6 +56,7 @@ class Chooser(QSplitter):
         self._heading, self._summary = label(role="heading"), label(role="muted", wrap=True)
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._cases = lru_cache(1)(_case_choices)
         self.forms: list[OptionsForm] = []
         self._shown: tuple[str, Options, Choices] | None = None
         self.addWidget(Card(tools, self.kinds))
@@ -100,7 +105,7 @@ class Chooser(QSplitter):
     def _choices(self) -> Choices:
         study = self._state.study
         return {
-            "case": [(case.id, self._state.case_name(case.id)) for case in study.cohort.cases],
+            "case": self._cases(study.cohort, self._state.presenting),
             "method": [(method.key, method.label) for method in study.methods],
             "attribute": [(name, name) for name in study.cohort.attribute_names],
             "analysis": [(analysis.title, analysis.title) for analysis in study.analyses],
@@ -145,3 +150,7 @@ class Chooser(QSplitter):
         # The forms already show this, so they are not built again under the user's hand.
         self._shown = kind, options, choices
         self._editor.set_panel(panel_of(kind, options))
+
+
+def _case_choices(cohort: Cohort, presenting: bool) -> list[tuple[str, str]]:
+    return list(zip(case_names(cohort, False), case_names(cohort, presenting), strict=True))

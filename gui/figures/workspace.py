@@ -3,7 +3,7 @@
 from dataclasses import fields
 
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.saved_figures import Panel
@@ -25,8 +25,8 @@ _DRAWN = {"panels", "journal", "width", "height_mm", "columns", "dpi"}
 
 
 class FiguresWorkspace(Workspace):
-    def __init__(self, shell: Shell) -> None:
-        super().__init__(shell)
+    def __init__(self, shell: Shell, parent: QWidget) -> None:
+        super().__init__(shell, parent)
         self.editor = FigureEditor(self, self.state)
         self.chooser = Chooser(shell, self.editor)
         self.panels = PanelBar(self.editor)

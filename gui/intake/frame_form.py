@@ -9,8 +9,8 @@ from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import axes_meaning
 from backvalley.core.study.arrivals import is_mirrored
 
-from ..widgets.basics import label, tooltip
-from .parts import Answer, add_row, form_layout, narrow_box
+from ..widgets.basics import label, narrow_box, tooltip
+from .parts import Answer, add_row, form_layout
 from .wording import DIRECTIONS, UNITS, named_axes, named_units
 
 _INCOMPLETE = "Choose all three: one sideways, one to the front or back, and one up or down."

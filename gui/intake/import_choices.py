@@ -10,9 +10,9 @@ from backvalley.core.io.inspection import Inspection
 from backvalley.core.io.options import ImportOptions
 from backvalley.core.io.words import listed, stage_key
 
-from ..widgets.basics import GAP, column, label, literal
+from ..widgets.basics import GAP, column, label, literal, narrow_box
 from .frame_form import FrameForm
-from .parts import Answer, Question, add_row, empty, form_layout, narrow_box
+from .parts import Answer, Question, add_row, empty, form_layout
 from .wording import question_for
 
 _ASKED = ("stages", "units", "axes")

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QLabel, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QLayout, QScrollArea, QWidget
 
 from ..widgets.basics import GAP, Card, LabelRole, Notice, Part, button, column, label, literal
 
@@ -88,13 +88,6 @@ def add_row(form: QFormLayout, title: str, field: QWidget, role: LabelRole = "")
         part.setMinimumHeight(_ROW_HEIGHT)
     form.addRow(heading, field)
     return heading
-
-
-def narrow_box() -> QComboBox:
-    """Its longest item does not widen the panel."""
-    box = QComboBox(minimumContentsLength=8)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return box
 
 
 def empty(layout: QLayout) -> None:

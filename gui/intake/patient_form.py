@@ -1,17 +1,17 @@
 """A new patient's ID and attributes."""
 
-from PySide6.QtCore import QStringListModel, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QListView, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from backvalley.core.io.tables.cells import cleaned
 from backvalley.core.model.cohort import Attribute
 from backvalley.core.model.errors import InputError
 from backvalley.core.study.admission import ORIGIN, is_taken, namesake, unique_id
 
-from ..state import AppState
+from ..state import AppState, case_names
 from ..widgets.attributes import TypedAttribute, plain_title, shown_attributes
-from ..widgets.basics import tooltip
-from .parts import add_row, form_layout, narrow_box
+from ..widgets.basics import narrow_box, tooltip
+from .parts import add_row, form_layout
 
 _INPUT = "The prediction uses this. Left empty, the cohort's average stands in."
 _SAME = "If this is another visit of someone in the study, their own outcome is not learned from."
@@ -29,11 +29,7 @@ class PatientForm(QWidget):
         self.case_id = QLineEdit(unique_id(cohort, name))
         self.case_id.textChanged.connect(self.changed)
         add_row(form, "ID", self.case_id)
-        self.same_as = narrow_box()
-        names = ["Nobody in this study", *(state.case_name(case.id) for case in cohort.cases)]
-        # Or Qt measures each of thousands of names.
-        self.same_as.setView(QListView(uniformItemSizes=True))
-        self.same_as.setModel(QStringListModel(names, self))
+        self.same_as = narrow_box(["Nobody in this study", *case_names(cohort, state.presenting)])
         self.same_as.setToolTip(tooltip(_SAME))
         if member := namesake(cohort, name):
             self.same_as.setCurrentIndex(cohort.number(member.id))

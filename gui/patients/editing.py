@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from PySide6.QtWidgets import QInputDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
 from .. import dialogs
 from ..shell import Shell
@@ -47,8 +47,8 @@ def edit_attributes(shell: Shell, case_id: str) -> None:
 
 def exclude(shell: Shell, case_id: str) -> None:
     question = "Why is this case left out? The reason is kept with the study."
-    reason, accepted = QInputDialog.getText(shell.window, "Exclude from learning", question)
-    if accepted:
+    reason = dialogs.ask_text(shell.window, "Exclude from learning", question)
+    if reason is not None:
         _change(shell, case_id, exclusion=reason.strip() or "No reason was given")
 
 

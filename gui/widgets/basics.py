@@ -1,18 +1,20 @@
 """Small parts that give every screen the same look. The style sheet reads their `role`."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import qtawesome
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, QStringListModel, Qt
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QListView,
     QPushButton,
     QSizePolicy,
     QToolButton,
@@ -74,6 +76,19 @@ def tool_button(symbol: str, tip: str, clicked: Callable[[], Any] | None = None)
     if clicked:
         widget.clicked.connect(lambda: clicked())
     return widget
+
+
+def narrow_box(items: Sequence[str] = ()) -> QComboBox:
+    """Its longest item does not widen the panel, and thousands of them do not slow it."""
+    box = QComboBox(minimumContentsLength=8)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    if len(items) <= box.maxVisibleItems():
+        box.addItems(items)
+    else:
+        box.setView(QListView(uniformItemSizes=True, layoutMode=QListView.LayoutMode.Batched))
+        box.view().setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        box.setModel(QStringListModel(items, box))
+    return box
 
 
 def row(*parts: Part) -> QBoxLayout:

@@ -1,13 +1,13 @@
 """A form built from a pydantic model's fields."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDoubleSpinBox,
     QFormLayout,
     QLineEdit,
@@ -20,13 +20,18 @@ from PySide6.QtWidgets import (
 from backvalley.core.model.errors import InputError
 
 from ..errors import show_error
-from .basics import literal, tooltip
+from .basics import literal, narrow_box, tooltip
 
 # For each role that a field can refer to: the values on offer, each with its label.
 Choices = Mapping[str, Sequence[tuple[str, str]]]
 Schema = Mapping[str, Any]
 _Editor = tuple[QWidget, Callable[[], Any]]
 _UNBOUNDED = 1_000_000
+
+
+@cache
+def _fields_of(kind: type[BaseModel]) -> Mapping[str, Schema]:
+    return dict(kind.model_json_schema()["properties"])
 
 
 class OptionsForm(QWidget):
@@ -46,7 +51,7 @@ class OptionsForm(QWidget):
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        for name, field in type(model).model_json_schema()["properties"].items():
+        for name, field in _fields_of(type(model)).items():
             if name in hidden:
                 continue
             editor, self._readers[name] = self._editor(field, getattr(model, name))
@@ -83,9 +88,7 @@ class OptionsForm(QWidget):
 
     def _one(self, offered: Sequence[tuple[Any, str]], value: Any) -> _Editor:
         values = [each for each, _ in offered]
-        box = QComboBox(minimumContentsLength=8)
-        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        box.addItems([text for _, text in offered])
+        box = narrow_box([text for _, text in offered])
         box.setCurrentIndex(values.index(value) if value in values else -1)
         box.currentIndexChanged.connect(self._read)
         return box, lambda: values[box.currentIndex()] if box.currentIndex() >= 0 else value

@@ -17,6 +17,12 @@ from backvalley.gui.widgets.plot_view import Spot
 LEFT = Qt.MouseButton.LeftButton
 
 
+def open_tab(compare, name):
+    titles = [compare.tabs.tabText(index) for index in range(compare.tabs.count())]
+    compare.tabs.setCurrentIndex(titles.index(name))
+    return compare.tab
+
+
 @pytest.fixture
 def compare(new_window, user, trained_study):
     window = new_window()
@@ -186,6 +192,7 @@ def test_shared_settings_outdate_everything_and_undo_restores_it(compare, user, 
     user.wait()
     old = cells(compare, 1)
     compare.methods.tabs.setCurrentIndex(1)
+    compare.methods.tabs.setCurrentIndex(1)
     compare.methods.shared.inputs["curve_type"].click()
     qtbot.wait(20)
     assert compare.stage.plot.figure is None and not compare.scores.table.isVisible()
@@ -203,8 +210,8 @@ def test_a_click_on_a_case_opens_it_in_3d(compare, user, qtbot):
     assert trunks.pane.viewport is None
     errors = state.study.evaluation.case_errors("lmnn", "mm")
     worst = state.study.dataset.ids[errors.argmax()]
-    for tab, case_id in ((compare.map, state.study.dataset.ids[7]), (compare.cases, worst)):
-        compare.tabs.setCurrentWidget(tab)
+    for name, case_id in (("Map", state.study.dataset.ids[7]), ("Cases", worst)):
+        tab = open_tab(compare, name)
         user.wait()
         place = tab.plot.position_of(tab.plot.spot_of(case_id)).toPoint()
         qtbot.mouseClick(tab.plot, LEFT, pos=place)
@@ -215,19 +222,18 @@ def test_a_click_on_a_case_opens_it_in_3d(compare, user, qtbot):
     assert trunks.titles[0][1].text() == f"{errors.max():.1f} mm off"
     assert user.count(viewport, PREDICTED) > 100 and user.count(viewport, AFTER) > 100
 
-    qtbot.keyClick(compare.cases.table, Qt.Key.Key_Up)
+    qtbot.keyClick(tab.table, Qt.Key.Key_Up)
     assert state.case_id != worst
     state.set_look(presenting=True)
     user.wait()
-    model = compare.cases.table.model()
+    model = tab.table.model()
     shown = [model.index(row, 0).data() for row in range(30)]
     shown += [each.text() for each in compare.findChildren(QLabel) if each.isVisible()]
     assert not any(case.id in text for case in state.study.cohort.cases for text in shown)
 
 
 def test_every_view_of_the_metric_and_the_moving_mode(compare, user, qtbot):
-    tab = compare.insight
-    compare.tabs.setCurrentWidget(tab)
+    tab = open_tab(compare, "Metric")
     for index in (0, 2, 3, 4, 5):
         tab.view.setCurrentIndex(index)
         user.wait()
@@ -245,14 +251,13 @@ def test_every_view_of_the_metric_and_the_moving_mode(compare, user, qtbot):
     assert (np.abs(frames[0] - frames[1]).max(axis=2) > 30).mean() > 0.02
     assert tab.panel().kind == "trunk-mode"
     qtbot.mouseClick(player.play, LEFT)
-    compare.tabs.setCurrentWidget(compare.cases)
+    open_tab(compare, "Cases")
     assert not player.playing
 
 
 def test_analyses_run_and_go_stale(compare, user, qtbot, monkeypatch):
-    state, tab = compare.state, compare.analyses
+    state, tab = compare.state, open_tab(compare, "Analyses")
     state.edit(lambda study: study.with_only(["euclidean", "mean"]))
-    compare.tabs.setCurrentWidget(tab)
     outside = demo_cohort(cases=8, seed=7)
     monkeypatch.setattr(compare.shell.intake, "choose_cohort", lambda done: done(outside))
     user.wait()
@@ -283,7 +288,7 @@ def test_every_pane_says_what_to_do_next(emptied, compare, user, trained_study):
     for index in range(compare.tabs.count()):
         compare.tabs.setCurrentIndex(index)
         QApplication.processEvents()
-        tab = compare.tabs.currentWidget()
+        tab = compare.tab
         assert tab.plot.message and not tab.exports.image.isEnabled()
     assert compare.stage.plot.message and not compare.scores.table.isVisible()
     compare.stage.show_view("side-by-side")

@@ -6,8 +6,8 @@ from datetime import date
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QLabel
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.figures.look import AFTER, PREDICTED
@@ -153,9 +153,14 @@ def test_similar_patients_overlay_open_and_filter(patients, user, qtbot, window)
 
 
 def test_excluding_hides_stale_predictions_until_it_is_undone(
-    patients, user, qtbot, window, trainings, monkeypatch
+    patients, user, qtbot, window, trainings
 ):
-    monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("Moved during the scan", True))
+    def answer():
+        field = QApplication.activeModalWidget().findChild(QLineEdit)
+        qtbot.keyClicks(field, "Moved during the scan")
+        qtbot.keyClick(field, Qt.Key.Key_Return)
+
+    QTimer.singleShot(0, answer)
     pick(patients.view.edit, "Exclude from learning…")
     user.wait()
     notices = patients.results.notices
