@@ -92,7 +92,9 @@ def save_table(shell: Shell, name: str, table: Table) -> None:
         start_writing(shell, [path], partial(write, path))
 
 
-def save_report(shell: Shell, case_id: str, method_key: str | None = None) -> None:
+def save_report(
+    shell: Shell, case_id: str, method_key: str | None = None, *, afresh: bool = False
+) -> None:
     state = shell.state
     name = f"{state.case_name(case_id)} report.pdf"
     path = dialogs.ask_save_path(shell.window, "Save the report", name, {".pdf": "PDF"})
@@ -101,7 +103,7 @@ def save_report(shell: Shell, case_id: str, method_key: str | None = None) -> No
     def write(path: Path, _: Progress) -> Sequence[str]:
         from backvalley.core.figures.report.report import write_report
 
-        return write_report(forecaster, case_id, path, method_key)
+        return write_report(forecaster, case_id, path, method_key, afresh=afresh)
 
     if path:
         start_writing(shell, [path], partial(write, path))

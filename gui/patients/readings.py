@@ -27,6 +27,15 @@ class Reading:
         saved = self.forecaster.study.saved_predictions.get(self.subject.case.id)
         return saved is not None and saved is self.subject.prediction
 
+    @property
+    def matches_saved(self) -> bool:
+        """The saved prediction is on show, or one made afresh with the same curve and range."""
+        saved = self.forecaster.study.saved_predictions.get(self.subject.case.id)
+        shown = self.subject.prediction
+        if saved is None or shown is None:
+            return False
+        return (saved.curve.digest, saved.ranges) == (shown.curve.digest, shown.ranges)
+
 
 class Readings:
     """Keeps the last few, for one state of the study."""
@@ -37,8 +46,8 @@ class Readings:
 
 
 def _read(forecaster: Forecaster, case_id: str, key: str | None) -> Reading:
-    # The notices need this, and hashing a large cohort would hold up the window.
-    _ = forecaster.study.fingerprint
+    # The notices and the trainer need this, and hashing a large cohort would hold up the window.
+    _ = forecaster.study.basis.rotation_fingerprint
     subject = Subject.of(forecaster, case_id, key)
     case, prediction = subject.case, subject.prediction
     return Reading(

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QMenu, QToolButton
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from backvalley.core.figures.scenes.building import compared_stages, subject_scenes
 from backvalley.core.figures.scenes.options import SceneOptions
@@ -33,8 +33,8 @@ _PATIENCE_MS = 300
 
 
 class PatientsWorkspace(Workspace):
-    def __init__(self, shell: Shell) -> None:
-        super().__init__(shell)
+    def __init__(self, shell: Shell, parent: QWidget) -> None:
+        super().__init__(shell, parent)
         self.reading: Reading | None = None
         self._readings = Readings(self.state.forecaster)
         self._presenting = self.state.presenting
@@ -68,7 +68,7 @@ class PatientsWorkspace(Workspace):
             self.view.player.stop()
             self.browser.follow_selection()
         self._load()
-        if changes & {"study", "look"}:
+        if changes & {"study", "names"}:
             self.browser.load(self._key)
 
     def save_view(self) -> None:
@@ -119,6 +119,8 @@ class PatientsWorkspace(Workspace):
         if self._presenting and not was:
             self.browser.clear()
             self._clear("", "")
+        if self._presenting != was:
+            self._note("names")
 
     def _load(self) -> None:
         if self._readings.forecaster is not self.state.forecaster:
@@ -187,13 +189,14 @@ class PatientsWorkspace(Workspace):
         return Panel(kind="overlay", options=chosen)
 
     def _report(self) -> None:
-        if self.reading:
-            key = None if self.reading.is_saved else self._key
-            exporting.save_report(self.shell, self.reading.subject.case.id, key)
+        if reading := self.reading:
+            key = None if reading.is_saved else reading.key
+            case_id, afresh = reading.subject.case.id, not reading.matches_saved
+            exporting.save_report(self.shell, case_id, key, afresh=afresh)
 
     def _offer_at(self, position: QPoint) -> None:
         if self.browser.table.indexAt(position).isValid():
-            menu = QMenu(self)
+            menu = QMenu(self.browser)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             editing.offer_edits(menu, self.shell)
             menu.popup(self.browser.table.viewport().mapToGlobal(position))

@@ -114,3 +114,10 @@ def test_a_visit(new_window, user, qtbot, trained_study, scans, tmp_path):
     assert len(state.study.cohort.training) == len(trained_study.cohort) + 1
     assert not state.study.pending and not user.told
     assert np.array_equal(state.study.saved_predictions[case_id].curve.points, saved.curve.points)
+
+    # The screen now has the held-out prediction, and a report must not say otherwise.
+    user.paths.append(report)
+    click(patients.view.report)
+    text = PdfReader(report).pages[0].extract_text()
+    assert "as saved" not in text
+    assert f"{patients.reading.subject.prediction.curve.span:.0f} mm" in text

@@ -38,9 +38,12 @@ def saved_prediction(study: Study, case_id: str, key: str | None) -> Prediction 
     return saved if saved and (key is None or study.method(key).label == saved.method) else None
 
 
-def content_of(forecaster: Forecaster, case_id: str, key: str | None) -> Content:
+def content_of(
+    forecaster: Forecaster, case_id: str, key: str | None, *, afresh: bool = False
+) -> Content:
     cohort = forecaster.study.cohort
-    case, saved = cohort[case_id], saved_prediction(forecaster.study, case_id, key)
+    case = cohort[case_id]
+    saved = None if afresh else saved_prediction(forecaster.study, case_id, key)
     prediction = saved or forecaster.predict(case, key)
     subject = Subject(cohort, case, prediction, full=True)
     for stage in subject.scanned:

@@ -33,16 +33,21 @@ _CURVE_VIEWS: dict[View, str] = {"back": "From behind", "right": "From the right
 
 
 def write_report(
-    forecaster: Forecaster, case_id: str, path: Path | str, method_key: str | None = None
+    forecaster: Forecaster,
+    case_id: str,
+    path: Path | str,
+    method_key: str | None = None,
+    *,
+    afresh: bool = False,
 ) -> tuple[str, ...]:
-    """With the study's saved prediction for this case, if it holds one by that method.
+    """With the case's saved prediction, if there is one by that method, unless `afresh`.
 
     Returns sentences on anything that did not print well.
     """
     path = Path(path)
     check_report_name(path)
     start_renderer()
-    content = content_of(forecaster, case_id, method_key)
+    content = content_of(forecaster, case_id, method_key, afresh=afresh)
     # The page says "synthetic" itself, away from the edge that printers cut off.
     drawing = Drawing(_PAGE, lambda figure: _draw(figure, content), synthetic=False)
     return write_drawing(drawing, path).notes
