@@ -7,7 +7,7 @@ import sys
 
 NAMES = (
     *("solver", "classical", "predictors", "coverage", "extraction"),
-    *("api", "commands", "viewport", "window"),
+    *("api", "commands", "viewport", "window", "stalls"),
 )
 
 

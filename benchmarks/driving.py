@@ -8,6 +8,7 @@ from typing import Any
 
 import pyvista
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
 from pyvistaqt import QtInteractor
 
 from backvalley.core.demo.trunk import DemoSurface
@@ -48,6 +49,16 @@ def frames(view: Any, change: Callable[[], Any], count: int) -> Run:
 
     frame()
     return measure(frame, count)
+
+
+def orbit(viewport: Any, count: int = 12) -> Run:
+    return frames(
+        viewport.plotter, lambda: viewport.set_camera(viewport.camera.orbited(2, 0)), count
+    )
+
+
+def confirm() -> None:
+    QApplication.activeModalWidget().confirm.click()
 
 
 def bare_frame(triangles: int, size: Any, **settings: Any) -> Run:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from backvalley import Cohort, Curve, Visit, demo_cohort
+from backvalley import Cohort, Curve, Study, Visit, demo_cohort
 from backvalley.core.demo.trunk import DemoSurface
 from backvalley.core.io.curve_writer import write_curve
 from backvalley.core.io.meshes.writing import write_mesh
@@ -24,6 +24,18 @@ def sized_cohort(cases: int, points: int) -> Cohort:
     cohort = demo_cohort(cases, SEED)
     sized = (replace(c, before=resampled(c.before), after=resampled(c.after)) for c in cohort.cases)
     return replace(cohort, cases=tuple(sized))
+
+
+def with_large_scans(study: Study) -> Study:
+    """A demo study whose first three patients have the largest scans."""
+
+    def enlarged(visit: Visit) -> Visit:
+        return replace(visit, surface=replace(visit.surface, triangles=SCAN_TRIANGLES[-1]))
+
+    for case in study.cohort.cases[:3]:
+        visits = {"before": enlarged(case.before), "after": enlarged(case.after)}
+        study = study.with_case(replace(case, **visits))
+    return study
 
 
 def long_table(folder: Path, cases: int, points: int) -> Path:

@@ -6,8 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -17,13 +15,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from backvalley.core.demo.cohort import demo_cohort
-from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.study.file.saving import save_study
 from backvalley.core.study.running import train
 from backvalley.core.study.study import Study
 from backvalley.gui.main_window import MainWindow
 
-from .driving import bare_frame, frames, settle, spin, watch
+from . import inputs
+from .driving import bare_frame, orbit, settle, spin
 from .harness import Run, measure, report, resident_mb
 
 BARE_START = """
@@ -54,11 +52,6 @@ main(sys.argv[1:])
 """
 
 
-def orbit(workspace: Any, count: int = 12) -> Run:
-    view = workspace.viewport
-    return frames(view.plotter, lambda: view.set_camera(view.camera.orbited(2, 0)), count)
-
-
 def step(workspace: Any, key: Qt.Key = Qt.Key.Key_Down) -> float:
     """From the key until the next case's trunk and numbers are on screen."""
     start = time.perf_counter()
@@ -66,30 +59,6 @@ def step(workspace: Any, key: Qt.Key = Qt.Key.Key_Down) -> float:
     while not workspace.reading or workspace.reading.subject.case is not workspace.state.case:
         spin(30, workspace.viewport.plotter.frameSwapped)
     return time.perf_counter() - start
-
-
-def report_stalls(name: str, workspace: Any, actions: dict[str, Callable[[], Any]]) -> None:
-    """Each less the time of one frame of the view that the action leaves on screen."""
-    stalls = {
-        what: max(watch(action).stall - orbit(workspace, 3).seconds, 0.0)
-        for what, action in actions.items()
-    }
-    worst = sorted(stalls, key=stalls.__getitem__, reverse=True)
-    beyond = ", ".join(f"{w} {1000 * stalls[w]:.0f} ms" for w in worst[:4])
-    run = Run(stalls[worst[0]], resident_mb(), None)
-    report(f"Longest stall beyond a frame, {name}", run, note=beyond)
-
-
-def view_actions(workspace: Any) -> dict[str, Callable[[], Any]]:
-    tabs, bar = workspace.results.tabs, workspace.view.bar
-    return {
-        **{mode: widget.click for mode, widget in reversed(bar.modes.items())},
-        "arrows": lambda: bar.change(actual_arrows=True),
-        "play": lambda: (workspace.view.player.play.click(), spin(1.7)),
-        **{tabs.tabText(n): lambda n=n: tabs.setCurrentIndex(n) for n in (1, 2, 3, 0)},
-        "method": workspace.results.method.learned.click,
-        "next case": lambda: step(workspace),
-    }
 
 
 def report_start(study: Study, folder: Path) -> None:
@@ -132,33 +101,12 @@ def report_memory(workspace: Any) -> None:
 
 
 def report_large_scan(workspace: Any, study: Study) -> None:
-    def enlarged(case: Case) -> Case:
-        def visit(each: Visit) -> Visit:
-            return replace(each, surface=replace(each.surface, triangles=2_000_000))
-
-        return replace(case, before=visit(case.before), after=visit(case.after))
-
     bare = bare_frame(2_000_000, workspace.viewport.size())
-    for case in study.cohort.cases[:3]:
-        study = study.with_case(enlarged(case))
-    workspace.view.bar.change(surface="before", actual_arrows=False)
-    report_stalls("opening a large scan", workspace, {"open": lambda: workspace.state.open(study)})
-    ours = orbit(workspace)
+    workspace.state.open(inputs.with_large_scans(study))
+    settle()
+    ours = orbit(workspace.viewport)
     note = f"{bare.seconds / ours.seconds:.1f} times faster"
     report("Orbiting a 2-million-triangle scan, a frame", ours, ("pyvista's defaults", bare), note)
-    report_stalls("2 million triangles", workspace, view_actions(workspace))
-
-
-def report_large_cohort(workspace: Any) -> None:
-    study, browser = Study(demo_cohort(20_000)), workspace.browser
-    actions = {
-        "open": lambda: workspace.state.open(study),
-        "search": lambda: browser.search.setText("demo-1 female"),
-        "sort": lambda: browser.table.horizontalHeader().sectionClicked.emit(1),
-        "clear": browser.search.clear,
-        "next case": lambda: step(workspace),
-    }
-    report_stalls("20,000 cases", workspace, actions)
 
 
 def main() -> None:
@@ -173,12 +121,9 @@ def main() -> None:
         workspace = window.workspace("patients")
         settle()
         report_stepping(workspace)
-        report("Orbiting a demo case, a frame", orbit(workspace))
+        report("Orbiting a demo case, a frame", orbit(workspace.viewport))
         report_memory(workspace)
-        actions = view_actions(workspace) | {"theme": lambda: window.state.set_look(dark=True)}
-        report_stalls("the demo", workspace, actions)
         report_large_scan(workspace, study)
-        report_large_cohort(workspace)
         window.close()
         application.processEvents()
 

@@ -14,7 +14,7 @@ from backvalley.gui import dialogs, exporting
 from backvalley.gui.main_window import MainWindow
 
 from . import inputs
-from .driving import bare_frame, settle, watch
+from .driving import bare_frame, confirm, settle, watch
 from .harness import measure, report, resident_mb
 
 
@@ -27,13 +27,8 @@ class Stopwatch:
     def __call__(self, name, action, saving_to=None):
         with patch.object(dialogs, "ask_save_path", return_value=saving_to):
             run = measure(lambda: watch(action))
-        note = f"longest stall, frames included, {1000 * run.result.stall:.0f} ms"
         run = replace(run, seconds=run.result.seconds)
-        report(f"Window, {self.size}: {name}", run, ("that frame", self.frame), note)
-
-
-def confirm() -> None:
-    QApplication.activeModalWidget().confirm.click()
+        report(f"Window, {self.size}: {name}", run, ("that frame", self.frame))
 
 
 def time_cohort(window: MainWindow, timed: Stopwatch, folder: Path, cases: int, points: int):
@@ -48,11 +43,11 @@ def time_cohort(window: MainWindow, timed: Stopwatch, folder: Path, cases: int, 
     assert (len(state.study.cohort), state.study.pending) == (cases, ())
     timed("show Compare", lambda: window.show_workspace("compare"))
     compare = window.workspace()
-    for tab in (1, 2, 0):
+    for tab in (1, 2, 3):
         timed(f"tab {compare.tabs.tabText(tab)}", lambda tab=tab: compare.tabs.setCurrentIndex(tab))
     timed("methods side by side", lambda: compare.stage.show_view("side-by-side"))
     compare.stage.show_view("polar")
-    timed("sweep k", lambda: compare.analyses.runs.sweep("euclidean", "k", ["1", "3", "9"]))
+    timed("sweep k", lambda: compare.tab.runs.sweep("euclidean", "k", ["1", "3", "9"]))
     for kind in ("polar", "displacement"):
         timed(f"preview {kind}", lambda kind=kind: state.figure_requested.emit(Panel(kind=kind)))
         timed(f"export {kind}", window.workspace().save_view, folder / f"{kind}.pdf")

@@ -1,0 +1,129 @@
+"""What a user does in the window, as named steps. Each is taken before the next is made."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from backvalley.core.study.saved_figures import Panel
+from backvalley.gui import dialogs, exporting
+from backvalley.gui.compare.stage import VIEWS
+from backvalley.gui.main_window import MainWindow
+from backvalley.gui.patients import editing, exports
+from backvalley.gui.patients.columns import ERROR
+
+from .driving import confirm, spin
+
+Steps = Iterator[tuple[str, Callable[[], Any]]]
+
+
+def looking(window: MainWindow) -> Steps:
+    patients = window.workspace("patients")
+    view, results = patients.view, patients.results
+    for mode, widget in reversed(view.bar.modes.items()):
+        yield f"show {mode}", widget.click
+    yield "arrows", lambda: view.bar.change(actual_arrows=True, predicted_arrows=True)
+    yield "view from the left", view.views["left"].click
+    yield "point at a level", lambda: patients.viewport.level_pointed.emit("T8")
+    yield "play", lambda: (view.player.play.click(), spin(1.7))
+    for tab in (1, 2, 3, 0):
+        yield f"tab {results.tabs.tabText(tab)}", partial(results.tabs.setCurrentIndex, tab)
+    yield "overlay a neighbour", lambda: results.similar.overlaid.emit(_neighbour(patients))
+    yield "another method", results.method.learned.click
+    yield "next case", lambda: QTest.keyClick(patients.browser.table, Qt.Key.Key_Down)
+    yield "resize", lambda: window.resize(window.width() - 10, window.height())
+    for _ in range(2):
+        for name in ("Dark theme", "Presentation mode"):
+            yield name.lower(), window.commands[name].trigger
+    yield "no arrows", lambda: view.bar.change(actual_arrows=False, predicted_arrows=False)
+    yield "the first method", results.method.recommended.click
+
+
+def browsing(window: MainWindow) -> Steps:
+    browser = window.workspace("patients").browser
+    yield "search", lambda: browser.search.setText("demo-1 female")
+    yield "clear the search", browser.search.clear
+    yield "sort", lambda: browser.table.horizontalHeader().sectionClicked.emit(1)
+    yield "open a filter", lambda: browser.filters.edit(("", ERROR))
+    yield "filter", lambda: browser.filters.editor.sliders[0].setValue(20)
+    yield "remove the filter", lambda: (browser.filters.editor.close(), browser.filters.clear())
+    yield "study details", window.commands["Details"].trigger
+    yield "close the details", _close_dialog
+
+
+def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
+    shell, state = window.shell, window.state
+    yield f"drop {file.name}", lambda: window.take([file])
+    yield "confirm and predict", confirm
+    if state.case.before.surface:
+        yield "edit the curve", lambda: shell.intake.edit_curve(state.case_id, "before")
+        yield "cancel the editor", _close_dialog
+        subject = window.workspace().reading.subject
+        trunk = partial(exports.save_predicted_trunk, shell, subject)
+        yield "save the trunk", _saving(trunk, folder / "trunk.ply")
+    report = partial(exporting.save_report, shell, state.case_id)
+    yield "report", _saving(report, folder / "report.pdf")
+    yield "save the view", _saving(window.workspace().save_view, folder / "view.png")
+    yield "choose the outcome", lambda: _attach(window, file)
+    yield "confirm and attach", confirm
+    yield "add to the cohort", lambda: editing.include(shell, state.case_id)
+    yield "edit attributes", lambda: editing.edit_attributes(shell, state.case_id)
+    yield "cancel the attributes", _close_dialog
+    yield "remove the case", lambda: editing.remove(shell, state.case_id)
+    yield "undo", state.undo
+    yield "redo", state.redo
+
+
+def keeping(window: MainWindow, folder: Path) -> Steps:
+    study = folder / "study.backvalley"
+    measures = window.workspace("patients").browser.export.click
+    yield "export all measures", _saving(measures, folder / "measures.csv")
+    yield "save", _saving(window.shell.documents.save_as, study)
+    yield "open", lambda: window.take([study])
+
+
+def importing(window: MainWindow, table: Path) -> Steps:
+    yield "drop a table", lambda: window.take([table])
+    yield "import and train", confirm
+
+
+def comparing(window: MainWindow) -> Steps:
+    yield "show Compare", lambda: window.show_workspace("compare")
+    compare = window.workspace()
+    for tab in (1, 2, 3, 0):
+        yield f"tab {compare.tabs.tabText(tab)}", partial(compare.tabs.setCurrentIndex, tab)
+    yield "shared settings", partial(compare.methods.tabs.setCurrentIndex, 1)
+    for view in reversed(VIEWS):
+        yield f"view {view}", partial(compare.stage.show_view, view)
+    for _ in range(2):
+        yield "theme in Compare", window.commands["Dark theme"].trigger
+    yield "show Figures", lambda: window.show_workspace("figures")
+    for kind in ("polar", "overlay", "displacement"):
+        yield f"preview {kind}", partial(window.state.figure_requested.emit, Panel(kind=kind))
+    yield "show Patients", lambda: window.show_workspace("patients")
+
+
+def _neighbour(patients: Any) -> str | None:
+    return next((each.case_id for each in patients.reading.neighbours), None)
+
+
+def _attach(window: MainWindow, file: Path) -> None:
+    with patch.object(dialogs, "ask_open_path", return_value=file):
+        window.shell.intake.attach_outcome(window.state.case_id)
+
+
+def _close_dialog() -> None:
+    QApplication.activeModalWidget().reject()
+
+
+def _saving(action: Callable[[], Any], path: Path) -> Callable[[], None]:
+    def save() -> None:
+        with patch.object(dialogs, "ask_save_path", return_value=path):
+            action()
+
+    return save
