@@ -231,9 +231,11 @@ def test_an_outcome_meets_the_saved_prediction_then_joins_the_cohort(
     assert "2020-03-04" in results.method.origin.text()
     assert f"{error_mm(whole, saved):.1f} mm" in results.headline.details[3].text()
     reports = []
-    monkeypatch.setattr(exporting, "save_report", lambda _, *chosen: reports.append(chosen))
+    monkeypatch.setattr(
+        exporting, "save_report", lambda _, *chosen, afresh: reports.append((*chosen, afresh))
+    )
     qtbot.mouseClick(patients.view.report, LEFT)
-    assert reports == [("new", None)], "of the saved prediction, not of the method last picked"
+    assert reports == [("new", None, False)], "of the saved prediction, not of the method in use"
     assert results.notices.status.button.text() == "Add to cohort"
     qtbot.mouseClick(results.notices.status.button, LEFT)
     assert state.case.trains
