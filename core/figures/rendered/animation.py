@@ -88,9 +88,12 @@ def _frame(subject: Subject, layers: SceneOptions, stage: Stage, share: float) -
 def _in_one_palette(frames: list[Image.Image]) -> list[Image.Image]:
     """With a palette for each frame, still areas would flicker."""
     samples = np.hstack([np.asarray(frames[place]) for place in (0, len(frames) // 2, -1)])
+    samples = samples.reshape(-1, 3)[::5]
+    # As one number each: sorting rows is slow, and holds up every other thread.
+    packed = samples @ np.array([1 << 16, 1 << 8, 1])
+    _, first, counts = np.unique(packed, return_index=True, return_counts=True)
     # Each colour counts by its logarithm, or the skin would leave none for the thin curves.
-    colours, counts = np.unique(samples.reshape(-1, 3)[::5], axis=0, return_counts=True)
-    samples = colours.repeat(np.log2(counts + 1).astype(int) ** 2, axis=0)[None]
+    samples = samples[first].repeat(np.log2(counts + 1).astype(int) ** 2, axis=0)[None]
     palette = Image.fromarray(samples).quantize(255, Image.Quantize.MEDIANCUT)
     frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
     # The nearest entry to white is a light grey, which would show as a box on a slide.
