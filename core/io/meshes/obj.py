@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model.arrays import Ints
+from ..apart import apart
 from .parsing import RawMesh, cut_short, numbers, refuse_too_many, triangles
 
 _MARK = -1_987_654_321
 
 
 def read_obj(path: Path) -> RawMesh:
+    return apart(partial(_read, path), [path])
+
+
+def _read(path: Path) -> RawMesh:
     text = b"\n" + path.read_bytes().removeprefix(codecs.BOM_UTF8)
     refuse_too_many(text.count(b"\nf "))
     text = text.replace(b"\r", b"").replace(b"\\\n", b" ").replace(b"\t", b" ")

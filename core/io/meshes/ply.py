@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model.arrays import Ints
+from ..apart import apart
 from .parsing import RawMesh, cut_short, damaged, numbers, refuse_too_many, triangles
 
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
@@ -42,13 +44,21 @@ def read_ply(path: Path) -> RawMesh:
         found = re.match(
             rb"(?s)(?:\xef\xbb\xbf)?ply\s(.*?)\nend_header[ \r]*\n", file.read(_LONGEST_HEADER)
         )
-        if not found:
-            raise damaged("it has no whole PLY header")
-        header = found[1].decode(errors="replace")
-        elements, is_text = _elements(header)
-        for element in elements:
-            refuse_too_many(element.rows, "triangles" if element.name == "face" else "points")
-        file.seek(found.end())
+    if not found:
+        raise damaged("it has no whole PLY header")
+    header = found[1].decode(errors="replace")
+    elements, is_text = _elements(header)
+    for element in elements:
+        refuse_too_many(element.rows, "triangles" if element.name == "face" else "points")
+    read = partial(_read_body, path, found.end(), header, elements, is_text)
+    return apart(read, [path]) if is_text else read()
+
+
+def _read_body(
+    path: Path, start: int, header: str, elements: list[_Element], is_text: bool
+) -> RawMesh:
+    with path.open("rb") as file:
+        file.seek(start)
         body = file.read()
     # Text becomes doubles, so that one walk serves both forms.
     data = numbers(body).data.cast("B") if is_text and body.strip() else memoryview(body)

@@ -1,11 +1,13 @@
 """STL, text or binary."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ...model.arrays import Floats
+from ..apart import apart
 from .parsing import RawMesh, cut_short, damaged, numbers, refuse_too_many
 
 STL_HEADER_BYTES = 80
@@ -24,6 +26,10 @@ def read_stl(path: Path) -> RawMesh:
                 raise cut_short()
             corners = np.fromfile(file, STL_FACET, facets)["corners"].reshape(-1, 3)
             return _welded(corners, header)
+    return apart(partial(_read_text, path), [path])
+
+
+def _read_text(path: Path) -> RawMesh:
     text = path.read_bytes()
     refuse_too_many(text.count(b"endfacet"))
     title, text = text[: text.find(b"\n")], text.lower()
@@ -48,5 +54,5 @@ def _welded(corners: Floats, header: bytes) -> RawMesh:
     is_new = np.ones(len(order), bool)
     is_new[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in ordered.T])
     faces = np.empty(len(order), np.int32)
-    faces[order] = is_new.cumsum() - 1
+    faces[order] = is_new.cumsum(dtype=np.int32) - 1
     return RawMesh(corners[order[is_new]], faces.reshape(-1, 3), header.decode(errors="replace"))
