@@ -8,6 +8,7 @@ import numpy as np
 
 from backvalley.core.figures.scenes.subject import Stage, Subject
 from backvalley.core.geometry.surface_distance import signed_distance
+from backvalley.core.io.table_writer import write_table
 from backvalley.core.model.progress import Progress
 from backvalley.core.model.table import Table
 from backvalley.core.study.measure_sheet import measure_table
@@ -27,7 +28,8 @@ def save_measures(shell: Shell, key: str | None) -> None:
     key = key if key and state.study.result(key) else None
 
     def write(path: Path, progress: Progress) -> None:
-        _write_table(path, measure_table(forecaster, key, progress, ids=ids))
+        table = measure_table(forecaster, key, progress, ids=ids)
+        write_table(path, table.header, table.rows)
 
     _save(shell, "Export all cases' measures", "measures.csv", _TABLE_FILES, write)
 
@@ -51,22 +53,18 @@ def save_distances(shell: Shell, subject: Subject, reference: Stage, stage: Stag
     def write(path: Path, _: Progress) -> None:
         surface = subject.whole_surface(stage)
         distances = signed_distance(surface, subject.whole_surface(reference))
-        rows = np.column_stack([surface.vertices, distances]).astype(float).round(3).tolist()
-        table = Table(["x", "y", "z", "distance_mm"], rows).labelled(subject.synthetic)
+        numbers = np.column_stack([surface.vertices, distances]).astype(float).round(3)
+        header = Table(["x", "y", "z", "distance_mm"], []).labelled(subject.synthetic).header
+        # One at a time: a million rows made at once would hold up the window.
+        rows = (row.tolist() + ["synthetic"] * subject.synthetic for row in numbers)
         note = (
             f"LPS, mm. Vertices of the {stage} trunk: positive outside the {reference} trunk, "
             "and empty past its edges. Both have their L5 in one place."
         )
-        _write_table(path, table, note)
+        write_table(path, header, rows, [note])
 
     name = f"{shell.state.case_name(subject.case.id)} distances.csv"
     _save(shell, "Export the distances", name, _TABLE_FILES, write)
-
-
-def _write_table(path: Path, table: Table, *notes: str) -> None:
-    from backvalley.core.io.table_writer import write_table
-
-    write_table(path, table.header, table.rows, notes)
 
 
 def _save(

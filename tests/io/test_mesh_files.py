@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from backvalley.core.io.meshes.reading import read_mesh
 from backvalley.core.io.meshes.source import SurfaceFile
 from backvalley.core.io.meshes.writing import write_mesh
-from backvalley.core.model.errors import InputError
+from backvalley.core.model.errors import BackvalleyError, InputError
 from backvalley.core.model.frame import Frame
 from backvalley.core.model.surface import Surface
 
@@ -231,3 +231,19 @@ def test_a_source_notices_a_changed_or_missing_file(tmp_path, ball):
     path.unlink()
     with pytest.raises(InputError, match="no longer there"):
         source.load()
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".vtp"])
+def test_a_full_disk_is_reported_and_leaves_the_old_file(tmp_path, suffix):
+    resource = pytest.importorskip("resource")
+    points = np.random.default_rng(0).normal(size=(400_000, 3))
+    write_mesh(path := tmp_path / f"ü 背{suffix}", Surface(points[:5]))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, limits[1]))
+    try:
+        with pytest.raises(BackvalleyError, match="Could not be written"):
+            write_mesh(path, Surface(points))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(tmp_path.iterdir()) == [path]
+    assert len(read_mesh(path).surface.vertices) == 5

@@ -11,6 +11,7 @@ from ...model.errors import InputError
 from ...model.limits import MAX_TRIANGLES
 
 EXPORT_AGAIN = "Copy or export it again."
+_PIECES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,15 @@ class RawMesh:
     faces: Ints = field(default_factory=lambda: np.empty((0, 3), dtype=np.int32))
     comments: str = ""
     lines: tuple[Ints, ...] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # It comes from a child process in pieces: unpickling one large array holds up the window.
+        pieces = (np.array_split(array, _PIECES) for array in (self.vertices, self.faces))
+        return _from_pieces, (*pieces, self.comments, self.lines)
+
+
+def _from_pieces(vertices: list[Floats], faces: list[Ints], *rest: Any) -> RawMesh:
+    return RawMesh(np.concatenate(vertices), np.concatenate(faces), *rest)
 
 
 def cut_short() -> InputError:

@@ -84,9 +84,10 @@ def _write_vtp(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
         mesh.field_data["notes"] = [note.encode("ascii", "replace").decode() for note in notes]
     writer = vtkXMLPolyDataWriter()
     writer.SetInputData(mesh)
-    writer.WriteToOutputStringOn()
-    writer.Write()
-    file.write(writer.GetOutputString().encode())
+    # By name, as copying its whole text into Python would hold up the window.
+    writer.SetFileName(file.name)
+    if not writer.Write() or writer.GetErrorCode():
+        raise OSError("VTK could not finish it")
 
 
 _WRITERS: dict[str, Callable[[BinaryIO, Surface, list[str]], None]] = {
