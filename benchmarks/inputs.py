@@ -10,6 +10,7 @@ from backvalley.core.demo.trunk import DemoSurface
 from backvalley.core.io.curve_writer import write_curve
 from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.io.table_writer import write_table
+from backvalley.core.model.surface import Surface
 
 SEED = 2718
 # Cases, and points on each curve.
@@ -54,6 +55,15 @@ def new_curve(folder: Path) -> Path:
     return path
 
 
-def new_scan(folder: Path, triangles: int) -> Path:
-    write_mesh(path := folder / "scan.ply", DemoSurface(SEED + 1, 0, "before", triangles).load())
+def new_scan(folder: Path, triangles: int, suffix: str = ".ply") -> Path:
+    write_mesh(path := folder / f"scan{suffix}", _new_trunk(triangles))
     return path
+
+
+def new_cloud(folder: Path, triangles: int) -> Path:
+    write_mesh(path := folder / "cloud.ply", Surface(_new_trunk(triangles).vertices))
+    return path
+
+
+def _new_trunk(triangles: int) -> Surface:
+    return DemoSurface(SEED + 1, 0, "before", triangles).load()

@@ -65,6 +65,11 @@ def tours(window: MainWindow, folder: Path) -> Iterator[tuple[str, Steps]]:
             opening(window, inputs.with_large_scans(window.state.study)),
             tour.looking(window),
             tour.visiting(window, inputs.new_scan(folder, large), folder),
+            *(
+                tour.arriving(window, inputs.new_scan(folder, large, suffix))
+                for suffix in (".stl", ".obj", ".vtp")
+            ),
+            tour.arriving(window, inputs.new_cloud(folder, large)),
         ),
     )
     yield (
@@ -78,6 +83,7 @@ def tours(window: MainWindow, folder: Path) -> Iterator[tuple[str, Steps]]:
     yield (
         f"{LARGE_COHORT:,} cases",
         chain(
+            tour.importing(window, inputs.long_table(folder, LARGE_COHORT, 50), trained=False),
             opening(window, large_study()),
             tour.looking(window),
             tour.browsing(window),

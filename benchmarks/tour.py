@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -52,20 +52,35 @@ def browsing(window: MainWindow) -> Steps:
     yield "open a filter", lambda: browser.filters.edit(("", ERROR))
     yield "filter", lambda: browser.filters.editor.sliders[0].setValue(20)
     yield "remove the filter", lambda: (browser.filters.editor.close(), browser.filters.clear())
+    yield "open the columns", lambda: browser.chooser.menu().popup(QPoint(0, 0))
+    yield "close the columns", browser.chooser.menu().close
     yield "study details", window.commands["Details"].trigger
     yield "close the details", _close_dialog
 
 
+def arriving(window: MainWindow, file: Path) -> Steps:
+    yield f"drop {file.name}", lambda: window.take([file])
+    if (dialog := QApplication.activeModalWidget()).orientation.isVisible():
+        yield f"turn {file.name}", dialog.turns["Turn"].click
+        yield "undo the turn", dialog.editor.undo.click
+    yield f"predict from {file.name}", confirm
+
+
 def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
     shell, state = window.shell, window.state
-    yield f"drop {file.name}", lambda: window.take([file])
-    yield "confirm and predict", confirm
+    yield from arriving(window, file)
     if state.case.before.surface:
         yield "edit the curve", lambda: shell.intake.edit_curve(state.case_id, "before")
-        yield "cancel the editor", _close_dialog
+        yield from _editing(QApplication.activeModalWidget())
         subject = window.workspace().reading.subject
         trunk = partial(exports.save_predicted_trunk, shell, subject)
-        yield "save the trunk", _saving(trunk, folder / "trunk.ply")
+        for name in ("trunk.ply", "trunk.stl", "trunk.obj", "trunk.vtp"):
+            yield f"save {name}", _saving(trunk, folder / name)
+        distances = partial(exports.save_distances, shell, subject, "before", "predicted")
+        yield "export the distances", _saving(distances, folder / "distances.csv")
+        animate = partial(exporting.save_animation, shell, state.case_id)
+        for name in ("trunk.gif", "trunk.webp"):
+            yield f"save {name}", _saving(animate, folder / name)
     report = partial(exporting.save_report, shell, state.case_id)
     yield "report", _saving(report, folder / "report.pdf")
     yield "save the view", _saving(window.workspace().save_view, folder / "view.png")
@@ -74,6 +89,7 @@ def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
     yield "add to the cohort", lambda: editing.include(shell, state.case_id)
     yield "edit attributes", lambda: editing.edit_attributes(shell, state.case_id)
     yield "cancel the attributes", _close_dialog
+    yield "exclude the case", lambda: _exclude(window)
     yield "remove the case", lambda: editing.remove(shell, state.case_id)
     yield "undo", state.undo
     yield "redo", state.redo
@@ -87,9 +103,16 @@ def keeping(window: MainWindow, folder: Path) -> Steps:
     yield "open", lambda: window.take([study])
 
 
-def importing(window: MainWindow, table: Path) -> Steps:
+def importing(window: MainWindow, table: Path, *, trained: bool = True) -> Steps:
     yield "drop a table", lambda: window.take([table])
-    yield "import and train", confirm
+    dialog = QApplication.activeModalWidget()
+    pairs = dialog.table.pairs
+    yield "preview another patient", lambda: dialog.table.selectRow(pairs.rowCount() - 1)
+    yield "leave a patient out", lambda: pairs.setData(pairs.index(0, 0), False)
+    if trained:
+        yield "import and train", confirm
+    else:
+        yield "import and cancel", lambda: (confirm(), spin(5), window.status.cancel.click())
 
 
 def comparing(window: MainWindow) -> Steps:
@@ -97,6 +120,9 @@ def comparing(window: MainWindow) -> Steps:
     compare = window.workspace()
     for tab in (1, 2, 3, 0):
         yield f"tab {compare.tabs.tabText(tab)}", partial(compare.tabs.setCurrentIndex, tab)
+    compare.tabs.setCurrentIndex(1)
+    yield "modes on the trunk", partial(compare.tab.view.setCurrentIndex, 1)
+    yield "the first tab", partial(compare.tabs.setCurrentIndex, 0)
     yield "shared settings", partial(compare.methods.tabs.setCurrentIndex, 1)
     for view in reversed(VIEWS):
         yield f"view {view}", partial(compare.stage.show_view, view)
@@ -105,7 +131,30 @@ def comparing(window: MainWindow) -> Steps:
     yield "show Figures", lambda: window.show_workspace("figures")
     for kind in ("polar", "overlay", "displacement"):
         yield f"preview {kind}", partial(window.state.figure_requested.emit, Panel(kind=kind))
+    yield "copy the figure", window.workspace().copy.click
     yield "show Patients", lambda: window.show_workspace("patients")
+
+
+def _editing(dialog: Any) -> Steps:
+    editor, viewport, left = dialog.editor, dialog.viewport, Qt.MouseButton.LeftButton
+
+    def place_of(control: int) -> QPoint:
+        return viewport.position_of(editor.sheet.draft.controls[control]).toPoint()
+
+    def drag(control: int) -> None:
+        QTest.mousePress(viewport.glass, left, pos=place_of(control))
+        QTest.mouseMove(viewport.glass, end := place_of(control) + QPoint(8, 8))
+        QTest.mouseRelease(viewport.glass, left, pos=end)
+
+    def place_l5() -> None:
+        editor.place["L5"].click()
+        QTest.mouseClick(viewport.glass, left, pos=place_of(0) - QPoint(0, 25))
+
+    yield "drag a point", lambda: drag(3)
+    yield "find the valley", editor.retrace.click
+    yield "drag C7", lambda: drag(-1)
+    yield "place L5", place_l5
+    yield "confirm the curve", confirm
 
 
 def _neighbour(patients: Any) -> str | None:
@@ -115,6 +164,11 @@ def _neighbour(patients: Any) -> str | None:
 def _attach(window: MainWindow, file: Path) -> None:
     with patch.object(dialogs, "ask_open_path", return_value=file):
         window.shell.intake.attach_outcome(window.state.case_id)
+
+
+def _exclude(window: MainWindow) -> None:
+    with patch.object(dialogs, "ask_text", return_value="Moved during the scan"):
+        editing.exclude(window.shell, window.state.case_id)
 
 
 def _close_dialog() -> None:
