@@ -1,6 +1,7 @@
 """The `backvalley` command: finds the subcommand, and turns errors into one message."""
 
 import sys
+import warnings
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Annotated, NoReturn
@@ -58,6 +59,8 @@ def main(arguments: list[str] | None = None) -> None:
     # With no folder to write to, `demo` is a SOURCE.
     if command not in (*COMMANDS, *_HELP, "--version") or arguments == ["demo"]:
         command, arguments = "window", ["window", *arguments]
+    # loky replaces a worker that has grown or stood idle. No work is lost, so it is no news.
+    warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
     try:
         app = build_app((command,) if command in COMMANDS else COMMANDS)
         status = app(arguments, prog_name="backvalley", standalone_mode=False)
