@@ -95,6 +95,8 @@ def tours(window: MainWindow, folder: Path) -> Iterator[tuple[str, Steps]]:
 
 
 def report_stalls(window: MainWindow, name: str, steps: Steps) -> None:
+    # Making the tour's inputs is no action of the user's.
+    settle()
     stalls = [(watch(act).stall, frame_seconds(window), what) for what, act in steps]
     beyond = sorted(((stall - frame, what) for stall, frame, what in stalls), reverse=True)
     whole = [stall for stall, _, _ in stalls]

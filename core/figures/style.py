@@ -1,6 +1,5 @@
 """A look as matplotlib settings."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,15 +8,13 @@ import matplotlib
 
 from .fonts import families
 from .look import Look
-
-# matplotlib's settings and fonts belong to the whole process.
-_drawing = threading.RLock()
+from .turn import DRAWING
 
 
 @contextmanager
 def styled(look: Look) -> Iterator[None]:
     """Create, draw and save every figure inside this."""
-    with _drawing, matplotlib.rc_context(_settings(look)):
+    with DRAWING, matplotlib.rc_context(_settings(look)):
         yield
 
 

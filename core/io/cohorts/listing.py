@@ -15,7 +15,7 @@ from ..problems import Problem
 from ..words import listed, stage_key
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Entry:
     """One patient. Visits are keyed 0 for before and 1 for after."""
 

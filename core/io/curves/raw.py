@@ -6,7 +6,7 @@ from ...model.arrays import Floats
 from ..declarations import Declared
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class RawCurve:
     """Points in the file's own order, units and axes."""
 
