@@ -54,8 +54,12 @@ def _symmetry(curvature: Floats, spread: int, step: int) -> Floats:
     around = sliding_window_view(capped, 2 * half + 1, axis=1)[..., ::step]
     weights = np.exp(-0.5 * (np.arange(-half, half + 1, step) / spread) ** 2)
     weights /= weights.sum()
-    around = around - (around @ weights)[..., None]
-    return np.asarray((around * around[..., ::-1]) @ weights / (around**2 @ weights + _FAINT**2))
+    squared_mean = np.einsum("rck,k->rc", around, weights) ** 2
+
+    def covariance(other: Floats) -> Floats:
+        return np.asarray(np.einsum("rck,rck,k->rc", around, other, weights) - squared_mean)
+
+    return covariance(around[..., ::-1]) / (covariance(around) + _FAINT**2)
 
 
 def _ridge(detail: Floats) -> Floats:
