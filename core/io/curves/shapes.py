@@ -1,4 +1,4 @@
-"""The measures that tell whether points are a back, taken on all curves at once."""
+"""The measures that tell whether points are a back, taken on many curves at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from ...model.arrays import Floats, Ints
 
 SAMPLES = 21
+_CURVES_AT_ONCE = 500
 # Which samples, from L5 up, lie in the lumbar hollow and on the thoracic bulge.
 _LUMBAR = slice(1, 7)
 _THORACIC = slice(10, 18)
@@ -28,6 +29,12 @@ class Shapes:
 
 def measure(curves: Sequence[Floats]) -> Shapes:
     """Each curve needs at least two points."""
+    starts = range(0, len(curves), _CURVES_AT_ONCE)
+    batches = [_measured(curves[start : start + _CURVES_AT_ONCE]) for start in starts]
+    return Shapes(*map(np.concatenate, zip(*batches, strict=True)))
+
+
+def _measured(curves: Sequence[Floats]) -> tuple[Floats, Floats, Ints, Ints]:
     counts = np.array([len(curve) for curve in curves])
     ends = counts.cumsum() - 1
     starts = ends - counts + 1
@@ -66,7 +73,7 @@ def measure(curves: Sequence[Floats]) -> Shapes:
         places[owner[found]] = found - starts[owner[found]] + 1
         return places
 
-    return Shapes(samples * sizes[:, None, None], spans, first(fallen), first(leapt))
+    return samples * sizes[:, None, None], spans, first(fallen), first(leapt)
 
 
 def upright(samples: Floats) -> Floats:
