@@ -11,5 +11,6 @@ REHEARSAL_PIXELS = 16
 def rehearsals() -> list[tuple[Scene, bool]]:
     """Each scene, and whether its edges are smoothed, which has a shader of its own."""
     post = Tube(np.array([[0.0, 0.0, 0.0], [0.0, 0.0, 400.0]]), np.full(2, 100.0), CLAY)
-    solids = Scene(skins=(Skin(tube_mesh(post)),), tube=post)
-    return [(Scene(), False), (solids, False), (Scene(), True)]
+    opaque = Scene(skins=(Skin(tube_mesh(post)),))
+    # VTK does not smooth an empty scene.
+    return [(Scene(), False), (opaque, False), (Scene(tube=post), False), (opaque, True)]
