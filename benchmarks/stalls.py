@@ -51,7 +51,7 @@ def tours(window: MainWindow, folder: Path) -> Iterator[tuple[str, Steps]]:
     yield (
         "the demo",
         chain(
-            [("first launch", window.start)],
+            [("open the demo", window.commands["Open the demo"].trigger)],
             tour.looking(window),
             tour.browsing(window),
             tour.comparing(window),
@@ -117,7 +117,8 @@ def main() -> None:
         application = QApplication([])
         window = MainWindow()
         window.show()
-        settle()
+        start = Run(watch(window.start).stall, resident_mb(), None)
+        report("Longest stall while the window starts", start, note="its first paint included")
         for name, steps in tours(window, Path(folder)):
             report_stalls(window, name, steps)
         window.close()
