@@ -19,6 +19,7 @@ from ..shell import Shell
 
 _MESH_FILES = {".ply": "PLY mesh", ".stl": "STL mesh", ".obj": "OBJ mesh", ".vtp": "VTK mesh"}
 _TABLE_FILES = {".csv": "CSV for spreadsheets"}
+_ROWS_AT_ONCE = 2000
 
 
 def save_measures(shell: Shell, key: str | None) -> None:
@@ -50,18 +51,21 @@ def save_predicted_trunk(shell: Shell, subject: Subject) -> None:
 def save_distances(shell: Shell, subject: Subject, reference: Stage, stage: Stage) -> None:
     """At every vertex of the full surface."""
 
+    def table_of(rows: list[list[float]]) -> Table:
+        return Table(["x", "y", "z", "distance_mm"], rows).labelled(subject.synthetic)
+
     def write(path: Path, _: Progress) -> None:
         surface = subject.whole_surface(stage)
         distances = signed_distance(surface, subject.whole_surface(reference))
         numbers = np.column_stack([surface.vertices, distances]).astype(float).round(3)
-        header = Table(["x", "y", "z", "distance_mm"], []).labelled(subject.synthetic).header
-        # One at a time: a million rows made at once would hold up the window.
-        rows = (row.tolist() + ["synthetic"] * subject.synthetic for row in numbers)
+        # A million rows made at once would hold up the window.
+        blocks = np.array_split(numbers, len(numbers) // _ROWS_AT_ONCE + 1)
+        rows = (row for block in blocks for row in table_of(block.tolist()).rows)
         note = (
             f"LPS, mm. Vertices of the {stage} trunk: positive outside the {reference} trunk, "
             "and empty past its edges. Both have their L5 in one place."
         )
-        write_table(path, header, rows, [note])
+        write_table(path, table_of([]).header, rows, [note])
 
     name = f"{shell.state.case_name(subject.case.id)} distances.csv"
     _save(shell, "Export the distances", name, _TABLE_FILES, write)

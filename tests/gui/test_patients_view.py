@@ -143,7 +143,8 @@ def test_play_ends_on_the_predicted_trunk_which_can_be_saved(patients, user, qtb
     assert b"synthetic" in header
     assert b"illustration" in header
     lines = (tmp_path / "distances.csv").read_text("utf-8-sig").splitlines()
-    rows = csv.DictReader(line for line in lines if not line.startswith("#"))
+    rows = list(csv.DictReader(line for line in lines if not line.startswith("#")))
+    assert {row["data"] for row in rows} == {"synthetic"}
     written = [float(row["distance_mm"] or "nan") for row in rows]
     on_screen = patients.viewport.scenes[0].skins[0].values
     assert np.nanmedian(np.abs(written - on_screen)) < 0.01
