@@ -1,9 +1,6 @@
 """Running tasks on all cores, in processes that can be stopped at any moment."""
 
 import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from contextlib import suppress
@@ -15,6 +12,7 @@ import loky
 import psutil
 
 from ..model.errors import BackvalleyError
+from ..model.processes import follow_parent
 from ..model.progress import Progress, silent
 
 Result = TypeVar("Result")
@@ -88,18 +86,3 @@ def _start_worker(parent_id: int) -> None:
     # The workers fill every core, and the window must still get its turn at once.
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
-
-
-def follow_parent(parent_id: int) -> None:
-    """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        try:
-            parent = psutil.Process(parent_id)
-            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        finally:
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

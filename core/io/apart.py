@@ -1,5 +1,6 @@
 """Parsing large files in child processes, so that the window goes on meanwhile."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor
@@ -48,7 +49,14 @@ def _is_large(path: Path) -> bool:
 def _pool() -> Any:
     from loky import ProcessPoolExecutor, cpu_count
 
-    return ProcessPoolExecutor(min(_MOST_PROCESSES, cpu_count()), timeout=_IDLE_SECONDS)
+    from ..model.processes import follow_parent
+
+    return ProcessPoolExecutor(
+        min(_MOST_PROCESSES, cpu_count()),
+        timeout=_IDLE_SECONDS,
+        initializer=follow_parent,
+        initargs=(os.getpid(),),
+    )
 
 
 def _from_folder(folder: Path, parse: Callable[[], Result]) -> Result:

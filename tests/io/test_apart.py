@@ -1,9 +1,12 @@
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import pyvista
 
@@ -78,3 +81,19 @@ def test_a_table_gives_the_same_cohort_from_any_working_folder(
         assert len(there.cohort) == count
         assert there.cohort["001"].after.curve.digest == here.cohort["001"].after.curve.digest
         assert (there.assumptions, there.files) == (here.assumptions, here.files)
+
+
+@pytest.mark.parametrize("pool", ["apart import _pool", "meshes.vtk_files import _child as _pool"])
+def test_a_reader_does_not_outlive_a_killed_parent(pool):
+    script = (
+        "import os, time\n"
+        f"from backvalley.core.io.{pool}\n"
+        "print(_pool().submit(os.getpid).result(), flush=True)\n"
+        "_pool().submit(time.sleep, 60).result()"
+    )
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        reader = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    alive = psutil.wait_procs([reader], timeout=3)[1]
+    assert {child.status() for child in alive} <= {psutil.STATUS_ZOMBIE}

@@ -11,8 +11,8 @@ import loky
 import numpy as np
 from numpy.typing import NDArray
 
-from ...evaluation.workers import follow_parent
 from ...model.errors import BackvalleyError
+from ...model.processes import follow_parent
 from ..look import Look
 from ..scenes.camera import Camera
 from ..scenes.scene import Scene

@@ -39,10 +39,15 @@ def _child() -> Any:
     """Kept between files, as starting it costs more than reading one."""
     from loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_silence)
+    return ProcessPoolExecutor(
+        1, timeout=_IDLE_SECONDS, initializer=_begin, initargs=(os.getpid(),)
+    )
 
 
-def _silence() -> None:
+def _begin(parent_id: int) -> None:
+    from ...model.processes import follow_parent
+
+    follow_parent(parent_id)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
