@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -61,28 +62,44 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
         load_study(path)
 
 
-def test_damage_anywhere_is_refused_or_harmless(saved):
-    whole, expected = saved.read_bytes(), load_study(saved)
+def members_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_any_flipped_bit_or_cut_is_refused_as_damage_or_changes_nothing(trained_study, saved):
+    save_study(trained_study.with_only(["ridge"]), saved)
+    whole, expected = saved.read_bytes(), members_of(saved)
+    with zipfile.ZipFile(saved) as archive:
+        starts, directory = [m.header_offset for m in archive.infolist()], archive.start_dir
     random = np.random.default_rng(0)
-    flipped = [
-        whole[:at] + b"\xff" * 8 + whole[at + 8 :] for at in random.integers(len(whole), size=30)
+    places = [
+        *random.integers(len(whole), size=100),
+        # A member's zip header and its array's header fill about 190 bytes.
+        *random.choice(starts, 600) + random.integers(190, size=600),
+        *random.integers(directory, len(whole), size=300),
+        *range(len(whole) - 22, len(whole)),
     ]
-    refused = 0
-    for content in (b"", b"id,x\n", whole[: len(whole) // 2], *flipped):
+    contents = [b"id,x\n", *(whole[:at] for at in (0, *places[::20]))]
+    flips = (
+        whole[:at] + bytes([whole[at] ^ 1 << random.integers(8)]) + whole[at + 1 :] for at in places
+    )
+    refusals = set()
+    for content in chain(contents, flips):
         saved.write_bytes(content)
         try:
             study = load_study(saved)
         except InputError as error:
-            refused += str(saved) in str(error)
+            refusals.add((error.file, "damaged" in error.cause))
         else:
-            np.testing.assert_array_equal(study.dataset.after, expected.dataset.after)
-    assert refused > 25
+            save_study(study, saved)
+            assert members_of(saved) == expected
+    assert refusals == {(saved, True)}
 
 
 @pytest.mark.parametrize("spoil", [lambda cases: [*cases[:-1], {"id": "x"}], lambda _: 7])
 def test_cases_that_do_not_fit_the_format_are_refused(saved, spoil):
-    with zipfile.ZipFile(saved) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+    members = members_of(saved)
     record = json.loads(members["study.json"])
     record["cohort"]["cases"] = spoil(record["cohort"]["cases"])
     with zipfile.ZipFile(saved, "w") as archive:

@@ -2,8 +2,9 @@
 
 import json
 import zlib
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -27,24 +28,34 @@ def load_study(path: Path | str) -> Study:
     """Surfaces are not read, so a study opens even where they have moved."""
     path = Path(path)
     try:
-        with ZipFile(path) as archive:
-            return _Reader(archive, path.resolve().parent).study(_record(archive))
+        with path.open("rb") as file:
+            return _read(file, path.resolve().parent)
     except InputError as error:
         raise InputError(error.cause, error.cure, path) from error
     except OSError as error:
         raise InputError(
             f"Could not be read: {error.strerror or error}.", "Check its name and place.", path
         ) from error
-    except (*_DAMAGE, zlib.error) as error:
+
+
+def _read(file: BinaryIO, folder: Path) -> Study:
+    try:
+        with ZipFile(file) as archive:
+            return _Reader(archive, folder).study(_record(archive))
+    except InputError:
+        raise
+    # A damaged directory can send the reader outside the file, which is an OSError.
+    except (*_DAMAGE, OSError, zlib.error) as error:
         raise InputError(
-            "This is not a whole backvalley study.", "Open a backup, or copy it again.", path
+            "This is damaged, or is not a whole backvalley study.",
+            "Open a backup, or copy it again.",
         ) from error
 
 
 def _record(archive: ZipFile) -> records.StudyRecord:
     if sum(member.file_size for member in archive.infolist()) > MAX_STUDY_BYTES:
         raise InputError(
-            f"Unpacked, it is larger than the limit of {MAX_STUDY_BYTES >> 30} GB.",
+            f"It is damaged: unpacked, it is larger than the limit of {MAX_STUDY_BYTES >> 30} GB.",
             "backvalley writes no such study: open a backup.",
         )
     # The hook is Python, which lets other threads run, so a large study does not stop the window.
@@ -153,5 +164,5 @@ class _Reader:
         )
 
     def _array(self, name: str) -> NDArray[Any]:
-        with self._archive.open(name) as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+        # Read to its end before it is parsed: only there is the checksum compared.
+        return np.lib.format.read_array(BytesIO(self._archive.read(name)), allow_pickle=False)
