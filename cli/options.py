@@ -41,7 +41,7 @@ Folds = Annotated[
 ]
 Points = Annotated[int | None, typer.Option(help="Points on each resampled curve (50).")]
 Registration = Annotated[
-    str | None, typer.Option(metavar="l5|rigid", help="How curves are laid over each other (l5).")
+    str | None, typer.Option(metavar="l5|rigid", help="How curves are aligned for learning (l5).")
 ]
 Seed = Annotated[int | None, typer.Option(help="Shuffles the cases into folds (0).")]
 Coverage = Annotated[float | None, typer.Option(help="The tube's share of whole curves (0.9).")]

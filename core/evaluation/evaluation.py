@@ -32,6 +32,8 @@ class Evaluation:
     methods: tuple[MethodEntry, ...]
     # By each method's key.
     results: Mapping[str, HeldOut]
+    # Errors with the curves' centroids together, not their L5. Whatever shows them must say so.
+    centred: bool = False
 
     def __repr__(self) -> str:
         methods = ", ".join(method.key for method in self.methods)
@@ -62,7 +64,7 @@ class Evaluation:
     def errors(self, key: str, units: Units = "spans", direction: str | None = None) -> Floats:
         """(cases, points): the 3D error, or its size in one of DIRECTIONS."""
         predictions = self.results[self.method(key).key].predictions
-        return pointwise_errors(self.dataset, predictions, units, direction)
+        return pointwise_errors(self.dataset, predictions, units, direction, self.centred)
 
     def case_errors(self, key: str, units: Units = "spans") -> Floats:
         return rms(self.errors(key, units))
@@ -88,18 +90,28 @@ class Evaluation:
 
 
 def pointwise_errors(
-    dataset: Dataset, predictions: Floats, units: Units = "spans", direction: str | None = None
+    dataset: Dataset,
+    predictions: Floats,
+    units: Units = "spans",
+    direction: str | None = None,
+    centred: bool = False,
 ) -> Floats:
+    """(cases, points): how far each predicted point is from the true one.
+
+    Both curves start at one L5, as they are drawn, however the method had them registered.
+    `centred` puts their centroids together instead.
+    """
     if units not in get_args(Units):
         raise InputError(f"Errors cannot be given in {units!r}.", "Ask for spans or mm.")
     if direction not in (None, *DIRECTIONS):
         raise InputError(f"{direction!r} is no direction.", f"Give one of {', '.join(DIRECTIONS)}.")
-    offsets = (predictions - dataset.outcomes).reshape(len(dataset), -1, 3)
+    offsets = dataset.curves(predictions) - dataset.after
+    offsets = offsets - (offsets.mean(axis=1, keepdims=True) if centred else offsets[:, :1])
     if direction is None:
         errors = np.sqrt(np.einsum("cpx,cpx->cp", offsets, offsets))
     else:
         errors = np.abs(offsets[..., DIRECTIONS.index(direction)])
-    return np.asarray(errors * dataset.spans[:, None] if units == "mm" else errors)
+    return np.asarray(errors if units == "mm" else errors / dataset.spans[:, None])
 
 
 def rms(errors: Floats) -> Floats:

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ..model.arrays import Bools, Floats, Ints
-from .dataset import Dataset
 
 
 def cases_needed(coverage: float) -> int:
@@ -42,13 +41,6 @@ class Misses:
                 needed += self._weights[rank]
         rank = self._within.searchsorted(needed)
         return float(self._ranked[rank]) if rank < len(self._ranked) else None
-
-
-def displayed_errors(dataset: Dataset, predictions: Floats) -> Floats:
-    """Pointwise errors in spans with both curves at one L5, as the tube is drawn."""
-    predicted = dataset.curves(predictions)
-    offsets = (predicted - predicted[:, :1]) - (dataset.after - dataset.after[:, :1])
-    return np.asarray(np.linalg.norm(offsets, axis=2) / dataset.spans[:, None])
 
 
 def tube_radius(errors: Floats, coverage: float, groups: Ints | None = None) -> Floats | None:

@@ -10,7 +10,7 @@ from ..model.levels import LEVELS, MID_LUMBAR
 from .dataset import require_kind
 from .evaluation import Evaluation, rms
 from .methods import MethodEntry
-from .ranges import displayed_errors, tube_radius
+from .ranges import tube_radius
 from .statistics import (
     SIGNIFICANCE,
     bootstrap_interval,
@@ -106,8 +106,7 @@ def scores(evaluation: Evaluation) -> list[Score]:
     for column, method in enumerate(evaluation.methods):
         result = evaluation.results[method.key]
         mid_lumbar = evaluation.level_errors(method.key)[:, _MID_LUMBAR]
-        residuals = displayed_errors(dataset, result.predictions)
-        radius = tube_radius(residuals, evaluation.settings.coverage, dataset.groups)
+        radius = tube_radius(errors[column], evaluation.settings.coverage, dataset.groups)
         found.append(
             Score(
                 method=method,
@@ -143,7 +142,7 @@ def comparisons(evaluation: Evaluation) -> list[Comparison]:
     intervals = bootstrap_interval(overall_mm, groups)
     p = holm(paired_p(overall, groups))
     # Anchored at L5, every method's error is zero there: no test is made.
-    tested = slice(1 if evaluation.settings.registration == "l5" else 0, None)
+    tested = slice(0 if evaluation.centred else 1, None)
     level_p = np.full(levels.shape[1:], np.nan)
     level_p[:, tested] = holm(paired_p(levels[:, :, tested], groups))
     return [

@@ -19,7 +19,8 @@ class Settings(BaseModel):
     registration: Registration = Field(
         "l5",
         title="Registration",
-        description="l5 moves L5 to the origin; rigid centres each curve and stands it upright.",
+        description="How methods see curves: l5 from their L5, rigid centred and upright. "
+        "Errors are measured from L5 in both.",
     )
     folds: Literal["auto", "loo"] | Annotated[int, Field(ge=2)] = Field(
         "auto",

@@ -90,7 +90,7 @@ def _testing(evaluation: Evaluation) -> list[str]:
         f"{f' (seed {settings.seed})' * shuffled}; a patient's cases shared a fold, and "
         "everything was refitted and retuned in each fold.",
         "A case's error is the root mean square of the 3D distances between its predicted and "
-        "true points.",
+        "true points, with both curves starting at one L5.",
         f"Intervals are {CONFIDENCE:.0%} expanded percentile bootstrap intervals over patients.",
     ]
     if len(evaluation.methods) > 1:

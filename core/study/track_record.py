@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..evaluation.evaluation import Evaluation
-from ..evaluation.ranges import Misses, displayed_errors, tube_radius
+from ..evaluation.ranges import Misses, tube_radius
 from ..evaluation.statistics import bootstrap_interval
 from ..geometry.measures import MEASURES, measure_curves
 from ..model.arrays import Bools, Floats
@@ -52,7 +52,7 @@ class TrackRecord:
 
     @cached_property
     def _errors(self) -> Floats:
-        return displayed_errors(self.evaluation.dataset, self._predictions)
+        return self.evaluation.errors(self.key)
 
     @cached_property
     def _measure_misses(self) -> dict[str, Misses]:

@@ -8,9 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from backvalley.core.evaluation.dataset import Backs, stack_curves
-from backvalley.core.evaluation.evaluation import rms
 from backvalley.core.evaluation.folds import MIN_PATIENTS
-from backvalley.core.evaluation.ranges import displayed_errors
 from backvalley.core.geometry.measures import MEASURES, MISSING, RIB_HUMP, Measure, measure_curves
 from backvalley.core.geometry.surface_rotation import rib_hump
 from backvalley.core.model.arrays import Bools, Floats, Ints
@@ -152,7 +150,7 @@ def measured_columns(study: Study, key: str | None) -> Iterator[Column]:
     if key and (result := study.result(key)):
         dataset, predictions = study.dataset, result.held_out.predictions
         trains = np.array([case.trains for case in cohort.cases])
-        errors[trains] = rms(displayed_errors(dataset, predictions)) * dataset.spans
+        errors[trains] = study.evaluation.case_errors(key, "mm")
         yield from _of_curves("predicted", dataset.curves(predictions), trains)
     for case_id, saved in study.saved_predictions.items():
         if case_id in cohort and not cohort[case_id].trains:

@@ -7,11 +7,14 @@ import pytest
 from pypdf import PdfReader
 
 from backvalley.core.demo.cohort import demo_cohort
+from backvalley.core.evaluation.methods import new_entry
 from backvalley.core.figures.report.report import write_report
 from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
 from backvalley.core.study.forecaster import Forecaster, error_mm
 from backvalley.core.study.measure_sheet import measure_sheet
+from backvalley.core.study.running import train
+from backvalley.core.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -72,3 +75,14 @@ def test_a_saved_prediction_is_used_unless_another_method_is_named(trained_study
     assert "as saved on 4 March 2020" in text
     assert "777 mm" in text
     assert "777 mm" not in report(study, newcomer.id, "ridge")
+
+
+def test_a_patients_error_and_the_average_are_one_measure_under_rigid_registration(report):
+    study = Study(demo_cohort(12, surfaces=False)).with_methods([new_entry("ridge")])
+    study = train(study.with_settings(folds=3, registration="rigid"))
+    forecaster, cases = Forecaster(study), study.cohort.cases
+    errors = [error_mm(case, forecaster.predict(case)) for case in cases]
+    assert study.evaluation.case_errors("ridge", "mm") == pytest.approx(errors)
+    text = report(study, cases[0].id)
+    assert f"{sum(errors) / 12:.1f} mm on average" in text
+    assert f"by {errors[0]:.1f} mm" in text

@@ -12,7 +12,7 @@ from ..evaluation import Evaluation, pointwise_errors
 from ..fingerprint import fingerprint
 from ..fitting import fit_predict
 from ..methods import MethodEntry
-from ..ranges import displayed_errors, share_inside, tube_radius
+from ..ranges import share_inside, tube_radius
 from ..repeats import recordings_of
 from ..settings import Settings
 from ..workers import run_tasks
@@ -73,9 +73,9 @@ def outside_test(
     predicted = run_tasks(tasks, progress, "Testing on the outside cohort")
     found = []
     for method, predictions in zip(evaluation.methods, predicted, strict=True):
-        residuals = displayed_errors(training, evaluation.results[method.key].predictions)
+        residuals = evaluation.errors(method.key)
         radius = tube_radius(residuals, settings.coverage, training.groups)
-        errors = displayed_errors(test, predictions)
+        errors = pointwise_errors(test, predictions)
         found.append(
             OutsideScore(
                 method=method,

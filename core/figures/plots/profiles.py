@@ -1,6 +1,6 @@
 """Error along the back: what the polar and the Cartesian plots share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -47,6 +47,11 @@ class ProfileOptions(Options):
         description="The mean's 95% bootstrap interval, or the quartiles around the median.",
     )
     units: UnitsOption = "spans"
+    centred: bool = Field(
+        False,
+        title="Centred",
+        description="Measure with the curves' centroids together, not their L5: nearer the paper.",
+    )
     attribute: str | None = optional(
         refers_to("attribute", "Subgroup by", "Show one subgroup of this attribute."),
         "Whole cohort",
@@ -99,12 +104,13 @@ class Profiles:
         elif options.attribute is not None:
             evaluation, name = one_subgroup(evaluation, options.attribute, options.group)
             self.title = f"{name} (n = {len(evaluation.dataset)})"
-        self.evaluation = evaluation
+        self.evaluation = replace(evaluation, centred=options.centred)
         self._single = len(evaluation.dataset) == 1
 
     @property
     def quantity(self) -> str:
-        return "Error" if self._single else f"{self.options.summary.capitalize()} error"
+        summary = "" if self._single else self.options.summary
+        return f"{summary} {'centred ' * self.options.centred}error".strip().capitalize()
 
     @property
     def axis_label(self) -> str:
@@ -208,8 +214,11 @@ class Profiles:
                 if options.summary == "mean"
                 else "Bands run from the lower to the upper quartile."
             )
-        if self.evaluation.settings.registration == "l5":
-            sentences.append("Curves share their L5, where the error is therefore zero.")
+        sentences.append(
+            "Curves share their centroid here, and not their L5 as in the study's other errors."
+            if options.centred
+            else "Curves share their L5, where the error is therefore zero."
+        )
         if found := self.comparison:
             levels = _as_runs(found.significant_levels)
             sentences.append(
