@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.model.cohort import Cohort
+from backvalley.core.model.files import remove_abandoned_parts
 from backvalley.core.model.progress import Progress
 from backvalley.core.study.file.loading import load_study
 from backvalley.core.study.file.records import SUFFIX
@@ -61,6 +62,7 @@ class Documents(QObject):
 
     def open_study(self, path: Path, failed: Callable[[BaseException], None] = show_error) -> None:
         def read(_: Progress) -> tuple[Stamp, Study]:
+            remove_abandoned_parts(path.resolve().parent)
             return _stamp_of(path), _prepared(load_study(path))
 
         def show(found: tuple[Stamp, Study]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
+from backvalley.core.model.files import remove_abandoned_parts
 from backvalley.core.study.file.records import SUFFIX
 from backvalley.core.study.file.saving import save_study
 
@@ -24,6 +25,7 @@ class Recovery(QObject):
         self._file = folders.recovery() / f"{secrets.token_hex(8)}{SUFFIX}"
         with suppress(OSError):
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _WRITER.submit(remove_abandoned_parts, self._file.parent)
         self._lock = _lock_of(self._file)
         self._lock.tryLock(0)
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)

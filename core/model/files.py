@@ -1,19 +1,37 @@
 """Writing files so that a crash or a mistake loses nothing."""
 
 import os
+import platform
+import re
 import secrets
+import stat
+import time
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from .errors import BackvalleyError, InputError
 
+# A part file's name says which computer and process are writing it. Version 0.1's did not.
+_PART = re.compile(
+    r"\.(?:(?P<host>[0-9a-f]{8})-(?P<process>\d{1,9})-)?[0-9a-f]{12}\.part(\.[^.]*)?"
+)
+_HOST = f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+_LONGEST_WRITE_SECONDS = 24 * 3600
+
 
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
-    """Yield a scratch file with the same ending, which takes `path`'s place once it is whole."""
+    """Yield a scratch file with the same ending, which takes `path`'s place once it is whole.
+
+    A read-only file is never replaced. Only its owner can read a `private` one.
+    """
     target = Path(os.path.realpath(path))
-    scratch = target.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
+    scratch = target.with_name(f".{_HOST}-{os.getpid()}-{secrets.token_hex(6)}.part{path.suffix}")
+    # Listing the folder for each file of a large cohort would take minutes.
+    (remove_abandoned_parts if private else _remove_parts_once)(target.parent)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch(mode=0o600 if private else 0o666, exist_ok=False)
@@ -21,6 +39,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
             yield scratch
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
+            _refuse_read_only(path)
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
@@ -30,6 +49,27 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
             "Free some space, or choose a folder that you can write to.",
             path,
         ) from error
+
+
+def remove_abandoned_parts(folder: Path) -> None:
+    """Delete what killed writers left in `folder`. A write that is still running keeps its file."""
+    names = []
+    with suppress(OSError):
+        names = os.listdir(folder)  # noqa: PTH208
+    for part in filter(None, map(_PART.fullmatch, names)):
+        import psutil
+
+        file = folder / part[0]
+        with suppress(OSError):
+            if part["host"] == _HOST:
+                running = psutil.pid_exists(int(part["process"]))
+            else:
+                running = time.time() - file.stat().st_mtime < _LONGEST_WRITE_SECONDS
+            if not running:
+                file.unlink()
+
+
+_remove_parts_once = cache(remove_abandoned_parts)
 
 
 def refuse_collisions(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -56,8 +96,18 @@ def _refuse_unwritable(output: Path) -> None:
     # Unlike Path's, these tests do not raise in a closed folder or on an overlong name.
     if os.path.isdir(output):  # noqa: PTH112
         raise InputError("This is a folder, where a file is needed.", "Name a file.", output)
+    _refuse_read_only(output)
     folder = next(filter(os.path.lexists, output.parents), None)
     if folder and not os.path.isdir(folder):  # noqa: PTH112
         raise InputError("This is a file, where a folder is needed.", "Name a folder.", folder)
     if folder and not os.access(folder, os.W_OK):
         raise InputError("You may not write in this folder.", "Choose another.", folder)
+
+
+def _refuse_read_only(path: Path) -> None:
+    # A rename takes no notice of the file's permissions, and `access` none for an administrator.
+    with suppress(OSError):
+        if not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+            raise InputError(
+                "This file is read-only.", "Choose another name, or make it writable.", path
+            )

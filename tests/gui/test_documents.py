@@ -48,6 +48,29 @@ def test_a_study_open_twice_is_not_overwritten_unasked(new_window, user, trained
     assert load_study(path).cohort.cases[0].exclusion == "first"
 
 
+def test_a_read_only_study_is_kept_and_so_is_the_work(new_window, user, trained_study, tmp_path):
+    save_study(trained_study, path := tmp_path / "locked.backvalley")
+    path.chmod(0o444)
+    user.drop(window := new_window(), path)
+    exclude_first(window)
+    assert not window.shell.documents.save()
+    assert "read-only" in user.told[0]
+    assert window.state.unsaved
+    assert load_study(path).cohort.cases[0].exclusion is None
+
+
+def test_starting_and_opening_clear_away_killed_saves(new_window, user, trained_study, tmp_path):
+    save_study(trained_study, path := tmp_path / "s.backvalley")
+    folders.recovery().mkdir(parents=True, exist_ok=True)
+    parts = [folder / ".0123456789ab.part.backvalley" for folder in (tmp_path, folders.recovery())]
+    for part in parts:
+        part.touch()
+        os.utime(part, (0, 0))
+    user.drop(window := new_window(), path)
+    assert window.close()
+    assert not any(part.exists() for part in parts)
+
+
 def test_the_last_study_opens_with_no_training(new_window, window, user, qtbot, tmp_path):
     user.paths = [tmp_path / "last.backvalley"]
     qtbot.keyClick(window, Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)

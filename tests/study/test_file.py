@@ -115,15 +115,41 @@ def test_the_unpacked_size_is_limited(saved, monkeypatch):
         load_study(saved)
 
 
-def test_a_process_killed_while_saving_leaves_the_earlier_study_whole(saved):
-    whole = saved.read_bytes()
+def test_a_killed_save_leaves_the_earlier_study_and_its_part_file_goes_at_the_next(saved):
     script = (
-        "import os, sys, zipfile, backvalley as bv\n"
-        "zipfile.ZipFile.writestr = lambda *_: os._exit(9)\n"
+        "import sys, zipfile, backvalley as bv\n"
+        "zipfile.ZipFile.writestr = lambda *_: (print(flush=True), input())\n"
         "bv.save_study(bv.Study(bv.demo_cohort(5)), sys.argv[1])"
     )
-    assert subprocess.run([sys.executable, "-c", script, saved], check=False).returncode == 9
-    assert saved.read_bytes() == whole
+    command, study = [sys.executable, "-c", script, saved], Study(demo_cohort(3))
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as saving:
+        saving.stdout.readline()
+        (part,) = set(saved.parent.iterdir()) - {saved}
+        save_study(study, saved)
+        assert part.exists()
+        saving.kill()
+    assert len(load_study(saved).cohort) == 3
+    save_study(study, other := saved.with_stem("other"))
+    assert set(saved.parent.iterdir()) == {saved, other}
+
+
+def test_another_computers_part_file_goes_after_a_day_and_a_persons_file_never(tmp_path):
+    old = [".00000000-7-0123456789ab.part.csv", ".0123456789ab.part.backvalley"]
+    kept = [".mine.part.backvalley", ".00000000-7-ba9876543210.part.csv"]
+    for name in old + kept:
+        (tmp_path / name).touch()
+    for name in (*old, kept[0]):
+        os.utime(tmp_path / name, (0, 0))
+    save_study(Study(demo_cohort(3)), tmp_path / "s.backvalley")
+    assert {file.name for file in tmp_path.iterdir()} == {*kept, "s.backvalley"}
+
+
+def test_a_read_only_study_is_not_replaced(saved):
+    whole = saved.read_bytes()
+    saved.chmod(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        save_study(Study(demo_cohort(3)), saved)
+    assert (saved.read_bytes(), list(saved.parent.iterdir())) == (whole, [saved])
 
 
 def test_a_full_disk_loses_nothing(saved, monkeypatch):
