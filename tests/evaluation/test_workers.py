@@ -24,6 +24,16 @@ def test_cancelling_ends_the_workers_in_mid_task():
     assert not psutil.wait_procs(workers, timeout=30)[1]
 
 
+def test_a_tasks_error_spares_the_workers_and_the_tasks_still_to_come(tmp_path):
+    workers = [psutil.Process(pid) for pid in set(run_tasks([os.getpid] * 4))]
+    slow = [partial(time.sleep, 0.2)] * 4 * os.cpu_count()
+    with pytest.raises(ZeroDivisionError):
+        run_tasks([partial(divmod, 1, 0), *slow, (tmp_path / "last").touch])
+    assert run_tasks([partial(pow, 2, 3)]) == [8]
+    assert all(worker.is_running() for worker in workers)
+    assert not (tmp_path / "last").exists()
+
+
 def test_a_dataset_can_be_sent_while_another_thread_is_using_it(cohort):
     class UsedMeanwhile(str):
         def __reduce__(self):

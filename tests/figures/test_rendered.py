@@ -99,7 +99,7 @@ def test_threads_share_one_process_that_comes_back_if_killed():
 
     with ThreadPoolExecutor(3) as threads:
         assert list(threads.map(shape, (30, 50, 40))) == [(60, 30, 3), (100, 50, 3), (80, 40, 3)]
-    psutil.Process(offscreen._process().submit(os.getpid).result()).kill()
+    psutil.Process(offscreen._POOL.submit(os.getpid).result()).kill()
     assert shape(20) == (40, 20, 3)
 
 

@@ -1,18 +1,15 @@
 """Rendering in a process of its own: safe beside the window's viewport, and if OpenGL crashes."""
 
-import os
-import threading
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
-from functools import cache
+from contextlib import suppress
 from typing import Any
 
-import loky
 import numpy as np
 from numpy.typing import NDArray
 
 from ...model.errors import BackvalleyError
-from ...model.processes import follow_parent
+from ...model.processes import ProcessPool
 from ..look import Look
 from ..scenes.camera import Camera
 from ..scenes.scene import Scene
@@ -21,21 +18,16 @@ Pixels = NDArray[np.uint8]
 
 # The largest picture that nearly every graphics driver can make.
 MAX_SIDE = 8192
-_IDLE_SECONDS = 300
-_turn = threading.Lock()
+# Quiet, as VTK and the drivers complain about each way of starting that they try before one works.
+_POOL = ProcessPool(idle_seconds=300, most=1, quiet=True)
 
 
 def render(scenes: Sequence[Scene], camera: Camera, look: Look, width: int, height: int) -> Pixels:
     """The scenes' solids side by side, as (rows from the top, columns, RGB)."""
-    with _turn:
-        # A process that was killed while it stood idle deserves a second start.
-        for _ in range(2):
-            try:
-                job = _process().submit(_photograph, scenes, camera, look, width, height)
-                pixels: Pixels | None = job.result()
-            except BrokenExecutor:
-                _process.cache_clear()
-                continue
+    # A process that was killed while it stood idle deserves a second start.
+    for _ in range(2):
+        with suppress(BrokenExecutor):
+            pixels = _POOL.submit(_photograph, scenes, camera, look, width, height).result()
             if pixels is not None:
                 return pixels
     raise BackvalleyError(
@@ -47,24 +39,7 @@ def render(scenes: Sequence[Scene], camera: Camera, look: Look, width: int, heig
 
 def start_renderer() -> None:
     """Let the process load its libraries while the caller prepares the scene."""
-    with _turn:
-        try:
-            _process().submit(_load)
-        except BrokenExecutor:
-            _process.cache_clear()
-
-
-@cache
-def _process() -> Any:
-    return loky.ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=_begin, initargs=(os.getpid(),)
-    )
-
-
-def _begin(parent_id: int) -> None:
-    follow_parent(parent_id)
-    # VTK and the drivers complain about each way of starting that they try before one works.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    _POOL.submit(_load)
 
 
 def _load() -> None:
