@@ -3,13 +3,11 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from ..model.cohort import Cohort
 from ..model.errors import InputError
 from ..model.progress import Progress, silent
-from .apart import apart
 from .cohorts.assembling import assemble
 from .cohorts.folder import data_files, list_files
 from .cohorts.listing import Listing, TooManyCases
@@ -57,7 +55,7 @@ def is_cohort(path: Path) -> bool:
             return True
         if _is_table(path) and path.stat().st_size > MAX_CURVE_BYTES:
             return True
-    return _is_table(path) and apart(partial(_is_cohort_table, path), [path])
+    return _is_table(path) and _cohort_table(path) is not None
 
 
 def _common_folder(paths: list[Path]) -> Path:
@@ -79,12 +77,6 @@ def _list(given: list[Path], source: Path, options: ImportOptions) -> Listing:
             "Open a folder with a cohort.csv, or with files named like 007_pre.csv.",
             source,
         )
-    return apart(partial(_list_found, files, given, source, options), filter(_is_table, files))
-
-
-def _list_found(
-    files: list[Path], given: list[Path], source: Path, options: ImportOptions
-) -> Listing:
     if len(given) == 1 and not source.is_dir():
         table = read_table(source, MAX_TABLE_BYTES) if _is_table(source) else None
         if table is None or not (
@@ -108,20 +100,11 @@ def _list_table(table: Table, options: ImportOptions) -> Listing:
     lister = list_long_table if coordinates_in(table.header) else list_manifest
     listing = lister(table, options)
     listing.files.insert(0, table.path)
-    if table.guessed_encoding:
-        listing.assumptions.append(
-            f"Letters are read as {table.guessed_encoding}. "
-            "If IDs or names look wrong, save the table as CSV UTF-8."
-        )
     return listing
 
 
 def _is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES
-
-
-def _is_cohort_table(path: Path) -> bool:
-    return _cohort_table(path) is not None
 
 
 def _cohort_table(path: Path) -> Table | None:

@@ -9,12 +9,6 @@ from ..model.errors import InputError
 MAX_TABLE_BYTES = 1024**3
 MAX_CURVE_BYTES = 16 * 1024**2
 
-# Unicode, and what Excel saves on Windows. A table of numbers has too few letters to tell more
-# encodings apart.
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949")
-_AS_UTF8 = "Save it again as UTF-8 text."
-
 
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
@@ -41,18 +35,23 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_CURVE_BYTES) -> str:
-    return read_text_and_encoding(path, limit)[0]
-
-
-def read_text_and_encoding(path: Path, limit: int) -> tuple[str, str | None]:
-    """The encoding is named only where it is not Unicode, and so is a guess."""
     data = read_bytes(path, limit)
-    encoding = chardet.detect(
-        data, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding=None
-    )["encoding"]
-    if encoding is None:
-        raise InputError("This is not a text file.", _AS_UTF8, path)
+    # Left to choose among all encodings, chardet takes a table's lone "Zürich" for Chinese.
+    usual = [
+        "utf-8",
+        "utf-8-sig",
+        "utf-16",
+        "utf-16-le",
+        "cp1252",
+        "cp1251",
+        "gb18030",
+        "cp932",
+        "cp949",
+    ]
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=usual)
     try:
-        return data.decode(encoding), None if encoding.lower() in _UNICODE else encoding
+        return data.decode(found["encoding"] or "utf-8")
     except UnicodeDecodeError:
-        raise InputError("Its text is damaged or cut short.", _AS_UTF8, path) from None
+        raise InputError(
+            "It is not text, or is damaged or cut short.", "Save it again as UTF-8 text.", path
+        ) from None

@@ -107,7 +107,7 @@ def test_small_tables_need_no_heavy_imports(save, long_text, backs):
     script = (
         "import sys, pathlib; from backvalley.core.io.sources import load_cohort;"
         "load_cohort(pathlib.Path(sys.argv[1]));"
-        "print(*{'polars', 'scipy', 'vtkmodules', 'numba'} & set(sys.modules))"
+        "print(*{'scipy', 'vtkmodules', 'numba'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, save("t.csv", long_text(backs))]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "\n"

@@ -8,15 +8,8 @@ from numpy.testing import assert_allclose
 from backvalley.core.io.cohorts import listing
 from backvalley.core.io.options import ImportOptions
 from backvalley.core.io.sources import inspect_source, load_cohort
-from backvalley.core.io.tables import columns
 from backvalley.core.model.errors import Cancelled, InputError
 from backvalley.core.model.frame import Frame
-
-
-@pytest.fixture(params=["small", "large"])
-def either_parser(request, monkeypatch):
-    if request.param == "large":
-        monkeypatch.setattr(columns, "LARGE_TEXT", 0)
 
 
 def assert_holds(cohort, backs):
@@ -38,7 +31,7 @@ def assert_holds(cohort, backs):
         lambda text: "\n".join('"' + '", "'.join(x.split(",")) + '"' for x in text.splitlines()),
     ],
 )
-def test_variants(either_parser, save, long_text, backs, change):
+def test_variants(save, long_text, backs, change):
     cohort = load_cohort(save("t.csv", change(long_text(backs))))
     assert_holds(cohort, backs)
     assert (cohort.stages, cohort.synthetic) == (("before", "after"), False)
@@ -64,14 +57,22 @@ def test_interleaved_rows(save, long_text, backs):
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("Zoë 背", "utf-8"), ("José Muñoz", "cp1252"), ("#12", "utf-16")]
+    ("name", "encoding"),
+    [
+        ("Zürich", "cp1252"),
+        ("Иванов", "cp1251"),
+        ('5" x', "utf-8"),
+        ("Zoë 背", "utf-8"),
+        ("José Muñoz", "cp1252"),
+        ("#12", "utf-16"),
+    ],
 )
 def test_ids_stay_as_typed(save, long_text, backs, name, encoding):
     path = save("t.csv", long_text(backs).replace("001,p", f"{name},p"), encoding)
     assert load_cohort(path).cases[1].id == name
 
 
-def test_attributes(either_parser, save, lines, backs):
+def test_attributes(save, lines, backs):
     text = "id,stage,x,y,z,age,sex,Surname,level\n"
     text += lines(backs[0][0], "a,pre,{},{},{},14.5,Male,Doe,{n}")
     text += lines(backs[0][1], "a,post,{},{},{},,male,Doe,{n}")
@@ -99,7 +100,7 @@ def test_a_stage_mistyped_on_one_row_blocks(save, long_text, backs):
         load_cohort(save("t.csv", long_text(backs).replace("pre", "per", 1)))
 
 
-def test_a_bad_cell_blocks_until_its_patient_is_left_out(either_parser, save, long_text, backs):
+def test_a_bad_cell_blocks_until_its_patient_is_left_out(save, long_text, backs):
     path = save("t.csv", long_text(backs).replace("\n001,pre,", "\n\n001,pre,about ", 1))
     with pytest.raises(InputError, match=r"Patient 001: Line 33: x is 'about.*--leave-out 001"):
         load_cohort(path)

@@ -4,11 +4,13 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 import pyvista
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backvalley.core.io.meshes import parsing
 from backvalley.core.io.meshes.reading import read_mesh
 from backvalley.core.io.meshes.source import SurfaceFile
 from backvalley.core.io.meshes.writing import write_mesh
@@ -107,7 +109,10 @@ READABLE = {
     "textured.obj": OBJ_POINTS + "vt 0 0\nvt 1 1\nvn 0 0 1\nf 1/1/1 2/2/1 3/1/1\nf 1/2 3/2 4//1\n",
     "coloured.obj": OBJ_POINTS.replace("\n", " 1 0 0 # red\r\n") + "f 1 2 3 4",
     "relative.obj": OBJ_POINTS + "f -4 -3 -2 -1\n",
+    "continued.obj": OBJ_POINTS + "f 1 2 \\\r\n3 4\n",
     "text.stl": TEXT_STL,
+    "named.stl": TEXT_STL.replace("endsolid", "endsolid vertex test"),
+    "two-solids.stl": TEXT_STL.replace("endfacet\nf", "endfacet\nendsolid\nsolid a vertex b\nf"),
     "commas.stl": TEXT_STL.replace(".", ",").upper(),
     "solid.stl": b"solid".ljust(80)
     + struct.pack("<I", 2)
@@ -116,7 +121,9 @@ READABLE = {
 
 
 @pytest.mark.parametrize("name", READABLE)
-def test_odd_files_are_read_correctly(tmp_path, name):
+@pytest.mark.parametrize("block", [1, 1000])
+def test_odd_files_are_read_correctly(tmp_path, monkeypatch, name, block):
+    monkeypatch.setattr(parsing, "_BLOCK_BYTES", block)
     surface = read_mesh(saved(tmp_path, name, READABLE[name])).surface
     np.testing.assert_array_equal(corners(surface), SQUARE[FAN])
     assert len(surface.vertices) == 4
@@ -139,7 +146,11 @@ BROKEN = {
     "near-index.obj": (OBJ_POINTS + "f 1 2 5\n", "not there"),
     "zero-index.obj": (OBJ_POINTS + "f 0 1 2\n", "not there"),
     "cut-in-a-face.obj": (OBJ_POINTS + "f 1 2 3\nf 1 3", "cut short"),
-    "cut-in-points.obj": (OBJ_POINTS[:-1], "cut short"),
+    "cut-in-points.obj": (OBJ_POINTS[:-3], "cut short"),
+    "cut-in-faces.obj": (OBJ_POINTS * 100 + "f 1 2 3", "cut short"),
+    "words.obj": (OBJ_POINTS + "f 1 2 3 oops\nf 1 3 4\n", "text"),
+    "fraction.obj": (OBJ_POINTS + "f 1 2 3.5\n", "fraction"),
+    "other-faces.ply": (ply(POINTS + "3 0 1 2\n").replace("vertex_indices", "ids"), "faces"),
     "nan.obj": (OBJ_POINTS.replace("1.5", "nan") + "f 1 2 3\n", "not a number"),
     "page.obj": ("<html>Not found</html>\n", "no points"),
     "cut.stl": (TEXT_STL[:150], "cut short"),
@@ -200,6 +211,53 @@ def test_polylines_and_strips(tmp_path):
     np.testing.assert_array_equal(mesh.polylines[0], SQUARE[::-1])
     mesh = read_mesh(saved(tmp_path, "b.vtk", LEGACY + "TRIANGLE_STRIPS 1 5\n4 0 1 3 2\n"))
     assert mesh.surface.faces.tolist() == [[0, 1, 3], [2, 3, 1]]
+
+
+@pytest.mark.parametrize(("faces", "count"), [("", 0), ("\nf 1 2 3", 1)])
+def test_an_obj_needs_no_final_newline(tmp_path, faces, count):
+    surface = read_mesh(saved(tmp_path, "a.obj", OBJ_POINTS.strip() + faces)).surface
+    assert (surface.vertices.tolist(), len(surface.faces)) == (SQUARE.tolist(), count)
+
+
+@pytest.mark.parametrize(
+    "strips", [["5 0 1 3 2 -1"], ["7 0 1 3 -1 2 3 1"], ["3 0 1 3", "3 2 3 1"], ["5 0 1 3 2 2"]]
+)
+def test_ply_strips(tmp_path, strips):
+    text = ply(POINTS + "\n".join(strips), faces=len(strips)).replace("face", "tristrips")
+    assert read_mesh(saved(tmp_path, "a.ply", text)).surface.faces.tolist() == [
+        [0, 1, 3],
+        [2, 3, 1],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("comment", "units", "scale"),
+    [
+        ("coordinates are in units, where 1 unit = 1000.000000 mm", "m", 1),
+        ("1 unit = 1.000000 mm", "mm", 1),
+        ("1 unit = 0.5 mm", "mm", 0.5),
+        ("File units = centimeters", "cm", 1),
+        ("Spinal unit B", None, 1),
+    ],
+)
+def test_a_comment_declares_the_units(tmp_path, comment, units, scale):
+    mesh = read_mesh(saved(tmp_path, "a.obj", f"# {comment}\n{OBJ_POINTS}"))
+    assert (mesh.units, mesh.surface.vertices.tolist()) == (units, (SQUARE * scale).tolist())
+
+
+def test_the_vtk_reader_does_not_outlive_a_killed_parent():
+    script = (
+        "import os, time\n"
+        "from backvalley.core.io.meshes.vtk_files import _child\n"
+        "print(_child().submit(os.getpid).result(), flush=True)\n"
+        "_child().submit(time.sleep, 60).result()"
+    )
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        reader = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    alive = psutil.wait_procs([reader], timeout=3)[1]
+    assert {child.status() for child in alive} <= {psutil.STATUS_ZOMBIE}
 
 
 def test_reading_imports_nothing_heavy():

@@ -39,13 +39,6 @@ def test_version_and_short_help(cli):
     assert "--methods" in cli("evaluate", "-h").out
 
 
-def test_a_guessed_encoding_is_stated(save, long_text, backs):
-    text = long_text(backs).replace("001,p", "José Muñoz,p")
-    for encoding, stated in (("utf-8", False), ("utf-8-sig", False), ("cp1252", True)):
-        cohort = load_cohort(save("t.csv", text, encoding))
-        assert ("CSV UTF-8" in " ".join(cohort.assumptions)) == stated
-
-
 def test_damaged_text_is_refused(tmp_path):
     (tmp_path / "t.csv").write_bytes("x,y,z\n1,2,3".encode("utf-16")[:-1])
     with pytest.raises(InputError, match="cut short"):

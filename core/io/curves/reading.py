@@ -11,6 +11,7 @@ from ...model.arrays import Floats
 from ...model.errors import InputError
 from ..declarations import Declared
 from ..problems import blaming
+from ..tables.columns import plain_numbers
 from ..tables.headers import ID_NAMES, ORDER_NAMES, STAGE_NAMES, column_named
 from ..tables.points import read_points
 from ..tables.table import TABLE_SUFFIXES, Table, read_table
@@ -72,7 +73,7 @@ def in_numbered_order(points: Floats, numbers: Floats) -> Floats:
 
 def point_numbers(table: Table) -> Floats | None:
     place = column_named(table.header, ORDER_NAMES)
-    return None if place is None else table.columns[place].plain_numbers(decimal_comma=False)
+    return None if place is None else plain_numbers(table.columns[place])
 
 
 def _read_table(path: Path) -> CurveFile:

@@ -1,7 +1,8 @@
 """What the readers of every surface format share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from ...model.errors import InputError
 from ...model.limits import MAX_TRIANGLES
 
 EXPORT_AGAIN = "Copy or export it again."
-_PIECES = 64
+_BLOCK_BYTES = 128 * 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +23,6 @@ class RawMesh:
     faces: Ints = field(default_factory=lambda: np.empty((0, 3), dtype=np.int32))
     comments: str = ""
     lines: tuple[Ints, ...] = ()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # It comes from a child process in pieces: unpickling one large array holds up the window.
-        pieces = (np.array_split(array, _PIECES) for array in (self.vertices, self.faces))
-        return _from_pieces, (*pieces, self.comments, self.lines)
-
-
-def _from_pieces(vertices: list[Floats], faces: list[Ints], *rest: Any) -> RawMesh:
-    return RawMesh(np.concatenate(vertices), np.concatenate(faces), *rest)
 
 
 def cut_short() -> InputError:
@@ -49,17 +41,24 @@ def refuse_too_many(count: int, things: str = "triangles") -> None:
         )
 
 
-def numbers(text: bytes, kind: type = float) -> NDArray[Any]:
+def blocks(file: BinaryIO) -> Iterator[bytes]:
+    """Whole lines, few enough at a time that parsing them does not hold up the window."""
+    while block := file.read(_BLOCK_BYTES) + file.readline():
+        while block.endswith((b"\\\n", b"\\\r\n")) and (continued := file.readline()):
+            block += continued
+        yield block
+
+
+def numbers(text: bytes) -> Floats:
     """The numbers between white space, with decimal points or commas."""
-    if not text or text.isspace():
-        return np.empty(0, kind)
+    line = text.translate(bytes.maketrans(b",\r\n", b".  ")).decode("ascii", "replace").strip()
     try:
-        return np.fromstring(text.replace(b",", b"."), kind, sep=" ")
+        return np.loadtxt([line], comments=None, ndmin=1) if line else np.empty(0)
     except ValueError:
         raise damaged("it has text where a number should be") from None
 
 
-def triangles(corners: Ints, counts: Ints) -> Ints:
+def triangles(corners: NDArray[Any], counts: Ints) -> Ints:
     """Fans of triangles for polygons whose corners follow one another, `counts` to each."""
     if (counts == 3).all():
         return corners.reshape(-1, 3)
@@ -68,3 +67,13 @@ def triangles(corners: Ints, counts: Ints) -> Ints:
     first = np.repeat(counts.cumsum() - counts, each)
     second = first + 1 + np.arange(len(first)) - np.repeat(each.cumsum() - each, each)
     return np.asarray(corners[np.stack([first, second, second + 1], axis=1)])
+
+
+def strip_triangles(corners: Ints) -> Ints:
+    """The triangles of strips that follow one another, with -1 between them."""
+    places = np.arange(len(corners))
+    is_odd = (places - np.maximum.accumulate(np.where(corners == -1, places + 1, 0))) % 2 == 1
+    faces = np.stack([corners[:-2], corners[1:-1], corners[2:]], axis=1)
+    faces = np.where(is_odd[:-2, None], faces[:, ::-1], faces)
+    # A corner is repeated to join two strips, which makes triangles of no area.
+    return np.asarray(faces[((faces != -1) & (faces != np.roll(faces, 1, axis=1))).all(axis=1)])

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model.arrays import Ints
-from ..apart import apart
-from .parsing import RawMesh, cut_short, damaged, numbers, refuse_too_many, triangles
+from .parsing import (
+    RawMesh,
+    blocks,
+    cut_short,
+    damaged,
+    numbers,
+    refuse_too_many,
+    strip_triangles,
+    triangles,
+)
 
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 _TYPES |= {"float": "f4", "double": "f8", "float32": "f4", "float64": "f8"}
@@ -50,18 +57,15 @@ def read_ply(path: Path) -> RawMesh:
     elements, is_text = _elements(header)
     for element in elements:
         refuse_too_many(element.rows, "triangles" if element.name == "face" else "points")
-    read = partial(_read_body, path, found.end(), header, elements, is_text)
-    return apart(read, [path]) if is_text else read()
-
-
-def _read_body(
-    path: Path, start: int, header: str, elements: list[_Element], is_text: bool
-) -> RawMesh:
     with path.open("rb") as file:
-        file.seek(start)
-        body = file.read()
-    # Text becomes doubles, so that one walk serves both forms.
-    data = numbers(body).data.cast("B") if is_text and body.strip() else memoryview(body)
+        file.seek(found.end())
+        # Text becomes doubles, so that one walk serves both forms.
+        body = (
+            np.concatenate([[], *map(numbers, blocks(file))])
+            if is_text
+            else np.fromfile(file, "u1")
+        )
+    data = body.view("u1").data
     tables: dict[str, _Columns] = {}
     offset = 0
     for element in elements:
@@ -75,6 +79,12 @@ def _read_body(
         if name in tables.get("face", {}):
             corners, counts = tables["face"][name]
             return RawMesh(vertices, triangles(corners.ravel(), counts), header)
+        if name in tables.get("tristrips", {}):
+            corners, counts = tables["tristrips"][name]
+            joined = np.insert(corners.ravel().astype(np.int64), counts.cumsum(), -1)
+            return RawMesh(vertices, strip_triangles(joined), header)
+    if tables.get("face") or tables.get("tristrips"):
+        raise damaged("its faces have no vertex_indices")
     return RawMesh(vertices, comments=header)
 
 

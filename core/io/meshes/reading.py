@@ -9,6 +9,7 @@ import numpy as np
 
 from ...model.arrays import Floats, Ints
 from ...model.errors import InputError
+from ...model.frame import MM_PER_UNIT
 from ...model.surface import Surface
 from ..declarations import declared_in
 from .obj import read_obj
@@ -72,6 +73,8 @@ def _checked(raw: RawMesh) -> MeshFile:
         if indices.size and not 0 <= indices.min() <= indices.max() < len(vertices):
             raise damaged("a face or line names a point that is not there")
     faces = raw.faces.astype(np.int32)
+    if (faces != raw.faces).any():
+        raise damaged("a face names a point by a fraction")
     polylines: list[Floats] = [vertices[line] for line in _joined(raw.lines)]
     if not np.isfinite(vertices).all():
         # Depth cameras write NaN where they saw nothing. That is harmless where nothing uses it.
@@ -82,13 +85,15 @@ def _checked(raw: RawMesh) -> MeshFile:
     if not len(vertices):
         raise InputError("The file holds no points.", EXPORT_AGAIN)
     axes = re.search(r"\bSPACE=([LRPASI]{3})\b", raw.comments)
-    units = re.search(r"\bUNITS=(mm|cm|m|in)\b", raw.comments)
+    declared = declared_in([raw.comments])
+    units = declared.units
+    # Mimics and 3-matic state the size of their unit.
+    if size := re.search(r"\b1 unit = (\d+\.?\d*) mm", raw.comments):
+        units = next((unit for unit, mm in MM_PER_UNIT.items() if mm == float(size[1])), None)
+        if units is None:
+            vertices, units = vertices * float(size[1]), "mm"
     return MeshFile(
-        Surface(vertices, faces),
-        polylines,
-        axes[1] if axes else None,
-        units[1] if units else None,
-        declared_in([raw.comments]).synthetic,
+        Surface(vertices, faces), polylines, axes[1] if axes else None, units, declared.synthetic
     )
 
 

@@ -1,14 +1,13 @@
 """STL, text or binary."""
 
 import re
-from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from ...model.arrays import Floats
-from ..apart import apart
-from .parsing import RawMesh, cut_short, damaged, numbers, refuse_too_many
+from .parsing import RawMesh, blocks, cut_short, damaged, numbers, refuse_too_many
 
 STL_HEADER_BYTES = 80
 STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
@@ -26,20 +25,28 @@ def read_stl(path: Path) -> RawMesh:
                 raise cut_short()
             corners = np.fromfile(file, STL_FACET, facets)["corners"].reshape(-1, 3)
             return _welded(corners, header)
-    return apart(partial(_read_text, path), [path])
+        file.seek(0)
+        title = file.readline(1000)
+        file.seek(0)
+        return _welded(_text_corners(file), title)
 
 
-def _read_text(path: Path) -> RawMesh:
-    text = path.read_bytes()
-    refuse_too_many(text.count(b"endfacet"))
-    title, text = text[: text.find(b"\n")], text.lower()
-    if text.rfind(b"endsolid") <= text.rfind(b"vertex"):
+def _text_corners(file: BinaryIO) -> Floats:
+    parts, count, is_closed = [], 0, False
+    for block in blocks(file):
+        # A solid's name may hold any word.
+        text = re.sub(rb"solid[^\r\n]*", b"solid", block.lower())
+        rows = re.findall(rb"vertex[ \t]([^\r\n]*)", text)
+        if rows or b"endsolid" in text:
+            is_closed = text.rfind(b"endsolid") > text.rfind(b"vertex")
+        parts.append(numbers(b" ".join(rows)))
+        count += len(rows)
+        refuse_too_many(count // 3)
+    if not is_closed:
         raise cut_short()
-    rows = re.findall(rb"vertex[ \t]([^\r\n]*)", text[len(title) :])
-    values = numbers(b" ".join(rows))
-    if len(rows) % 3 or len(values) != 3 * len(rows):
+    if count % 3 or sum(map(len, parts)) != 3 * count:
         raise damaged("a facet does not have three corners with x, y and z")
-    return _welded(values.reshape(-1, 3), title)
+    return np.concatenate(parts).reshape(-1, 3)
 
 
 def _welded(corners: Floats, header: bytes) -> RawMesh:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...model.errors import InputError
-from .parsing import RawMesh, damaged, refuse_too_many, triangles
+from .parsing import RawMesh, damaged, refuse_too_many, strip_triangles, triangles
 
 _IDLE_SECONDS = 10
 # One file at a time, so that a crash is blamed on the file that caused it.
@@ -82,9 +82,7 @@ def _read(path: Path) -> RawMesh:
     corners, offsets = cells(data.GetPolys())
     faces = [triangles(corners, np.diff(offsets))]
     corners, offsets = cells(data.GetStrips())
-    for strip in np.split(corners, offsets[1:-1]):
-        faces.append(np.stack([strip[:-2], strip[1:-1], strip[2:]], axis=1))
-        faces[-1][1::2] = faces[-1][1::2, ::-1]
+    faces.append(strip_triangles(np.insert(corners, offsets[1:-1], -1)))
     corners, offsets = cells(data.GetLines())
     return RawMesh(
         vtk_to_numpy(data.GetPoints().GetData()),

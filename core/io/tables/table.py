@@ -1,8 +1,11 @@
 """Finds the table in a text file or workbook: its separator, its header and what is above it."""
 
+import csv
+import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from math import isnan
 from pathlib import Path
 
@@ -12,9 +15,9 @@ from ...model.arrays import Ints
 from ...model.errors import InputError
 from ..declarations import Declared, declared_in
 from ..problems import blaming
-from ..text import read_text_and_encoding
+from ..text import read_text
 from .cells import cleaned, is_comment, number
-from .columns import Column, columns_of, split_rows, split_text
+from .columns import Column, columns_of, split_rows
 from .headers import coordinates_in, is_manifest_header
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -37,7 +40,6 @@ class Table:
     # One more than the header names: the last holds whatever spills past it.
     columns: Sequence[Column]
     first_line: int
-    guessed_encoding: str | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -55,10 +57,12 @@ class Table:
 
     def coded(self, column: int) -> tuple[list[str], Ints]:
         """The column's distinct texts, and each row's place among them."""
-        cells, codes = self.columns[column].coded()
+        cells = self.columns[column].tolist()
         places: dict[str, int] = {}
-        merged = [places.setdefault(cleaned(cell), len(places)) for cell in cells]
-        return list(places), np.array(merged, dtype=np.int64)[codes]
+        codes = {
+            cell: places.setdefault(cleaned(cell), len(places)) for cell in dict.fromkeys(cells)
+        }
+        return list(places), np.fromiter(map(codes.get, cells), np.int64, len(cells))
 
     def is_filler(self, index: int) -> bool:
         """Whether a row is blank, a comment, a code fence or the header over again."""
@@ -79,23 +83,28 @@ def _is_header(row: Sequence[str]) -> bool:
 def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> Table:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return _read_workbook(path, limit, is_header)
-    text, encoding = read_text_and_encoding(path, limit)
+    text = read_text(path, limit)
     if "\r" in text:
         text = re.sub(r"\r+\n|\r", "\n", text.replace("\r\n", "\n"))
     lines = text.split("\n", _TOP)[:_TOP]
     top, separator, header = _find_text_header(lines, path, is_header)
     start = top + 1 if any(header) else top
-    body = text[sum(len(line) + 1 for line in lines[:start]) :]
-    with blaming(path):
-        columns = split_text(body, separator, len(header))
-    return Table(path, tuple(lines[:top]), header, columns, start + 1, encoding)
+    # A StringIO would take four bytes a letter.
+    body = islice(io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8"), start, None)
+    try:
+        columns = columns_of(split_rows(body, separator), len(header))
+    except csv.Error as error:
+        raise InputError(
+            "A quotation mark is never closed.", "Remove it, or save the table again.", path
+        ) from error
+    return Table(path, tuple(lines[:top]), header, columns, start + 1)
 
 
 def _find_text_header(
     lines: list[str], path: Path, is_header: HeaderTest
 ) -> tuple[int, str, tuple[str, ...]]:
     def split(line: str, separator: str) -> list[str]:
-        return next(iter(split_rows(line[:100_000], separator)), [])
+        return next(split_rows([line[:100_000]], separator))
 
     found = None
     for top, line in enumerate(lines):
