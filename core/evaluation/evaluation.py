@@ -1,6 +1,6 @@
 """Several methods' held-out predictions on the same folds, and their errors."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
@@ -19,6 +19,7 @@ from .features import missing_value_notes
 from .folds import make_folds, named_failures
 from .methods import MethodEntry, entries_for
 from .settings import Settings
+from .statistics import mean_interval
 
 Units = Literal["spans", "mm"]
 DIRECTIONS = ("sideways", "fore-aft", "vertical")
@@ -34,6 +35,8 @@ class Evaluation:
     results: Mapping[str, HeldOut]
     # Errors with the curves' centroids together, not their L5. Whatever shows them must say so.
     centred: bool = False
+    # What this is a subset of, if anything.
+    whole: "Evaluation | None" = None
 
     def __repr__(self) -> str:
         methods = ", ".join(method.key for method in self.methods)
@@ -47,6 +50,10 @@ class Evaluation:
     @property
     def folds(self) -> str:
         return self.settings.describe_folds(len(self.cohort.training))
+
+    @property
+    def patients(self) -> int:
+        return len(np.unique(self.dataset.groups))
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -76,6 +83,19 @@ class Evaluation:
         ]
         return np.asarray(self.errors(key, units) @ np.array(from_points))
 
+    def interval(self, of: Callable[["Evaluation"], Floats], *, signed: bool = False) -> Floats:
+        """The 95% interval of the mean of `of(self)`, a row for each case: see `mean_interval`.
+
+        A few patients can be alike by chance, so a subset's is never narrower than the whole
+        cohort's spread makes it for that many patients.
+        """
+        least: Floats | float = 0.0
+        if self.whole:
+            whole = replace(self.whole, centred=self.centred)
+            low, high = whole.interval(of, signed=True)
+            least = (high - low) / 2 * np.sqrt(whole.patients / self.patients)
+        return mean_interval(of(self), self.dataset.groups, least, signed=signed)
+
     def select(self, keys: Iterable[str]) -> "Evaluation":
         chosen = [keys] if isinstance(keys, str) else keys
         return replace(self, methods=tuple(self.method(key) for key in chosen))
@@ -86,7 +106,8 @@ class Evaluation:
         if not len(rows):
             raise InputError("The subset holds no case.")
         results = {key: result.subset(rows) for key, result in self.results.items()}
-        return replace(self, dataset=self.dataset.subset(rows), results=results)
+        dataset, whole = self.dataset.subset(rows), self.whole or self
+        return replace(self, dataset=dataset, results=results, whole=whole)
 
 
 def pointwise_errors(

@@ -1,6 +1,7 @@
 """Each method's score, and what the differences between methods show."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -8,14 +9,14 @@ import numpy as np
 from ..model.arrays import Floats
 from ..model.levels import LEVELS, MID_LUMBAR
 from .dataset import require_kind
-from .evaluation import Evaluation, rms
+from .evaluation import Evaluation
 from .methods import MethodEntry
 from .ranges import tube_radius
 from .statistics import (
     SIGNIFICANCE,
-    bootstrap_interval,
     format_p,
     holm,
+    known,
     paired_p,
     two_sample_p,
 )
@@ -27,13 +28,14 @@ _MID_LUMBAR = LEVELS.index(MID_LUMBAR)
 class Score:
     method: MethodEntry
     rmse: float
-    interval: tuple[float, float]
+    # Both intervals are None for one patient.
+    interval: tuple[float, float] | None
     rmse_mm: float
-    interval_mm: tuple[float, float]
+    interval_mm: tuple[float, float] | None
     # The mean error at each point, in spans.
     pointwise: Floats
     mid_lumbar_mean: float
-    mid_lumbar_sd: float
+    mid_lumbar_sd: float | None
     violation_rate: float | None
     # The mean over cases and points above L5. None where the cohort is too small for a tube.
     tube_radius_mm: float | None
@@ -49,8 +51,9 @@ class Comparison:
     second: MethodEntry
     difference: float
     difference_mm: float
-    interval_mm: tuple[float, float]
+    interval_mm: tuple[float, float] | None
     # Paired t-tests with Holm's correction: over all pairs of methods, and over pairs and levels.
+    # Any p is NaN where no test can be made.
     p: float
     level_difference: Floats
     level_p: Floats
@@ -67,7 +70,7 @@ class Comparison:
             self.first,
             -self.difference,
             -self.difference_mm,
-            (-self.interval_mm[1], -self.interval_mm[0]),
+            self.interval_mm and (-self.interval_mm[1], -self.interval_mm[0]),
             self.p,
             -self.level_difference,
             self.level_p,
@@ -79,6 +82,8 @@ class Comparison:
         """A difference is claimed only where the interval and the corrected test agree."""
         worse = self if self.difference_mm > 0 else self.reversed()
         first, second = worse.second.label, worse.first.label
+        if worse.interval_mm is None:
+            return f"One patient cannot show whether {first} and {second} differ."
         low, high = worse.interval_mm
         # Enough decimals to show on which side of zero each figure lies.
         digits = 1 if min(abs(low), worse.difference_mm) >= 0.1 else 2
@@ -98,30 +103,28 @@ def scores(evaluation: Evaluation) -> list[Score]:
     if not evaluation.methods:
         return []
     dataset = evaluation.dataset
-    errors = [evaluation.errors(method.key) for method in evaluation.methods]
-    by_case = np.column_stack([rms(each) for each in errors])
-    by_case_mm = by_case * dataset.spans[:, None]
-    intervals = bootstrap_interval(np.stack([by_case, by_case_mm], axis=-1), dataset.groups)
     found = []
-    for column, method in enumerate(evaluation.methods):
-        result = evaluation.results[method.key]
+    for method in evaluation.methods:
+        result, errors = evaluation.results[method.key], evaluation.errors(method.key)
+        by_case = partial(_in_both_units, method.key)
+        means, intervals = by_case(evaluation).mean(axis=0), evaluation.interval(by_case)
         mid_lumbar = evaluation.level_errors(method.key)[:, _MID_LUMBAR]
-        radius = tube_radius(errors[column], evaluation.settings.coverage, dataset.groups)
+        radius = tube_radius(errors, evaluation.settings.coverage, dataset.groups)
         found.append(
             Score(
                 method=method,
-                rmse=float(by_case[:, column].mean()),
-                interval=_pair(intervals[:, column, 0]),
-                rmse_mm=float(by_case_mm[:, column].mean()),
-                interval_mm=_pair(intervals[:, column, 1]),
-                pointwise=errors[column].mean(axis=0),
+                rmse=float(means[0]),
+                interval=_pair(intervals[:, 0]),
+                rmse_mm=float(means[1]),
+                interval_mm=_pair(intervals[:, 1]),
+                pointwise=errors.mean(axis=0),
                 mid_lumbar_mean=float(mid_lumbar.mean()),
-                mid_lumbar_sd=float(mid_lumbar.std(ddof=1)) if len(dataset) > 1 else 0.0,
-                violation_rate=_unless_nan(result.violations.mean()),
+                mid_lumbar_sd=float(mid_lumbar.std(ddof=1)) if len(dataset) > 1 else None,
+                violation_rate=known(result.violations.mean()),
                 tube_radius_mm=(
                     None if radius is None else float(radius[1:].mean() * dataset.spans.mean())
                 ),
-                worst_gap=_unless_nan(np.fmax.reduce(result.gaps)),
+                worst_gap=known(np.fmax.reduce(result.gaps)),
             )
         )
     return found
@@ -134,12 +137,16 @@ def comparisons(evaluation: Evaluation) -> list[Comparison]:
     if not pairs:
         return []
     groups = evaluation.dataset.groups
-    by_case = {m.key: evaluation.case_errors(m.key) for m in evaluation.methods}
+
+    def differences_mm(cases: Evaluation) -> Floats:
+        by_case = {m.key: cases.case_errors(m.key, "mm") for m in evaluation.methods}
+        return np.column_stack([by_case[a.key] - by_case[b.key] for a, b in pairs])
+
     by_level = {m.key: evaluation.level_errors(m.key) for m in evaluation.methods}
-    overall = np.column_stack([by_case[a.key] - by_case[b.key] for a, b in pairs])
-    overall_mm = overall * evaluation.dataset.spans[:, None]
+    overall_mm = differences_mm(evaluation)
+    overall = overall_mm / evaluation.dataset.spans[:, None]
     levels = np.stack([by_level[a.key] - by_level[b.key] for a, b in pairs], axis=1)
-    intervals = bootstrap_interval(overall_mm, groups)
+    intervals = evaluation.interval(differences_mm, signed=True)
     p = holm(paired_p(overall, groups))
     # Anchored at L5, every method's error is zero there: no test is made.
     tested = slice(0 if evaluation.centred else 1, None)
@@ -173,10 +180,10 @@ def verdict(scored: list[Score], compared: list[Comparison]) -> str:
     """In plain words: does the best method beat the next best?"""
     ranked = sorted(scored, key=lambda score: score.rmse)
     if len(ranked) == 1:
-        low, high = ranked[0].interval_mm
+        ends = ranked[0].interval_mm
+        spread = "95% interval {:.1f} to {:.1f} mm".format(*ends) if ends else "one patient"
         return (
-            f"{ranked[0].method.label} misses by {ranked[0].rmse_mm:.1f} mm on average "
-            f"(95% interval {low:.1f} to {high:.1f} mm)."
+            f"{ranked[0].method.label} misses by {ranked[0].rmse_mm:.1f} mm on average ({spread})."
         )
     sentence = between(compared, ranked[0].method.key, ranked[1].method.key).sentence
     return sentence if len(ranked) == 2 else f"{sentence} These two have the lowest errors."
@@ -186,9 +193,10 @@ def _mm(value: float, digits: int) -> str:
     return f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
-def _pair(values: Floats) -> tuple[float, float]:
-    return float(values[0]), float(values[1])
+def _in_both_units(key: str, evaluation: Evaluation) -> Floats:
+    in_spans = evaluation.case_errors(key)
+    return np.column_stack([in_spans, in_spans * evaluation.dataset.spans])
 
 
-def _unless_nan(value: float | np.floating) -> float | None:
-    return None if np.isnan(value) else float(value)
+def _pair(values: Floats) -> tuple[float, float] | None:
+    return None if np.isnan(values[0]) else (float(values[0]), float(values[1]))

@@ -1,4 +1,6 @@
-"""Intervals and tests. Patients, not rows, are what is resampled and counted."""
+"""Intervals and tests. Patients, not rows, are what is counted."""
+
+from statistics import NormalDist
 
 import numpy as np
 
@@ -6,46 +8,39 @@ from ..model.arrays import Floats, Ints
 
 CONFIDENCE = 0.95
 SIGNIFICANCE = 0.05
-_RESAMPLES = 2000
-_RESAMPLES_AT_ONCE = 250
 
 
-def bootstrap_interval(values: Floats, groups: Ints) -> Floats:
-    """The 95% percentile interval of the mean of each column: low in row 0, high in row 1."""
-    from scipy.special import ndtr, stdtrit
+def mean_interval(
+    values: Floats, groups: Ints, least: Floats | float = 0.0, *, signed: bool = False
+) -> Floats:
+    """Student's 95% interval of each column's mean: low in row 0, high in row 1.
 
-    sums, counts = _sums_by_patient(values, groups)
-    patients = len(counts)
-    random = np.random.default_rng(0)
-    offsets = np.arange(_RESAMPLES_AT_ONCE)[:, None] * patients
-    means = []
-    for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE):
-        draws = random.integers(patients, size=(_RESAMPLES_AT_ONCE, patients)) + offsets
-        times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
-        means.append(times @ sums / (times @ counts)[:, None])
-    # Plain percentiles are too close together for few patients (Hesterberg, 2015).
-    freedom = max(patients - 1, 1)
-    tail = ndtr(np.sqrt(patients / freedom) * stdtrit(freedom, (1 - CONFIDENCE) / 2))
-    interval = np.quantile(np.concatenate(means), [tail, 1 - tail], axis=0)
-    return np.asarray(interval.reshape(2, *values.shape[1:]))
+    `values` has a row for each case, and `groups` a number for each case's patient. The interval
+    reaches at least `least` to each side, and stops at zero unless `signed`. One patient gives NaN.
+    """
+    from scipy.special import stdtrit
+
+    mean, error, freedom = _mean_and_error(values, groups)
+    reach = np.maximum(stdtrit(freedom, (1 + CONFIDENCE) / 2) * error, least)
+    return np.array([mean - reach, mean + reach]).clip(-np.inf if signed else 0.0)
+
+
+def share_interval(share: float, patients: int) -> tuple[float, float]:
+    """Wilson's 95% interval of a share, which keeps a width where all or none are right."""
+    prior = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / patients
+    middle, reach = share + prior / 2, (prior * share * (1 - share) + prior**2 / 4) ** 0.5
+    return max((middle - reach) / (1 + prior), 0.0), min((middle + reach) / (1 + prior), 1.0)
 
 
 def paired_p(differences: Floats, groups: Ints) -> Floats:
-    """The two-sided paired t-test of each column against zero."""
-    sums, counts = _sums_by_patient(differences, groups)
-    patients = len(counts)
-    if patients < 2:
-        return np.ones(differences.shape[1:])
-    # The mean over cases, as it is shown, with a standard error that counts each patient once.
-    mean = sums.sum(axis=0) / counts.sum()
-    error = (sums - counts[:, None] * mean).std(axis=0, ddof=1) * np.sqrt(patients) / counts.sum()
-    return _two_sided(mean, error, patients - 1).reshape(differences.shape[1:])
+    """The two-sided paired t-test of each column against zero. One patient gives NaN."""
+    return _two_sided(*_mean_and_error(differences, groups))
 
 
 def two_sample_p(first: Floats, second: Floats) -> Floats:
     """The equal-variance t-test of each column, for samples of one size. It ignores pairing."""
     if len(first) < 2:
-        return np.ones(first.shape[1:])
+        return np.full(first.shape[1:], np.nan)
     error = np.sqrt((first.var(axis=0, ddof=1) + second.var(axis=0, ddof=1)) / len(first))
     return _two_sided(first.mean(axis=0) - second.mean(axis=0), error, 2 * len(first) - 2)
 
@@ -59,7 +54,15 @@ def holm(p: Floats) -> Floats:
 
 
 def format_p(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+    """Never rounded up to the threshold from below it."""
+    if p < SIGNIFICANCE:
+        return "p < 0.001" if p < 0.001 else f"p = {min(p, SIGNIFICANCE - 0.001):.3f}"
+    return f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def known(value: float | np.floating) -> float | None:
+    """For records and tables, where what cannot be estimated is left empty."""
+    return None if np.isnan(value) else float(value)
 
 
 def _two_sided(difference: Floats, error: Floats, freedom: int) -> Floats:
@@ -69,9 +72,11 @@ def _two_sided(difference: Floats, error: Floats, freedom: int) -> Floats:
     return np.asarray(2 * stdtr(freedom, -np.abs(difference) / np.maximum(error, 1e-12)))
 
 
-def _sums_by_patient(values: Floats, groups: Ints) -> tuple[Floats, Floats]:
-    _, patient, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    columns = values.reshape(len(values), -1)
-    sums = np.zeros((len(counts), columns.shape[1]))
-    np.add.at(sums, patient, columns)
-    return sums, counts.astype(float)
+def _mean_and_error(values: Floats, groups: Ints) -> tuple[Floats, Floats, int]:
+    """The mean over cases, a standard error that counts each patient once, and its freedom."""
+    names, patient = np.unique(groups, return_inverse=True)
+    mean, freedom = values.mean(axis=0), len(names) - 1
+    sums = np.zeros((len(names), *values.shape[1:]))
+    np.add.at(sums, patient, values - mean)
+    variance = (sums**2).sum(axis=0) * len(names) / (freedom or np.nan)
+    return mean, np.sqrt(variance) / len(values), freedom

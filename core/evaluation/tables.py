@@ -6,8 +6,10 @@ from ..model.levels import LEVELS, level_at
 from ..model.table import Cell, Table
 from .evaluation import Evaluation
 from .scores import Comparison, Score, comparisons, scores
+from .statistics import known
 from .subgroups import subgroups
 
+_NO_INTERVAL = (None, None)
 _SCORE_COLUMNS = (
     "method",
     "settings",
@@ -49,7 +51,7 @@ def readable_scores(scored: list[Score], coverage: float) -> Table:
     rows: list[list[Cell]] = [
         [
             *(score.method.label, f"{score.rmse:.4f}", f"{score.rmse_mm:.1f}"),
-            "{:.1f} to {:.1f}".format(*score.interval_mm),
+            score.interval_mm and "{:.1f} to {:.1f}".format(*score.interval_mm),
             None if score.violation_rate is None else f"{score.violation_rate:.1%}",
             None if score.tube_radius_mm is None else f"{score.tube_radius_mm:.1f}",
         ]
@@ -101,7 +103,7 @@ def comparison_table(compared: list[Comparison]) -> Table:
         [
             [
                 *(c.first.label, c.second.label, c.difference, c.difference_mm),
-                *(*c.interval_mm, c.p, c.mid_lumbar_p),
+                *(*(c.interval_mm or _NO_INTERVAL), known(c.p), known(c.mid_lumbar_p)),
             ]
             for c in compared
         ],
@@ -121,6 +123,7 @@ def level_table(compared: list[Comparison]) -> Table:
 def _score_row(score: Score, cases: int) -> list[Cell]:
     return [
         *(score.method.label, score.method.text, cases),
-        *(score.rmse, *score.interval, score.rmse_mm, *score.interval_mm),
+        *(score.rmse, *(score.interval or _NO_INTERVAL)),
+        *(score.rmse_mm, *(score.interval_mm or _NO_INTERVAL)),
         *(score.mid_lumbar_mean, score.mid_lumbar_sd, score.violation_rate, score.tube_radius_mm),
     ]

@@ -2,6 +2,7 @@
 
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.methods import MethodEntry
+from ..evaluation.ranges import cases_needed
 from ..evaluation.statistics import CONFIDENCE
 from ..model.cohort import Cohort
 from ..model.errors import InputError
@@ -23,8 +24,9 @@ def methods_paragraph(study: Study) -> str:
     sentences = [
         *_cohort(evaluation),
         *_preparation(evaluation),
-        f"Methods: {'; '.join(map(_method, evaluation.methods))}.",
+        *map(_method, evaluation.methods),
         *_testing(evaluation),
+        *_analyses(study),
         *evaluation.notes,
         _software(study),
     ]
@@ -33,7 +35,7 @@ def methods_paragraph(study: Study) -> str:
 
 def _cohort(evaluation: Evaluation) -> list[str]:
     cohort, cases = evaluation.cohort, len(evaluation.dataset)
-    patients = len(set(evaluation.dataset.groups.tolist()))
+    patients = evaluation.patients
     whose = f" of {patients} patients" if patients != cases else ""
     first, second = cohort.stages
     sentences = [
@@ -74,34 +76,46 @@ def _preparation(evaluation: Evaluation) -> list[str]:
 def _method(entry: MethodEntry) -> str:
     spec = entry.spec
     values = spec.settings.model_dump(exclude_none=True)
+    does = spec.method.summary[0].lower() + spec.method.summary[1:]
+    if values.get("k", 1) > 1:
+        average = {"weighted": "distance-weighted mean"}.get(values["average"], values["average"])
+        does = f"takes the {average} outcome of the {values['k']} nearest past patients."
+    values.pop("average", None)
     settings = [f"{name} = {value}" for name, value in values.items()]
     settings += ["with the span as a further input"] * spec.method.reads_length
     # A method that the user has renamed must still be recognisable.
     kind = [] if entry.label.startswith(spec.method.label) else [spec.method.label]
     details = ", ".join([*kind, *settings])
-    return f"{entry.label} ({details})" if details else entry.label
+    return f"{entry.label} ({details}) {does}" if details else f"{entry.label} {does}"
 
 
 def _testing(evaluation: Evaluation) -> list[str]:
-    settings = evaluation.settings
+    from ..learn.tuned import TunedRegressor
+
+    settings, methods = evaluation.settings, evaluation.methods
     shuffled = settings.fold_count(len(evaluation.dataset)) is not None
-    sentences = [
+    tuned = [m.label for m in methods if isinstance(m.spec.build(settings.points), TunedRegressor)]
+    said = {
         f"Errors come from {evaluation.folds} cross-validation"
-        f"{f' (seed {settings.seed})' * shuffled}; a patient's cases shared a fold, and "
-        "everything was refitted and retuned in each fold.",
+        f"{f' (seed {settings.seed})' * shuffled}; a patient's cases shared a fold, and whatever a "
+        "method learned came from that fold's training cases alone.": True,
+        f"{listed(tuned)} set the strength of regularisation from those cases too.": tuned,
         "A case's error is the root mean square of the 3D distances between its predicted and "
-        "true points, with both curves starting at one L5.",
-        f"Intervals are {CONFIDENCE:.0%} expanded percentile bootstrap intervals over patients.",
-    ]
-    if len(evaluation.methods) > 1:
-        sentences.append(
-            "Methods were compared on the same folds by paired t-tests with Holm's correction; "
-            "since folds share training cases, tests and intervals are approximate."
-        )
-    sentences.append(
+        "true points, with both curves starting at one L5.": True,
+        f"Mean errors have {CONFIDENCE:.0%} Student's t intervals over patients, which are "
+        "approximate since folds share training cases.": True,
+        "Methods were compared on the same folds, overall and at each level, by paired t-tests "
+        "with Holm's correction, and at L3 by uncorrected two-sample t-tests.": len(methods) > 1,
         f"Prediction ranges were sized from held-out errors to hold {settings.coverage:.0%} of "
-        "whole curves."
-    )
+        "whole curves.": evaluation.patients >= cases_needed(settings.coverage),
+    }
+    return [sentence for sentence, applies in said.items() if applies]
+
+
+def _analyses(study: Study) -> list[str]:
+    sentences = [each.procedure for each in study.analyses if study.is_current(each)]
+    if stale := len(study.analyses) - len(sentences):
+        sentences.append(f"Further analyses, run on other cases or settings: {stale}.")
     return sentences
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.ranges import Misses, tube_radius
-from ..evaluation.statistics import bootstrap_interval
+from ..evaluation.statistics import mean_interval
 from ..geometry.measures import MEASURES, measure_curves
 from ..model.arrays import Bools, Floats
 from ..model.prediction import Accuracy
@@ -26,7 +26,7 @@ class TrackRecord:
     @cached_property
     def accuracy(self) -> Accuracy:
         errors = self.evaluation.case_errors(self.key, "mm")
-        low, high = bootstrap_interval(errors, self.evaluation.dataset.groups).tolist()
+        low, high = mean_interval(errors, self.evaluation.dataset.groups).tolist()
         return Accuracy(len(errors), float(errors.mean()), (low, high), self.evaluation.folds)
 
     def radius(self, witnesses: Bools) -> Floats | None:

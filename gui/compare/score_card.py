@@ -28,7 +28,7 @@ _ROW_HEIGHT = 19
 _MOST_ROWS = 8
 _COLUMNS = {
     "Method": "Click a row to test that method.",
-    "Error, {units}": "The mean over cases of the RMS error, with its 95% bootstrap interval.",
+    "Error, {units}": "The mean over cases of the RMS error, with its 95% interval.",
     "Difference, mm": "This method less the one it is tested against, case by case, with its 95% "
     "interval, which is not corrected as the p beside it is. Negative is better.",
     "Paired p": "Paired t-test of the difference, Holm-corrected over all pairs of methods.",
@@ -177,22 +177,28 @@ def _of_subgroup(table: Table, subgroup: Subgroup | None) -> Table:
     return Table([subgroup[0], *map(str, header)], [[subgroup[1], *each] for each in rows])
 
 
+def _ends(form: str, interval: tuple[float, float] | None) -> str:
+    return form.format(*interval) if interval else ""
+
+
 def _texts(score: Score, tested: Comparison | None, units: str, *, whole: bool) -> list[str]:
     if units == "mm":
-        error = "{:.1f} ({:.1f}–{:.1f})".format(score.rmse_mm, *score.interval_mm)
+        error = f"{score.rmse_mm:.1f}" + _ends(" ({:.1f}–{:.1f})", score.interval_mm)
     else:
-        error = "{:.4f} ({:.3f}–{:.3f})".format(score.rmse, *score.interval)
+        error = f"{score.rmse:.4f}" + _ends(" ({:.3f}–{:.3f})", score.interval)
     difference = p = paper_p = "–"
     if tested:
-        ends = (tested.difference_mm, *tested.interval_mm)
-        difference = "{:+z.1f} ({:z.1f} to {:z.1f})".format(*ends).replace("-", "−")
+        ends = _ends(" ({:z.1f} to {:z.1f})", tested.interval_mm)
+        difference = f"{tested.difference_mm:+z.1f}{ends}".replace("-", "−")
+    if tested and tested.interval_mm:
         p, paper_p = (
             format_p(each).removeprefix("p ").removeprefix("= ")
             for each in (tested.p, tested.mid_lumbar_p)
         )
+    spread = "" if score.mid_lumbar_sd is None else f" ± {score.mid_lumbar_sd:.3f}"
     return [
         *(score.method.label, error, difference, p),
-        *(f"{score.mid_lumbar_mean:.3f} ± {score.mid_lumbar_sd:.3f}", paper_p),
+        *(f"{score.mid_lumbar_mean:.3f}{spread}", paper_p),
         "–" if score.violation_rate is None else f"{score.violation_rate:.1%}",
         f"{score.tube_radius_mm:.1f}" if whole and score.tube_radius_mm is not None else "–",
     ]

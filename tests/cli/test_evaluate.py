@@ -46,7 +46,7 @@ def test_subgroups_sweep_learning_curve_and_outside_test(cli, cohort_folder, tmp
     assert "the figure to report" in result.out
     assert sum(int(row["cases"]) for row in rows(tmp_path / "out" / "subgroups.csv")) == 20
     assert rows(tmp_path / "out" / "outside_test.csv")[0]["cases"] == "9"
-    assert rows(tmp_path / "out" / "learning_curve.csv")[-1]["training_cases"] == "18"
+    assert rows(tmp_path / "out" / "learning_curve.csv")[-1]["training_cases"] == "19"
 
 
 def test_a_label_is_classified_with_its_confusion_matrix(cli, cohort_folder):

@@ -41,7 +41,7 @@ def test_a_folds_pick_does_not_see_its_own_outcomes(cohort):
 def test_more_cases_teach_more():
     found = learning_curve(demo_cohort(120, surfaces=False), ["ridge", "no-change"])
     ridge, unchanged = ([error.rmse for error in errors] for errors in found.errors)
-    assert (found.sizes[0], found.sizes[-1]) == (10, 108)
+    assert (found.sizes[0], found.sizes[-1]) == (10, 119)
     assert ridge[-1] < ridge[0]
     assert len(set(unchanged)) == 1
 
@@ -79,3 +79,13 @@ def test_classification_finds_a_planted_class_and_never_reads_it_from_the_inputs
         for inputs in ((), ("coin",))
     )
     assert plain == offered
+
+
+@pytest.mark.parametrize("folds", [5, 7, "loo"])
+def test_a_learning_curve_and_a_sweep_agree_with_the_score_table(cohort, folds):
+    methods, settings = ["euclidean", "ridge"], Settings(folds=folds, seed=3)
+    table = scores(evaluate(cohort, methods, folds=folds, seed=3))
+    last = [errors[-1] for errors in learning_curve(cohort, methods, settings).errors]
+    swept = sweep(cohort, "euclidean", "k", [1, 3], settings).errors[0]
+    for error, score in zip([*last, swept], [*table, table[0]], strict=True):
+        assert error.cells == pytest.approx([score.rmse, score.rmse_mm, *score.interval_mm])

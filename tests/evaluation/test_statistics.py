@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,7 +7,14 @@ from scipy import stats
 
 from backvalley import comparisons, evaluate, scores, subgroups
 from backvalley.core.evaluation.scores import between, verdict
-from backvalley.core.evaluation.statistics import bootstrap_interval, holm, paired_p, two_sample_p
+from backvalley.core.evaluation.statistics import (
+    format_p,
+    holm,
+    mean_interval,
+    paired_p,
+    share_interval,
+    two_sample_p,
+)
 from backvalley.core.evaluation.tables import all_tables, subgroup_table
 
 
@@ -25,15 +33,54 @@ def test_tests_agree_with_scipy():
 
 def test_interval_has_the_normal_width_and_repeats_add_no_confidence():
     values = np.random.default_rng(0).normal(5, 2, 400)
-    low, high = bootstrap_interval(values, np.arange(400))
+    low, high = mean_interval(values, np.arange(400))
     assert high - low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.08)
-    twice = bootstrap_interval(np.repeat(values, 2), np.repeat(np.arange(400), 2))
+    twice = mean_interval(np.repeat(values, 2), np.repeat(np.arange(400), 2))
     np.testing.assert_allclose(twice, (low, high))
 
 
-def test_interval_of_few_patients_keeps_near_its_confidence():
-    low, high = bootstrap_interval(np.random.default_rng(0).normal(size=(8, 1000)), np.arange(8))
-    assert np.mean((low < 0) & (high > 0)) > 0.92
+@pytest.mark.parametrize("patients", [2, 5, 8, 53])
+def test_a_subgroups_interval_holds_the_true_mean_of_skewed_errors(evaluation, patients):
+    errors = np.random.default_rng(0).gamma(5, 3, size=(141, 2000))
+
+    def of_size(count):
+        groups = np.arange(count)
+        return replace(evaluation, dataset=SimpleNamespace(groups=groups))
+
+    part = replace(of_size(patients), whole=of_size(141))
+    low, high = part.interval(lambda cases: errors[cases.dataset.groups])
+    assert np.mean((low < 15) & (high > 15)) >= 0.94
+    alone = mean_interval(errors[:patients], np.arange(patients))
+    assert 0.92 < np.mean((alone[0] < 15) & (alone[1] > 15)) < 0.97
+
+
+def test_two_patients_who_are_alike_get_a_wider_interval_than_the_cohort(evaluation):
+    errors = evaluation.case_errors("mean", "mm")
+    order = errors.argsort()
+    closest = np.diff(errors[order]).argmin()
+    two = scores(evaluation.subset(order[closest : closest + 2]))[0]
+    assert np.ptp(two.interval_mm) > 2 * np.ptp(scores(evaluation)[0].interval_mm)
+
+
+def test_one_patient_has_no_interval_and_no_test(evaluation):
+    one = evaluation.subset(np.array([3]))
+    scored, compared = scores(one), comparisons(one)
+    assert {(s.interval, s.interval_mm, s.mid_lumbar_sd) for s in scored} == {(None,) * 3}
+    assert verdict(scored, compared).startswith("One patient cannot show")
+    tables = all_tables(one)
+    assert tables["comparisons"].rows[0][4:8] == [None] * 4
+    assert tables["scores"].rows[0][7:9] == [None] * 2
+    assert not tables["level_tests"].rows
+
+
+@pytest.mark.parametrize("right", [0, 7, 12])
+def test_an_accuracy_has_wilsons_interval(right):
+    expected = stats.binomtest(right, 12).proportion_ci(method="wilson")
+    assert share_interval(right / 12, 12) == pytest.approx(tuple(expected))
+
+
+def test_a_p_is_printed_on_its_own_side_of_the_threshold():
+    assert [format_p(p) for p in (0.0499, 0.0501)] == ["p = 0.049", "p = 0.050"]
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from backvalley.core.evaluation.methods import new_entry
 from backvalley.core.evaluation.scores import between, comparisons, scores
 from backvalley.core.figures.kind import Context
 from backvalley.core.figures.look import LIGHT
+from backvalley.core.figures.methods_paragraph import methods_paragraph
 from backvalley.core.figures.plots.kinds import KINDS
 from backvalley.core.figures.plots.strokes import stroke
 from backvalley.core.figures.style import styled
@@ -175,6 +176,60 @@ def test_marked_levels_are_the_significant_ones_whichever_methods_show(study):
             draw("cartesian", study, methods=methods, **pair)[0].axes[0].lines[-1].get_data()
         )
         assert {level_at(place) for place in places[~np.isnan(heights)]} == set(expected)
+
+
+def test_a_caption_gives_p_below_the_threshold_only_for_a_difference(study):
+    twins = study.with_methods([*study.methods, new_entry("mean", study.methods)])
+    same = draw("polar", twins, first="mean", second="mean 2")[1].caption
+    assert "No level gives evidence" in same
+    assert "smallest p = 1.00" in same
+    assert "p <" not in same
+    assert "p < 0.05" in draw("polar", study, first="ridge", second="no-change")[1].caption
+
+
+def test_the_centred_error_is_named_and_is_not_zero_at_l5(study):
+    figure, drawn = draw("cartesian", study, methods=["no-change"], centred=True, units="mm")
+    moves = study.dataset.after - study.dataset.before
+    expected = np.linalg.norm(moves - moves.mean(axis=1, keepdims=True), axis=2).mean(axis=0)
+    np.testing.assert_allclose(column(drawn, "mean_centred_error_mm"), expected)
+    assert "share their centroid" in drawn.caption
+    assert any("centred" in text.get_text() for text in texts_of(figure))
+
+
+def test_small_subgroups_have_no_interval_or_a_wide_one(study):
+    sites = ["a"] + ["b"] * 2 + ["c"] * 27
+    cases = zip(study.cohort.cases, sites, strict=True)
+    cases = tuple(replace(case, attributes={"site": site}) for case, site in cases)
+    study = replace(study, cohort=replace(study.cohort, cases=cases))
+    figure, drawn = draw("subgroups", study, render=True, methods=["ridge"])
+    assert_clean(figure, LARGE)
+    one, two, many = (row[-2:] for row in drawn.table.rows)
+    assert one == [None, None]
+    assert np.ptp(two) > 2 * np.ptp(many)
+    assert "low" not in draw("polar", study, attribute="site", group="a")[1].table.header
+
+
+def test_an_outside_cohort_of_one_has_no_interval(study):
+    test = outside_test(study.evaluation.select("mean"), demo_cohort(cases=1, seed=7))
+    drawn = draw("outside-test", replace(study, analyses=(test,)), render=True)[1]
+    assert column(drawn, "rmse_mm_low") == [None]
+    assert "interval" not in drawn.caption
+
+
+def test_the_methods_paragraph_covers_each_analysis_and_says_who_tunes(study):
+    text = methods_paragraph(study)
+    for fact in (
+        "k of euclidean was swept over 1, 3, 5",
+        "learning curves (Euclidean, Ridge, Cohort mean)",
+        "second cohort of 8 synthetic cases",
+        "curve_type",
+        ". Kriging and Ridge set the strength",
+    ):
+        assert fact in text
+    plain = methods_paragraph(train(study.with_only(["euclidean", "euclidean:k=3"])))
+    assert "Euclidean (k = 1) copies the outcome of the nearest" in plain
+    assert "takes the mean outcome of the 3 nearest" in plain
+    assert not any(word in plain for word in ("tuned", "regularisation"))
 
 
 def test_the_papers_colours(study):

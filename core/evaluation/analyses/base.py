@@ -11,11 +11,8 @@ from ...model.table import Table
 from ..dataset import Dataset
 from ..evaluation import pointwise_errors, rms
 from ..fingerprint import fingerprint
-from ..folds import make_folds
 from ..settings import Settings
-from ..statistics import bootstrap_interval
-
-OUTER_FOLDS = 10
+from ..statistics import known, mean_interval
 
 
 class Record(BaseModel):
@@ -23,22 +20,22 @@ class Record(BaseModel):
 
 
 class Error(Record):
-    """A mean error over cases, with its 95% interval."""
+    """A mean error over cases, with its 95% interval unless they are one patient's."""
 
     rmse: float
     rmse_mm: float
-    low_mm: float
-    high_mm: float
+    low_mm: float | None
+    high_mm: float | None
 
     @staticmethod
     def of(dataset: Dataset, predictions: Floats) -> "Error":
         by_case = rms(pointwise_errors(dataset, predictions))
         in_mm = by_case * dataset.spans
-        low, high = bootstrap_interval(in_mm, dataset.groups)
+        low, high = map(known, mean_interval(in_mm, dataset.groups))
         return Error(rmse=by_case.mean(), rmse_mm=in_mm.mean(), low_mm=low, high_mm=high)
 
     @property
-    def cells(self) -> list[float]:
+    def cells(self) -> list[float | None]:
         return [self.rmse, self.rmse_mm, self.low_mm, self.high_mm]
 
 
@@ -51,17 +48,20 @@ class Analysis(Record):
     fingerprint: str
 
     def is_current(self, cohort: Cohort, settings: Settings) -> bool:
-        return self.fingerprint == fingerprint(cohort.training, settings)
+        return self.fingerprint == digest(cohort, settings)
+
+    @property
+    def procedure(self) -> str:
+        """What was done, for a paper's methods section. It names no ID and no file."""
+        raise NotImplementedError
 
     def table(self) -> Table:
         raise NotImplementedError
 
 
-def outer_folds(dataset: Dataset, settings: Settings) -> list[Ints]:
-    """The study's folds, or ten in place of leave-one-out, which would multiply the fits."""
-    groups = dataset.groups
-    count = settings.fold_count(len(dataset)) or min(OUTER_FOLDS, len(np.unique(groups)))
-    return make_folds(groups, count, settings.seed)
+def digest(cohort: Cohort, settings: Settings) -> str:
+    # The mark outdates analyses stored when rigid registration measured from the centroid.
+    return fingerprint(cohort.training, settings) + " from L5" * (settings.registration == "rigid")
 
 
 def in_case_order(parts: Sequence[Floats], folds: Sequence[Ints]) -> Floats:

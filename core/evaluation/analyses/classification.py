@@ -19,7 +19,7 @@ from ..fingerprint import fingerprint
 from ..folds import make_folds, named_failures, others
 from ..methods import method_texts
 from ..settings import Settings
-from ..statistics import bootstrap_interval
+from ..statistics import share_interval
 from ..workers import run_tasks
 from .base import Analysis, Record
 
@@ -48,6 +48,14 @@ class Classification(Analysis):
 
     def is_current(self, cohort: Cohort, settings: Settings) -> bool:
         return self.fingerprint == _fingerprint(cohort, self.column, settings)
+
+    @property
+    def procedure(self) -> str:
+        return (
+            f"The attribute {self.column} ({len(self.classes)} classes, {self.cases} cases) was "
+            f"classified ({', '.join(score.label for score in self.scores)}) under {self.folds} "
+            "cross-validation, with Wilson intervals of the accuracy."
+        )
 
     def table(self) -> Table:
         rows: list[list[Cell]] = [
@@ -135,7 +143,7 @@ def _score(
     confusion = np.zeros((int(truth.max()) + 1,) * 2, dtype=int)
     np.add.at(confusion, (truth, predicted), 1)
     correct = (truth == predicted).astype(float)
-    low, high = bootstrap_interval(correct, groups)
+    low, high = share_interval(correct.mean(), len(np.unique(groups)))
     return ClassifierScore(
         method=text,
         label=spec.method.label if spec.text == spec.method.name else spec.text,

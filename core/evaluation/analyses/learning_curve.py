@@ -13,13 +13,13 @@ from ...model.errors import InputError
 from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
 from ..dataset import Dataset
-from ..fingerprint import fingerprint
+from ..evaluation import folds_for
 from ..fitting import fit_predict
 from ..folds import others
 from ..methods import MethodEntry, method_texts, new_entry
 from ..settings import Settings
 from ..workers import run_tasks
-from .base import ERROR_COLUMNS, Analysis, Error, in_case_order, outer_folds
+from .base import ERROR_COLUMNS, Analysis, Error, digest, in_case_order
 
 _SMALLEST = 10
 _STEPS = 6
@@ -28,10 +28,19 @@ _STEPS = 6
 class LearningCurve(Analysis):
     kind: Literal["learning-curve"] = "learning-curve"
     methods: tuple[MethodEntry, ...]
+    # The last is the mean size of the folds' whole training sets.
     sizes: tuple[int, ...]
     # For each method, at each size.
     errors: tuple[tuple[Error, ...], ...]
     folds: int
+
+    @property
+    def procedure(self) -> str:
+        return (
+            f"For learning curves ({', '.join(method.label for method in self.methods)}), each of "
+            f"{self.folds} folds was trained on {len(self.sizes)} nested random subsets of "
+            f"{self.sizes[0]} to {self.sizes[-1]} cases."
+        )
 
     def table(self) -> Table:
         rows: list[list[Cell]] = [
@@ -48,12 +57,13 @@ def learning_curve(
     settings: Settings | None = None,
     progress: Progress = silent,
 ) -> LearningCurve:
+    """Errors on the study's own folds, so that each curve ends at the method's score."""
     settings = settings or Settings()
     entries: list[MethodEntry] = []
     for each in method_texts(methods) if isinstance(methods, str) else methods:
         entries.append(new_entry(each, entries) if isinstance(each, str) else each)
     dataset = Dataset.of(cohort, settings)
-    folds = outer_folds(dataset, settings)
+    folds = folds_for(dataset, settings)
     largest = len(dataset) - max(len(held) for held in folds)
     if largest <= _SMALLEST:
         raise InputError(
@@ -64,7 +74,7 @@ def learning_curve(
     # One order for each fold: every method, and every larger size, sees the same cases.
     orders = [random.permutation(others(held, len(dataset))) for held in folds]
     tasks = [
-        partial(_predict_at_sizes, dataset, method.spec, order, held, sizes)
+        partial(_predict_at_sizes, dataset, method.spec, order, held, [*sizes[:-1], len(order)])
         for method in entries
         for order, held in zip(orders, folds, strict=True)
     ]
@@ -72,9 +82,9 @@ def learning_curve(
     by_method = [done[start : start + len(folds)] for start in range(0, len(done), len(folds))]
     return LearningCurve(
         title="Learning curves",
-        fingerprint=fingerprint(cohort.training, settings),
+        fingerprint=digest(cohort, settings),
         methods=tuple(entries),
-        sizes=tuple(sizes),
+        sizes=(*sizes[:-1], round(sum(map(len, orders)) / len(orders))),
         errors=tuple(
             tuple(
                 Error.of(dataset, in_case_order(parts, folds))

@@ -9,14 +9,13 @@ from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
 from ..dataset import Dataset, require_kind
 from ..evaluation import Evaluation, pointwise_errors
-from ..fingerprint import fingerprint
 from ..fitting import fit_predict
 from ..methods import MethodEntry
 from ..ranges import share_inside, tube_radius
 from ..repeats import recordings_of
 from ..settings import Settings
 from ..workers import run_tasks
-from .base import ERROR_COLUMNS, Analysis, Error, Record
+from .base import ERROR_COLUMNS, Analysis, Error, Record, digest
 
 
 class OutsideScore(Record):
@@ -36,6 +35,16 @@ class OutsideTest(Analysis):
 
     def is_current(self, cohort: Cohort, settings: Settings) -> bool:
         return self.coverage == settings.coverage and super().is_current(cohort, settings)
+
+    @property
+    def procedure(self) -> str:
+        methods = ", ".join(score.method.label for score in self.scores)
+        counted = any(score.covered is not None for score in self.scores)
+        return (
+            f"In an outside test ({methods}), fits on the whole cohort were scored on a second "
+            f"cohort of {self.cases} {'synthetic ' * self.synthetic}case{'s' * (self.cases > 1)}"
+            f"{', and the curves inside the range were counted' * counted}."
+        )
 
     def table(self) -> Table:
         rows: list[list[Cell]] = [
@@ -86,7 +95,7 @@ def outside_test(
         )
     return OutsideTest(
         title=f"Outside test on {outside.name}",
-        fingerprint=fingerprint(evaluation.cohort.training, settings),
+        fingerprint=digest(evaluation.cohort, settings),
         cases=len(test),
         synthetic=outside.synthetic,
         coverage=settings.coverage,

@@ -13,15 +13,16 @@ from ...model.errors import InputError
 from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
 from ..dataset import Dataset
-from ..evaluation import pointwise_errors, rms
-from ..fingerprint import fingerprint
+from ..evaluation import folds_for, pointwise_errors, rms
 from ..fitting import fit_predict
 from ..folds import make_folds, others
 from ..settings import Settings
 from ..workers import run_tasks
-from .base import ERROR_COLUMNS, Analysis, Error, in_case_order, outer_folds
+from .base import ERROR_COLUMNS, Analysis, Error, digest, in_case_order
 
 INNER_FOLDS = 5
+# Under leave-one-out, this many groups of patients each share a pick, to save fits.
+PICKS = 10
 
 
 class Sweep(Analysis):
@@ -37,7 +38,7 @@ class Sweep(Analysis):
 
     @property
     def best(self) -> str:
-        return self.values[int(np.argmin([error.rmse for error in self.errors]))]
+        return self.values[int(np.argmin([error.rmse_mm for error in self.errors]))]
 
     @property
     def sentence(self) -> str:
@@ -45,6 +46,14 @@ class Sweep(Analysis):
             f"{self.setting} = {self.best} scores best. Picking the value inside each training "
             f"fold gives {self.nested.rmse_mm:.1f} mm (95% interval {self.nested.low_mm:.1f} to "
             f"{self.nested.high_mm:.1f}): that is the figure to report."
+        )
+
+    @property
+    def procedure(self) -> str:
+        return (
+            f"The setting {self.setting} of {self.method} was swept over {', '.join(self.values)}; "
+            f"for the nested error, each of {len(self.picks)} groups of held-out patients took the "
+            f"value that did best in up to {INNER_FOLDS}-fold cross-validation of the others."
         )
 
     def table(self) -> Table:
@@ -71,37 +80,40 @@ def sweep(
     base = parse_method(method)
     specs = [base.with_settings(**{setting: name}) for name in names]
     dataset = Dataset.of(cohort, settings)
-    folds = outer_folds(dataset, settings)
-    tasks = [partial(_try, dataset, s, held, settings.seed) for held in folds for s in specs]
-    tried = run_tasks(tasks, progress, f"Sweeping {setting}")
-    by_fold = [tried[start : start + len(specs)] for start in range(0, len(tried), len(specs))]
-    picks = [int(np.argmin([inner_error for inner_error, _ in fold])) for fold in by_fold]
-
-    def error_of(choices: Sequence[int]) -> Error:
-        parts = [fold[choice][1] for fold, choice in zip(by_fold, choices, strict=True)]
-        return Error.of(dataset, in_case_order(parts, folds))
-
+    folds = groups = folds_for(dataset, settings)
+    if settings.fold_count(len(dataset)) is None:
+        groups = make_folds(dataset.groups, min(PICKS, len(folds)), settings.seed)
+    label = f"Sweeping {setting}"
+    fits = [partial(_fold, dataset, spec, held) for spec in specs for held in folds]
+    parts = iter(run_tasks(fits, progress, label))
+    by_value = [in_case_order([next(parts) for _ in folds], folds) for _ in specs]
+    tasks = [
+        partial(_inner_error, dataset, s, held, settings.seed) for held in groups for s in specs
+    ]
+    inner_errors = np.reshape(run_tasks(tasks, progress, f"{label}, nested"), (len(groups), -1))
+    picks = inner_errors.argmin(axis=1).tolist()
+    nested = [by_value[pick][held] for pick, held in zip(picks, groups, strict=True)]
     return Sweep(
         title=f"Sweep of {setting} for {base.text}",
-        fingerprint=fingerprint(cohort.training, settings),
+        fingerprint=digest(cohort, settings),
         method=base.text,
         setting=setting,
         values=names,
-        errors=tuple(error_of([index] * len(folds)) for index in range(len(specs))),
+        errors=tuple(Error.of(dataset, each) for each in by_value),
         folds=len(folds),
-        nested=error_of(picks),
+        nested=Error.of(dataset, in_case_order(nested, groups)),
         picks=tuple(names[pick] for pick in picks),
     )
 
 
-def _try(dataset: Dataset, spec: MethodSpec, held: Ints, seed: int) -> tuple[float, Floats]:
-    """The error among the fold's training cases alone, and the predictions for the held-out."""
+def _fold(dataset: Dataset, spec: MethodSpec, held: Ints) -> Floats:
+    return fit_predict(spec, dataset.subset(others(held, len(dataset))), dataset.subset(held))
+
+
+def _inner_error(dataset: Dataset, spec: MethodSpec, held: Ints, seed: int) -> float:
+    """The cross-validated error among the cases that are not `held`."""
     training = dataset.subset(others(held, len(dataset)))
     count = min(INNER_FOLDS, len(np.unique(training.groups)))
     inner = make_folds(training.groups, count, seed)
-    parts = [
-        fit_predict(spec, training.subset(others(rows, len(training))), training.subset(rows))
-        for rows in inner
-    ]
-    inner_error = rms(pointwise_errors(training, in_case_order(parts, inner))).mean()
-    return float(inner_error), fit_predict(spec, training, dataset.subset(held))
+    parts = [_fold(training, spec, rows) for rows in inner]
+    return float(rms(pointwise_errors(training, in_case_order(parts, inner))).mean())

@@ -35,7 +35,7 @@ def draw_sweep(figure: "FigureBase", context: Context, options: AnalysisOptions)
     spec, nested = parse_method(sweep.method), sweep.nested
     mean, low, high = np.array([error.cells[1:] for error in sweep.errors]).T
     axes, places = figure.add_subplot(xlim=(-0.5, len(mean) - 0.5)), np.arange(len(mean))
-    axes.axhspan(nested.low_mm, nested.high_mm, color=look.muted, alpha=0.18, linewidth=0)
+    axes.axhspan(*np.array(nested.cells[2:]), color=look.muted, alpha=0.18, linewidth=0)
     picked = axes.axhline(nested.rmse_mm, color=look.muted, linestyle=(0, (4, 2)))
     axes.vlines(places, low, high, color=look.ink, linewidth=0.6 * look.line)
     (line,) = axes.plot(places, mean, **plain_stroke(0, look))
@@ -49,7 +49,7 @@ def draw_sweep(figure: "FigureBase", context: Context, options: AnalysisOptions)
     return Drawn(
         sweep.table(),
         f"Mean held-out error of {sweep.method} at each value of {sweep.setting} ({sweep.folds} "
-        f"folds), with 95% bootstrap intervals. {sweep.sentence} The dashed line and its band "
+        f"folds), with 95% intervals. {sweep.sentence} The dashed line and its band "
         "show it.",
     )
 
@@ -75,7 +75,7 @@ def draw_learning(figure: "FigureBase", context: Context, options: AnalysisOptio
     return Drawn(
         curve.model_copy(update={"methods": methods}).table(),
         f"Mean held-out error of {listed([method.label for method in methods])} against the "
-        f"number of training cases (logarithmic axis; {curve.folds} folds), with 95% bootstrap "
+        f"number of training cases (logarithmic axis; {curve.folds} folds), with 95% "
         "bands. Every method sees the same cases, and each larger set holds the smaller ones.",
     )
 

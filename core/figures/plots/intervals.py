@@ -8,7 +8,7 @@ import numpy as np
 from ...evaluation.analyses.outside import OutsideTest
 from ...evaluation.evaluation import Evaluation, Units
 from ...evaluation.methods import MethodEntry
-from ...evaluation.statistics import bootstrap_interval
+from ...evaluation.statistics import known
 from ...evaluation.subgroups import subgroups
 from ...model.arrays import Floats
 from ...model.errors import InputError
@@ -53,7 +53,7 @@ def draw_scores(figure: "FigureBase", context: Context, options: ScoreOptions) -
     rows = [[m.label, *each] for m, each in zip(methods, values.tolist(), strict=True)]
     return Drawn(
         Table(["method", f"mean_error_{units}", "low", "high"], rows),
-        f"Mean error of each method over {len(evaluation.dataset)} cases, with its 95% bootstrap "
+        f"Mean error of each method over {len(evaluation.dataset)} cases, with its 95% "
         f"interval. {_ERROR} {held_out_note(evaluation)} Errors are paired, so methods whose "
         "intervals overlap may still differ.",
     )
@@ -61,17 +61,17 @@ def draw_scores(figure: "FigureBase", context: Context, options: ScoreOptions) -
 
 def draw_outside(figure: "FigureBase", context: Context, options: AnalysisOptions) -> Drawn:
     test = chosen_analysis(context.study, OutsideTest, "outside test", options.analysis)
-    values = np.array([score.error.cells[1:] for score in test.scores])
+    values = np.array([score.error.cells[1:] for score in test.scores], dtype=float)
     beside = ["–" if s.covered is None else f"{s.covered:.0%}" for s in test.scores]
     methods = [as_now(context.study, score.method) for score in test.scores]
     heading = f"Inside the {test.coverage:.0%} tube"
     _draw_rows(figure, methods, values, beside, "Mean error (mm)", context.look, heading)
-    table = test.table()
+    table, spread = test.table(), "" if np.isnan(values).any() else "with its 95% interval, "
     rows = [[m.label, *row[1:]] for m, row in zip(methods, table.rows, strict=True)]
     return Drawn(
         Table(table.header, rows),
         f"Mean error on an outside cohort of {test.cases}{' synthetic' * test.synthetic} cases, "
-        f"with its 95% bootstrap interval, after training on all {len(context.study.dataset)} "
+        f"{spread}after training on all {len(context.study.dataset)} "
         f"cases of the study. {_ERROR} The figures on the right are the shares of outside cases "
         f"whose whole curve lay inside the {test.coverage:.0%} tube.",
     )
@@ -88,13 +88,16 @@ def draw_subgroups(figure: "FigureBase", context: Context, options: SubgroupOpti
 
     axes = figure.add_subplot()
     slot = (room(figure)[0] - MARGIN * look.text) / len(groups)
-    entries = []
+    # The interval of two patients would flatten all the others.
+    entries, top = [], min(1.05 * np.nanmax(values), 2 * values[..., 0].max()) or 1
     for index, method in enumerate(methods):
         places = np.arange(len(groups)) + 0.8 * ((index + 0.5) / len(methods) - 0.5)
         style = dots(method, look)
         style["markersize"] = min(style["markersize"], 1.1 * slot / len(methods))
         mean, low, high = values[:, index].T
         axes.vlines(places, low, high, color=style["color"], linewidth=0.7 * look.line)
+        cut = style | {"marker": 6, "clip_on": False, "in_layout": False}
+        axes.plot(places, np.where(high > top, top, np.nan), **cut)
         entries.append((axes.plot(places, mean, **style)[0], method.label))
     width, height = add_legend(figure, entries, look)
     slot = (width - MARGIN * look.text) / len(groups)
@@ -103,7 +106,7 @@ def draw_subgroups(figure: "FigureBase", context: Context, options: SubgroupOpti
         for name, rows in groups.items()
     ]
     axes.set_xticks(range(len(groups)), names)
-    axes.set(xlim=(-0.5, len(groups) - 0.5), ylim=(0, 1.05 * values.max() or 1))
+    axes.set(xlim=(-0.5, len(groups) - 0.5), ylim=(0, top))
     axes.set_xlabel(wrapped(f"{attribute} (cases)", width - MARGIN * look.text, look.text, 1))
     axes.set_ylabel(wrapped(f"Mean error ({units})", height - MARGIN * look.text, look.text))
     axes.grid(True, axis="y")
@@ -112,24 +115,26 @@ def draw_subgroups(figure: "FigureBase", context: Context, options: SubgroupOpti
     number_ticks(axes.yaxis, height - 1.5 * MARGIN * look.text, look)
 
     rows: list[list[Cell]] = [
-        [name, len(members), method.label, *each]
+        [name, len(members), method.label, *map(known, each)]
         for (name, members), by_method in zip(groups.items(), values.tolist(), strict=True)
         for method, each in zip(methods, by_method, strict=True)
     ]
+    cut_off = " An arrowhead marks one that runs off the plot." * bool((values > top).any())
     hidden = f" The {len(groups)} largest of {len(every)} are shown." * (len(every) > len(groups))
     return Drawn(
         Table([attribute, "cases", "method", f"mean_error_{units}", "low", "high"], rows),
-        f"Mean error in each subgroup of {attribute}, with its 95% bootstrap interval, which "
-        f"means little for a handful of cases.{hidden} {_ERROR} {held_out_note(evaluation)} "
-        "Training used all subgroups.",
+        f"Mean error in each subgroup of {attribute}, with its 95% interval; one patient gives "
+        f"none.{cut_off}{hidden} {_ERROR} {held_out_note(evaluation)} Training used all subgroups.",
     )
 
 
 def _means(evaluation: Evaluation, methods: Sequence[MethodEntry], units: Units) -> Floats:
     """A row for each method: the mean, and the two ends of its interval."""
-    errors = np.column_stack([evaluation.case_errors(method.key, units) for method in methods])
-    low, high = bootstrap_interval(errors, evaluation.dataset.groups)
-    return np.column_stack([errors.mean(axis=0), low, high])
+
+    def errors(cases: Evaluation) -> Floats:
+        return np.column_stack([cases.case_errors(method.key, units) for method in methods])
+
+    return np.column_stack([errors(evaluation).mean(axis=0), *evaluation.interval(errors)])
 
 
 def _telling_attribute(evaluation: Evaluation) -> str:
@@ -159,7 +164,7 @@ def _draw_rows(
     lines = int(np.clip(pitch / (LINE_HEIGHT * size), 1, 3))
     names = [wrapped(method.label, 0.46 * width, size, lines) for method in methods]
     axes.set_yticks(range(len(methods)), names)
-    axes.set(xlim=(0, 1.06 * values.max() or 1), ylim=(len(methods) - 0.5, -0.5), xlabel=label)
+    axes.set(xlim=(0, 1.06 * np.nanmax(values) or 1), ylim=(len(methods) - 0.5, -0.5), xlabel=label)
     axes.grid(True)
     right = axes.secondary_yaxis("right")
     right.set_yticks(range(len(methods)), beside)

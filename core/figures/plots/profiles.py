@@ -10,7 +10,7 @@ from pydantic import Field
 from ...evaluation.evaluation import Evaluation
 from ...evaluation.methods import MethodEntry
 from ...evaluation.scores import Comparison, between, comparisons
-from ...evaluation.statistics import SIGNIFICANCE, bootstrap_interval
+from ...evaluation.statistics import SIGNIFICANCE, format_p
 from ...model.arrays import Floats
 from ...model.errors import InputError
 from ...model.levels import LEVEL_POSITIONS, LEVELS, level_at
@@ -44,7 +44,7 @@ class ProfileOptions(Options):
     band: bool = Field(
         True,
         title="Band",
-        description="The mean's 95% bootstrap interval, or the quartiles around the median.",
+        description="The mean's 95% interval, or the quartiles around the median.",
     )
     units: UnitsOption = "spans"
     centred: bool = Field(
@@ -105,11 +105,12 @@ class Profiles:
             evaluation, name = one_subgroup(evaluation, options.attribute, options.group)
             self.title = f"{name} (n = {len(evaluation.dataset)})"
         self.evaluation = replace(evaluation, centred=options.centred)
-        self._single = len(evaluation.dataset) == 1
+        # One patient has no spread and allows no test, however many cases they make.
+        self._single = evaluation.patients == 1
 
     @property
     def quantity(self) -> str:
-        summary = "" if self._single else self.options.summary
+        summary = self.options.summary * (len(self.evaluation.dataset) > 1)
         return f"{summary} {'centred ' * self.options.centred}error".strip().capitalize()
 
     @property
@@ -118,14 +119,18 @@ class Profiles:
 
     def along(self, direction: str | None = None) -> list[Profile]:
         options, evaluation = self.options, self.evaluation
-        errors = np.stack(
-            [evaluation.errors(m.key, options.units, direction) for m in self.methods], axis=1
-        )
+
+        def errors_of(cases: Evaluation) -> Floats:
+            return np.stack(
+                [cases.errors(m.key, options.units, direction) for m in self.methods], 1
+            )
+
+        errors = errors_of(evaluation)
         values = errors.mean(axis=0) if options.summary == "mean" else np.median(errors, axis=0)
         if not options.band or self._single:
             return [Profile(m, each, None) for m, each in zip(self.methods, values, strict=True)]
         if options.summary == "mean":
-            bands = bootstrap_interval(errors, evaluation.dataset.groups)
+            bands = evaluation.interval(errors_of)
         else:
             bands = np.quantile(errors, [0.25, 0.75], axis=0)
         return [Profile(m, values[i], bands[:, i]) for i, m in enumerate(self.methods)]
@@ -182,7 +187,9 @@ class Profiles:
             linestyle="-" if differs.any() else "none",
         )
         pair = f"{self.comparison.first.label} vs {self.comparison.second.label}"
-        return [(bar, f"{'p < 0.05' if differs.any() else 'No significant level'}: {pair}")]
+        return [
+            (bar, f"{'Corrected p < 0.05' if differs.any() else 'No significant level'}: {pair}")
+        ]
 
     def table(self, by_direction: dict[str, list[Profile]]) -> Table:
         name = f"{self.quantity} {self.options.units}".lower().replace(" ", "_")
@@ -210,7 +217,7 @@ class Profiles:
             sentences.append("A span is the patient's straight distance from L5 to C7.")
         if options.band and not self._single:
             sentences.append(
-                "Bands are 95% bootstrap intervals of the mean at each point."
+                "Bands are 95% intervals of the mean at each point."
                 if options.summary == "mean"
                 else "Bands run from the lower to the upper quartile."
             )
@@ -220,11 +227,14 @@ class Profiles:
             else "Curves share their L5, where the error is therefore zero."
         )
         if found := self.comparison:
-            levels = _as_runs(found.significant_levels)
+            pair = f"mean errors of {found.first.label} and {found.second.label}"
+            tests = "paired t-tests in spans, Holm-corrected over all levels and pairs of methods"
             sentences.append(
-                f"The mean errors of {found.first.label} and {found.second.label} differ at "
-                f"{f'{levels} (grey bar)' if levels else 'no level'}: paired t-tests in spans, "
-                "p < 0.05 after Holm's correction over all levels and pairs of methods."
+                f"The {pair} differ at {_as_runs(found.significant_levels)} (grey bar; p < 0.05 in "
+                f"{tests})."
+                if found.significant_levels
+                else f"No level gives evidence that the {pair} differ (smallest "
+                f"{format_p(float(np.nanmin(found.level_p)))} in {tests})."
             )
         return " ".join(sentences)
 
@@ -237,5 +247,5 @@ def highest(profiles: list[Profile]) -> float:
 
 def _as_runs(levels: tuple[str, ...]) -> str:
     indices = np.array([LEVELS.index(level) for level in levels])
-    runs = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if levels else []
+    runs = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1)
     return listed([" to ".join(dict.fromkeys((LEVELS[r[0]], LEVELS[r[-1]]))) for r in runs])
