@@ -4,6 +4,7 @@ import sys
 import warnings
 from difflib import get_close_matches
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated, NoReturn
 
 import typer
@@ -11,6 +12,7 @@ import typer
 from backvalley.core.model.errors import BackvalleyError
 
 from .console import err, out
+from .options import with_groups
 
 # Each is a module here with a `run` function, which imports what it needs only when called.
 COMMANDS = (
@@ -49,11 +51,15 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
         """
 
     for name in commands:
-        app.command(name)(import_module(f".{name}", __package__).run)
+        app.command(name)(with_groups(import_module(f".{name}", __package__).run))
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Redirected output, as on Windows, may have no letter for an ID or a degree sign.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
     command = arguments[0] if arguments else ""
     # With no folder to write to, `demo` is a SOURCE.

@@ -10,8 +10,9 @@ from . import options
 
 def run(
     source: options.Source,
+    training: options.Training,
+    reading: options.Reading,
     methods: options.Methods = None,
-    folds: options.Folds = None,
     as_json: options.Json = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the tables and the polar plot here.")
@@ -33,16 +34,6 @@ def run(
         str | None,
         typer.Option(metavar="COLUMN", help="Predict this column's classes in place of curves."),
     ] = None,
-    inputs: options.Inputs = None,
-    points: options.Points = None,
-    registration: options.Registration = None,
-    coverage: options.Coverage = None,
-    seed: options.Seed = None,
-    units: options.Units = None,
-    axes: options.Axes = None,
-    stages: options.Stages = None,
-    keep_column: options.KeepColumns = None,
-    leave_out: options.LeaveOut = None,
 ) -> None:
     """Score methods by cross-validation, with everything refitted in every fold."""
     from backvalley.core.evaluation.workers import start_workers
@@ -57,20 +48,11 @@ def run(
     if label and (by or test or sweep or learning_curve):
         raise InputError("--label goes with none of --by, --test, --sweep and --learning-curve.")
     outputs = findings.output_paths(out) if out else []
-    study = with_choices(
-        open_for(source, units, axes, stages, keep_column, leave_out, outputs),
-        None if label else methods,
-        inputs,
-        folds=folds,
-        points=points,
-        registration=registration,
-        coverage=coverage,
-        seed=seed,
-    )
+    study = with_choices(open_for(source, reading, outputs), training, None if label else methods)
     if label:
         found = findings.of_classification(study, label, methods)
     else:
-        outside = open_beside(test, units, axes, stages, keep_column, outputs) if test else None
+        outside = open_beside(test, reading, outputs) if test else None
         found = findings.of_regression(study, by, outside, sweep, learning_curve)
     if out:
         found.write(out)

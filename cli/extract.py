@@ -10,7 +10,7 @@ from backvalley.core.model.files import refuse_collisions
 
 from .console import out as console
 from .console import progress_bar
-from .options import Axes, Units
+from .options import Axes, Replace, Units
 
 End = Annotated[
     str | None,
@@ -29,6 +29,7 @@ def run(
     l5: End = None,
     units: Units = None,
     axes: Axes = None,
+    replace: Replace = False,
 ) -> None:
     """Find the back-valley curve on scans, and write it in each scan's own frame."""
     from backvalley.core.io.curve_writer import write_curve
@@ -41,6 +42,8 @@ def run(
     top, bottom = _point("--c7", c7), _point("--l5", l5)
     outputs = _outputs(files, out)
     refuse_collisions(outputs, files)
+    if not replace:
+        _refuse_to_lose_work(outputs, ends_given=bool(top and bottom))
 
     failures = []
     with progress_bar() as progress:
@@ -78,23 +81,25 @@ def _scan_files(path: Path) -> list[Path]:
 
 
 def _outputs(files: list[Path], out: Path) -> list[Path]:
-    from backvalley.core.io.curve_writer import WRITTEN_SUFFIXES, is_written_here
+    from backvalley.core.io.curve_writer import WRITTEN_SUFFIXES
 
     names_file = out.suffix.lower() in WRITTEN_SUFFIXES if len(files) > 1 else bool(out.suffix)
     if out.is_dir() or not (names_file or out.exists()):
-        outputs = [out / f"{file.stem}_curve.csv" for file in files]
-        for output in filter(Path.is_file, outputs):
-            # A clinic's own drawings are often named just so.
-            if not is_written_here(output):
-                raise InputError(
-                    "This file is already there, and would be lost.",
-                    "Choose another folder.",
-                    output,
-                )
-        return outputs
+        return [out / f"{file.stem}_curve.csv" for file in files]
     if len(files) > 1:
         raise InputError("Several curves cannot share one file.", "Give --out a folder.", out)
     return [out]
+
+
+def _refuse_to_lose_work(outputs: list[Path], ends_given: bool) -> None:
+    from backvalley.core.io.curve_writer import refuse_edited
+    from backvalley.core.io.declarations import declared_in
+
+    refuse_edited(outputs)
+    for output in filter(Path.is_file, () if ends_given else outputs):
+        if (text := output.read_text("utf-8")) and declared_in([text]).confirmed:
+            cure = "Give --c7 and --l5, choose another output, or add --replace."
+            raise InputError("This curve's confirmed ends would be lost.", cure, output)
 
 
 def _point(option: str, text: str | None) -> list[float] | None:

@@ -44,6 +44,7 @@ def run(
             metavar="FILE", help=f"Ends in .pdf, .svg, .eps, .png or .tiff. For {SAVED}, a folder."
         ),
     ],
+    reading: options.Reading,
     case: Annotated[str | None, typer.Option(metavar="ID", help="The patient shown.")] = None,
     journal: Annotated[
         str | None, typer.Option(help="nature (the default), ieee, elsevier, plos or slides.")
@@ -67,11 +68,6 @@ def run(
     ] = False,
     methods: options.Methods = None,
     folds: options.Folds = None,
-    units: options.Units = None,
-    axes: options.Axes = None,
-    stages: options.Stages = None,
-    keep_column: options.KeepColumns = None,
-    leave_out: options.LeaveOut = None,
 ) -> None:
     """Draw a figure at a journal's size, training only the methods that it shows."""
     from backvalley.core.figures.layout import layout_of
@@ -92,9 +88,8 @@ def run(
     changes |= {
         name: True for name, on in (("with_numbers", numbers), ("with_caption", caption)) if on
     }
-    reading = units, axes, stages, keep_column, leave_out
     if kind == SAVED:
-        study = open_for(source, *reading, filter(None, [paragraph]))
+        study = open_for(source, reading, [paragraph] if paragraph else [])
         figures = [_changed(saved, changes) for saved in _saved_figures(study, settings, source)]
         paths = paths_in(out, figures)
     else:
@@ -108,8 +103,8 @@ def run(
     if kind == SAVED:
         refuse_collisions(written, [Path(source)])
     else:
-        study = open_for(source, *reading, written)
-    study = with_choices(study, methods, folds=folds)
+        study = open_for(source, reading, written)
+    study = with_choices(study, options.Training(folds), methods)
     if kind != SAVED:
         panels = tuple(_checked(panel, study, methods) for panel in figures[0].panels)
         figures = [figures[0].model_copy(update={"panels": panels})]

@@ -9,7 +9,7 @@ import typer
 from backvalley.core.model.errors import InputError
 
 from .console import out, print_json, progress_bar
-from .options import Axes, Json, KeepColumns, LeaveOut, Stages, Units
+from .options import Json, Reading
 
 Summary = dict[str, Any]
 
@@ -21,21 +21,14 @@ def run(
             metavar="FILE_OR_SOURCE", help="A curve, a scan, a cohort, a saved study, or 'demo'."
         ),
     ],
+    reading: Reading,
     as_json: Json = False,
-    units: Units = None,
-    axes: Axes = None,
-    stages: Stages = None,
-    keep_column: KeepColumns = None,
-    leave_out: LeaveOut = None,
 ) -> None:
     """Show what a file or cohort holds, what was assumed, and every problem."""
     from backvalley.core.io import summary as summaries
-    from backvalley.core.io.options import ImportOptions, parse_stages
     from backvalley.core.io.sources import inspect_source, is_cohort
 
-    options = ImportOptions(
-        units, axes, parse_stages(stages), tuple(keep_column or ()), tuple(leave_out or ())
-    )
+    options = reading.import_options()
     path = Path(source)
     if source == "demo" or path.suffix.lower() == ".backvalley":
         from backvalley.core.study.opening import open_source

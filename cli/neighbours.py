@@ -11,16 +11,13 @@ from . import options
 def run(
     source: options.Source,
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The table of edges to write.")],
+    reading: options.Reading,
     k: Annotated[int, typer.Option("--k", "-k", min=1, help="Neighbours for each case.")] = 5,
     method: Annotated[str, typer.Option(help="The method whose distance is used.")] = "lmnn",
     of: Annotated[
         str | None, typer.Option(metavar="SOURCE", help="Find this second cohort's neighbours.")
     ] = None,
     folds: options.Folds = None,
-    units: options.Units = None,
-    axes: options.Axes = None,
-    stages: options.Stages = None,
-    leave_out: options.LeaveOut = None,
 ) -> None:
     """List each case's nearest past patients, under a metric that has not seen that case."""
     from backvalley.core.io.table_writer import write_table
@@ -31,8 +28,8 @@ def run(
     from . import console
     from .source import open_beside, open_for, state_assumptions, with_choices
 
-    study = with_choices(open_for(source, units, axes, stages, None, leave_out, [out]), folds=folds)
-    second = open_beside(of, units, axes, stages, None, [out]) if of else None
+    study = with_choices(open_for(source, reading, [out]), options.Training(folds))
+    second = open_beside(of, reading, [out]) if of else None
     with console.progress_bar() as progress:
         study = train(study.with_only([method]), progress, surfaces=False)
         table = neighbour_table(Forecaster(study), study.methods[0].key, k, second, progress)

@@ -1,8 +1,15 @@
 """Arguments and options that several commands share."""
 
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from backvalley.core.io.options import ImportOptions
 
 Source = Annotated[
     str,
@@ -18,18 +25,9 @@ Axes = Annotated[
     str | None,
     typer.Option(help="Where +x, +y and +z point, as in LPS, RAS or RIA."),
 ]
-Stages = Annotated[
-    str | None,
-    typer.Option(metavar="FROM,TO", help="Two stages other than pre and post."),
-]
-KeepColumns = Annotated[
-    list[str] | None,
-    typer.Option("--keep-column", help="Keep a column that identifies people. May be repeated."),
-]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
-LeaveOut = Annotated[
-    list[str] | None,
-    typer.Option("--leave-out", metavar="ID", help="Go on without this patient. May be repeated."),
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Replace an output even if it holds work done by hand.")
 ]
 Methods = Annotated[
     str | None,
@@ -39,13 +37,66 @@ Folds = Annotated[
     str | None,
     typer.Option(metavar="loo|K", help="By default leave-one-out up to 200 cases, and 10 above."),
 ]
-Points = Annotated[int | None, typer.Option(help="Points on each resampled curve (50).")]
-Registration = Annotated[
-    str | None, typer.Option(metavar="l5|rigid", help="How curves are aligned for learning (l5).")
-]
-Seed = Annotated[int | None, typer.Option(help="Shuffles the cases into folds (0).")]
-Coverage = Annotated[float | None, typer.Option(help="The tube's share of whole curves (0.9).")]
-Inputs = Annotated[
-    str | None,
-    typer.Option(metavar="A,B", help="Attributes, known before surgery, that join the inputs."),
-]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What describes a cohort's files."""
+
+    units: Units = None
+    axes: Axes = None
+    stages: Annotated[
+        str | None, typer.Option(metavar="FROM,TO", help="Two stages other than pre and post.")
+    ] = None
+    keep_column: Annotated[
+        list[str] | None,
+        typer.Option(help="Keep a column that identifies people. May be repeated."),
+    ] = None
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Go on without this patient. May be repeated."),
+    ] = None
+
+    def import_options(self) -> "ImportOptions":
+        from backvalley.core.io.options import ImportOptions, parse_stages
+
+        kept, left_out = tuple(self.keep_column or ()), tuple(self.leave_out or ())
+        return ImportOptions(self.units, self.axes, parse_stages(self.stages), kept, left_out)
+
+
+@dataclass(frozen=True)
+class Training:
+    """A study's settings, by their own names."""
+
+    folds: Folds = None
+    attributes: Annotated[
+        str | None,
+        typer.Option("--inputs", metavar="A,B", help="Attributes, known before surgery, to use."),
+    ] = None
+    points: Annotated[int | None, typer.Option(help="Points on each resampled curve (50).")] = None
+    registration: Annotated[
+        str | None,
+        typer.Option(metavar="l5|rigid", help="How curves are aligned for learning (l5)."),
+    ] = None
+    coverage: Annotated[float | None, typer.Option(help="The tube's share of curves (0.9).")] = None
+    seed: Annotated[int | None, typer.Option(help="Shuffles the cases into folds (0).")] = None
+
+
+def with_groups(run: Callable[..., None]) -> Callable[..., None]:
+    """A command as typer needs it, with an option for each field of a dataclass parameter."""
+    own = signature(run).parameters
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
+    fields = {name: signature(group).parameters for name, group in groups.items()}
+
+    @wraps(run)
+    def command(**values: object) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field: values.pop(field) for field in fields[name]})
+        run(**values)
+
+    flat = [p for name, p in own.items() if name not in groups]
+    flat += [p for group in fields.values() for p in group.values()]
+    command.__dict__["__signature__"] = Signature(
+        [p.replace(kind=Parameter.KEYWORD_ONLY) for p in flat]
+    )
+    return command

@@ -1,5 +1,6 @@
 """`backvalley predict`: new patients' curves after surgery."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,8 @@ def run(
     source: options.Source,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Curves or scans.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the predictions.")],
+    training: options.Training,
+    reading: options.Reading,
     method: Annotated[str, typer.Option(help="A method, with any settings.")] = "kriging",
     attribute: Annotated[
         list[str] | None,
@@ -21,21 +24,12 @@ def run(
         str,
         typer.Option(metavar="ID", help="The FILEs show this member: learn from the others only."),
     ] = "",
-    inputs: options.Inputs = None,
-    folds: options.Folds = None,
-    points: options.Points = None,
-    registration: options.Registration = None,
-    coverage: options.Coverage = None,
-    units: options.Units = None,
-    axes: options.Axes = None,
     source_units: Annotated[str | None, typer.Option(help="As --units, for SOURCE.")] = None,
     source_axes: Annotated[str | None, typer.Option(help="As --axes, for SOURCE.")] = None,
-    stages: options.Stages = None,
-    keep_column: options.KeepColumns = None,
-    leave_out: options.LeaveOut = None,
+    replace: options.Replace = False,
 ) -> None:
     """Predict each FILE's curve, with its tube and measures. --units and --axes describe FILEs."""
-    from backvalley.core.io.options import ImportOptions
+    from backvalley.core.io.curve_writer import refuse_edited
     from backvalley.core.io.visits import read_visit
     from backvalley.core.model.cohort import Case
     from backvalley.core.model.errors import InputError
@@ -49,32 +43,27 @@ def run(
 
     outputs = [predictions.output_path(file, out) for file in files]
     refuse_collisions(outputs, files)
-    readings = [read_visit(file, ImportOptions(units, axes)) for file in files]
+    refuse_edited(() if replace else outputs)
+    of_files = options.Reading(reading.units, reading.axes).import_options()
+    visits = [read_visit(file, of_files) for file in files]
+    of_source = dataclasses.replace(reading, units=source_units, axes=source_axes)
     try:
-        study = open_for(source, source_units, source_axes, stages, keep_column, leave_out, outputs)
+        study = open_for(source, of_source, outputs)
     except InputError as error:
         cure = error.cure.replace("--axes", "--source-axes").replace("--units", "--source-units")
         raise InputError(error.cause, cure, error.file) from error
-    study = with_choices(
-        study,
-        None,
-        inputs,
-        folds=folds,
-        points=points,
-        registration=registration,
-        coverage=coverage,
-    ).with_only([method])
+    study = with_choices(study, training).with_only([method])
     attributes = predictions.parse_attributes(attribute or [], study)
     person = (study.cohort[patient].patient or patient) if patient else ""
     with progress_bar() as progress:
-        scanned = any(reading.visit.surface for reading in readings)
+        scanned = any(read.visit.surface for read in visits)
         forecaster = Forecaster(train(study, progress, surfaces=scanned))
     # By its whole path, a file is never taken for the cohort member whose ID it happens to bear.
     cases = [
-        Case(str(file.resolve()), reading.visit, attributes=attributes, patient=person)
-        for file, reading in zip(files, readings, strict=True)
+        Case(str(file.resolve()), read.visit, attributes=attributes, patient=person)
+        for file, read in zip(files, visits, strict=True)
     ]
     predicted = [forecaster.predict(case) for case in cases]
-    for reading, case, prediction, output in zip(readings, cases, predicted, outputs, strict=True):
-        predictions.deliver(forecaster, reading, case, prediction, output)
+    for read, case, prediction, output in zip(visits, cases, predicted, outputs, strict=True):
+        predictions.deliver(forecaster, read, case, prediction, output)
     state_assumptions(study, "Cohort: ")

@@ -12,15 +12,11 @@ def run(
     source: options.Source,
     case: Annotated[str, typer.Option(metavar="ID", help="The patient.")],
     out: Annotated[Path, typer.Option(metavar="FILE.pdf", help="The report to write.")],
+    reading: options.Reading,
     method: Annotated[
         str | None,
         typer.Option(help="By default, the study's saved prediction, or else kriging."),
     ] = None,
-    units: options.Units = None,
-    axes: options.Axes = None,
-    stages: options.Stages = None,
-    keep_column: options.KeepColumns = None,
-    leave_out: options.LeaveOut = None,
 ) -> None:
     """Write a one-page PDF with a patient's views, measures, range and the method's accuracy."""
     from backvalley.core.figures.rendered.offscreen import start_renderer
@@ -34,7 +30,7 @@ def run(
     from .source import open_for, state_assumptions
 
     check_report_name(out)
-    study = open_for(source, units, axes, stages, keep_column, leave_out, [out])
+    study = open_for(source, reading, [out])
     scanned = study.cohort[case].before.surface is not None
     if method is not None:
         study = study.with_only([method])

@@ -1,57 +1,43 @@
 """From a command's arguments to a study."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from backvalley.core.io.options import ImportOptions, parse_stages
 from backvalley.core.model.cohort import Cohort
+from backvalley.core.model.errors import InputError
 from backvalley.core.model.files import refuse_collisions
 from backvalley.core.study.opening import DEMO, is_study_file, open_with_files
 from backvalley.core.study.study import Study
 
 from .console import err, progress_bar
+from .options import Reading, Training
 
 
-def open_for(
-    source: str,
-    units: str | None = None,
-    axes: str | None = None,
-    stages: str | None = None,
-    keep_columns: Sequence[str] | None = None,
-    leave_out: Sequence[str] | None = None,
-    outputs: Iterable[Path] = (),
-) -> Study:
-    """Open SOURCE, and refuse at once if one of `outputs` would overwrite any of its files."""
-    options = ImportOptions(
-        units, axes, parse_stages(stages), tuple(keep_columns or ()), tuple(leave_out or ())
-    )
+def open_for(source: str, reading: Reading, outputs: Sequence[Path] = ()) -> Study:
+    """Open SOURCE, and refuse at once if one of `outputs` would overwrite its files or a study."""
     with progress_bar() as progress:
-        opened = open_with_files(source, options, progress)
+        opened = open_with_files(source, reading.import_options(), progress)
     refuse_collisions(outputs, opened.files)
+    for output in filter(is_study_file, outputs):
+        raise InputError("Only a study's name ends in .backvalley.", "Rename the output.", output)
     return opened.study
 
 
-def open_beside(
-    source: str,
-    units: str | None,
-    axes: str | None,
-    stages: str | None,
-    keep_columns: Sequence[str] | None,
-    outputs: Iterable[Path],
-) -> Cohort:
+def open_beside(source: str, reading: Reading, outputs: Sequence[Path]) -> Cohort:
     """A second cohort, whose files are described by the same options as the first's."""
-    if source == DEMO or is_study_file(source):
-        return open_for(source, outputs=outputs).cohort
-    return open_for(source, units, axes, stages, keep_columns, outputs=outputs).cohort
+    settled = source == DEMO or is_study_file(source)
+    return open_for(
+        source, Reading() if settled else replace(reading, leave_out=None), outputs
+    ).cohort
 
 
-def with_choices(
-    study: Study, methods: str | None = None, inputs: str | None = None, **settings: object
-) -> Study:
+def with_choices(study: Study, training: Training, methods: str | None = None) -> Study:
     """What was not given on the command line stays as the study has it."""
-    if inputs is not None:
-        settings["attributes"] = split(inputs)
-    study = study.with_settings(**{name: v for name, v in settings.items() if v is not None})
+    settings = {name: value for name, value in asdict(training).items() if value is not None}
+    if training.attributes is not None:
+        settings["attributes"] = split(training.attributes)
+    study = study.with_settings(**settings)
     return study if methods is None else study.with_only(split(methods))
 
 

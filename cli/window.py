@@ -8,15 +8,11 @@ from . import options
 
 
 def run(
+    reading: options.Reading,
     source: Annotated[
         str | None,
         typer.Argument(metavar="[SOURCE]", help="By default the last study, or else the demo."),
     ] = None,
-    units: options.Units = None,
-    axes: options.Axes = None,
-    stages: options.Stages = None,
-    keep_column: options.KeepColumns = None,
-    leave_out: options.LeaveOut = None,
 ) -> None:
     """Open the window. This is what `backvalley` does with no command."""
     from pathlib import Path
@@ -31,9 +27,8 @@ def run(
     require_desktop()
     from backvalley.gui.application import run_window
 
-    if source and (units or axes or stages or keep_column or leave_out):
+    if source and reading != options.Reading():
         from .source import open_for
 
-        cohort = open_for(source, units, axes, stages, keep_column, leave_out).cohort
-        raise typer.Exit(run_window(cohort))
+        raise typer.Exit(run_window(open_for(source, reading).cohort))
     raise typer.Exit(run_window(source))

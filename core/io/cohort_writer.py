@@ -10,7 +10,7 @@ from ..model.errors import InputError
 from ..model.files import refuse_collisions
 from ..model.progress import Progress, silent
 from .cohorts.attributes import SYNTHETIC_COLUMN
-from .curve_writer import write_curve
+from .curve_writer import is_written_here, write_curve
 from .declarations import UNCONFIRMED_NOTE
 from .meshes.writing import write_mesh
 from .table_writer import Cell, write_table
@@ -48,7 +48,7 @@ def write_cohort(folder: Path, cohort: Cohort, progress: Progress = silent) -> P
         rows.append([*row, *["yes"] * cohort.synthetic])
 
     manifest = folder / MANIFEST
-    refuse_collisions([*curves, *surfaces], [])
+    refuse_collisions([manifest, *curves, *surfaces], [])
     for path in (manifest, *curves, *surfaces):
         if os.path.lexists(path) and not _is_ours(path, header):
             raise InputError(
@@ -84,7 +84,8 @@ def _is_ours(path: Path, header: list[str]) -> bool:
     try:
         if path.name != MANIFEST:
             with path.open("rb") as file:
-                return _SYNTHETIC_NOTE.encode() in file.read(300)
+                synthetic = _SYNTHETIC_NOTE.encode() in file.read(300)
+            return synthetic and (path.suffix != ".csv" or is_written_here(path))
         table = read_table(path, MAX_TABLE_BYTES)
     except (OSError, InputError):
         return False

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from .declarations import comment_lines, yaw_note
 
 WRITTEN_SUFFIXES = (".csv", ".json", ".fcsv")
 
+# Tells a curve as it was written from one that somebody has corrected since.
+_BLANK_CHECKSUM = "checksum: 00000000"
 _PATIENT_FRAME = Frame()
 _MARKUPS_SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/"
@@ -39,6 +42,7 @@ def write_curve(
         raise InputError(
             "A curve cannot be written with this ending.", "Use .csv, .mrk.json or .fcsv.", path
         )
+    notes = [*notes, _BLANK_CHECKSUM]
     if frame.yaw:
         notes = [yaw_note(frame.yaw), *notes]
     if suffix == ".csv":
@@ -52,13 +56,29 @@ def write_curve(
         write = _markups if suffix == ".json" else _fiducials
         text = write(placed, slicer.axes, remarks, notes)
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+        scratch.write_bytes(_with_checksum(text.encode()))
 
 
 def is_written_here(path: Path) -> bool:
-    """Whether a CSV starts as those that `write_curve` writes."""
-    with path.open("rb") as file:
-        return re.match(rb"# axes: \w+\n# units: \w+\n", file.read(64)) is not None
+    """Whether a file is just as `write_curve` left it, so that replacing it loses no edit."""
+    content = path.read_bytes()
+    blank, found = re.subn(rb"checksum: [0-9a-f]{8}", _BLANK_CHECKSUM.encode(), content, count=1)
+    return bool(found) and _with_checksum(blank) == content
+
+
+def refuse_edited(paths: Iterable[Path]) -> None:
+    """Raise if one of these files holds a curve that somebody drew or corrected."""
+    for path in paths:
+        if path.is_file() and path.stat().st_size and not is_written_here(path):
+            raise InputError(
+                "This file was edited or made elsewhere, and would be lost.",
+                "Choose another output, or add --replace.",
+                path,
+            )
+
+
+def _with_checksum(content: bytes) -> bytes:
+    return content.replace(_BLANK_CHECKSUM.encode(), b"checksum: %08x" % zlib.crc32(content), 1)
 
 
 def _csv(points: Floats, frame: Frame, radius: Floats | None, notes: Sequence[str]) -> str:

@@ -66,11 +66,10 @@ def test_neighbour_graph_within_and_between_cohorts(cli, study_file, cohort_fold
     assert len(rows(tmp_path / "between.csv")) == 100
 
 
-def test_train_writes_a_study_and_keeps_its_inputs(cli, cohort_folder, tmp_path):
+def test_train_writes_a_study(cli, cohort_folder, tmp_path):
     out = tmp_path / "s.backvalley"
     assert cli("train", cohort_folder, "--methods", "mean,ridge", "--out", out).status == 0
     assert [m.key for m in load_study(out).evaluation.methods] == ["mean", "ridge"]
-    assert "overwrite an input" in cli("train", out, "--out", out).err
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,20 @@
 """What the command loads, and what it says when the system lacks something."""
 
+import io
+import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import psutil
 import pytest
 
-from backvalley import BackvalleyError
+from backvalley import BackvalleyError, Study, demo_cohort, save_study
+from backvalley.cli.app import COMMANDS, main
+from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.gui import requirements
 
 HEAVY = {"PySide6", "vtkmodules", "pyvista", "cvxpy", "sklearn"}
@@ -27,6 +32,44 @@ def test_help_and_import_load_nothing_heavy(arguments):
     imported = imported_by(*arguments)
     assert "backvalley" in imported
     assert not imported & HEAVY
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii", "cp932"])
+def test_every_command_prints_in_any_encoding(encoding, tmp_path, monkeypatch):
+    def printed(*arguments, status=0):
+        # As Python sets them up under PYTHONIOENCODING, or on Windows when redirected.
+        streams = [io.TextIOWrapper(io.BytesIO(), encoding, write_through=True) for _ in range(2)]
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
+            patch.setattr(sys, "stdout", streams[0])
+            patch.setattr(sys, "stderr", streams[1])
+            main(list(arguments))
+        out, err = (stream.buffer.getvalue().decode(encoding) for stream in streams)
+        assert stopped.value.code == status, err
+        return err if status else out
+
+    monkeypatch.chdir(tmp_path)
+    name, escaped, study = "Ж名한", r"\ud55c", "한.backvalley"
+    cohort = demo_cohort(12, surfaces=False)
+    extra = replace(demo_cohort(1, seed=4, surfaces=False).cases[0], id=name, exclusion=name)
+    save_study(Study(cohort.with_case(extra)).with_only(["mean"]), study)
+    write_mesh(tmp_path / "한.ply", demo_cohort(1).cases[0].before.surface.load())
+    for command in (
+        "demo 한 --cases 2 --no-surfaces",
+        f"inspect {study}",
+        f"train {study} --out {study}",
+        f"evaluate {study} --out 한",
+        "extract 한.ply --out 한.csv",
+        f"predict {study} 한.csv --method mean --out 한",
+        f"neighbours {study} --method euclidean --out 한/edges.csv",
+        f"report {study} --case {name} --method mean --out 한.pdf",
+        f"figure {study} scores --out 한.svg",
+    ):
+        assert escaped in printed(*command.split())
+    assert escaped in printed("window", "한.txt", status=2)
+    assert "polar" in printed("figure", "--list")
+    assert all("Usage" in printed(*c, "--help") for c in ([], *([c] for c in COMMANDS)))
+    assert json.loads(printed("inspect", study, "--json"))["excluded"][0]["id"] == name
+    assert json.loads(printed("evaluate", study, "--json"))["cases"] == 12
 
 
 @linux_only

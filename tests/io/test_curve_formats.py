@@ -52,7 +52,8 @@ def test_written_csv_is_plain(tmp_path):
     path = tmp_path / "c.csv"
     write_curve(path, np.array([[1.0, 2, -0.0]]), radius=np.array([4.0]), notes=["a,=1\nb"])
     assert path.read_text() == (
-        "# axes: LPS\n# units: mm\n# a, =1 b\nx,y,z,radius\n1.000000,2.000000,0.000000,4.000000\n"
+        "# axes: LPS\n# units: mm\n# a, =1 b\n# checksum: 1ac95b25\n"
+        "x,y,z,radius\n1.000000,2.000000,0.000000,4.000000\n"
     )
     with pytest.raises(InputError, match="ending"):
         write_curve(tmp_path / "c.xlsx", np.zeros((4, 3)))

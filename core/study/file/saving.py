@@ -1,9 +1,10 @@
-"""Writing a study, whole or not at all."""
+"""Writing a study, whole or not at all, and knowing what that would replace."""
 
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +18,19 @@ from ...model.limits import MAX_STUDY_BYTES
 from ...model.prediction import Prediction
 from ..results import MethodResult, RotationResult
 from ..study import Study
-from ..surface_records import record_of
+from ..surface_records import record_of, visit_key
 from . import records
 
+# The zip's comment. Any later save leaves it out.
+_REPRODUCIBLE = b"As trained from a cohort's files, with no edits"
 
-def save_study(study: Study, path: Path | str) -> None:
+
+def save_study(study: Study, path: Path | str, *, reproducible: bool = False) -> None:
+    """Write `study` to `path`. `reproducible` says that it holds no work done by hand."""
     require_kind(study, Study, "Study(cohort) makes one")
     path = Path(path)
     with replacing(path, private=True) as scratch, ZipFile(scratch, "w") as archive:
+        archive.comment = _REPRODUCIBLE if reproducible else b""
         record = _Writer(archive, path.resolve().parent).study(study)
         archive.writestr(records.RECORD_NAME, record.model_dump_json(), ZIP_DEFLATED)
         if sum(member.file_size for member in archive.infolist()) > MAX_STUDY_BYTES:
@@ -33,6 +39,39 @@ def save_study(study: Study, path: Path | str) -> None:
                 "Remove some methods, or use fewer points on each curve.",
                 path,
             )
+
+
+def is_reproducible(path: Path) -> bool:
+    """Whether the study at `path` was last saved as holding no work done by hand."""
+    with suppress(OSError, BadZipFile, NotImplementedError, ValueError), ZipFile(path) as archive:
+        return archive.comment == _REPRODUCIBLE
+    return False
+
+
+def work_lost(earlier: Study, study: Study) -> list[str]:
+    """The kinds of work in `earlier` that `study` lacks, in words. Results are not work."""
+
+    def work(study: Study) -> dict[str, set[object]]:
+        cases = [case for case in study.cohort.cases if case.id in shared]
+        visits = [(c.id, n, v) for c in cases for n, v in enumerate((c.before, c.after))]
+        return {
+            "patients": {case.id for case in study.cohort.cases},
+            "removals": {case.id for case in new_cases if case.id not in study.cohort},
+            "curves": {(*place, v and visit_key(v)) for *place, v in visits},
+            "confirmed landmarks": {tuple(place) for *place, v in visits if v and v.confirmed},
+            "exclusions": {(case.id, case.exclusion) for case in cases},
+            "attributes": {(c.id, c.patient, frozenset(c.attributes.items())) for c in cases},
+            "settings": {study.settings} - {blank.settings},
+            "methods": set(study.methods) - set(blank.methods),
+            "saved predictions": {(i, p.curve.digest) for i, p in study.saved_predictions.items()},
+            "figures": {figure.model_dump_json() for figure in study.figures},
+            "analyses": {analysis.model_dump_json() for analysis in study.analyses},
+        }
+
+    blank, new_cases = Study(study.cohort), study.cohort.cases
+    shared = {case.id for case in new_cases if case.id in earlier.cohort}
+    kept = work(study)
+    return [kind for kind, done in work(earlier).items() if done - kept[kind]]
 
 
 class _Writer:
