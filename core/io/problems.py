@@ -16,6 +16,8 @@ Kind = Literal[
     "units",
     "axes",
     "order",
+    "levels",
+    "swapped",
     "surface",
     "outlying",
     "unconfirmed",

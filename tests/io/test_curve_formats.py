@@ -103,6 +103,97 @@ def test_tps_applies_its_scale_and_counts_its_points(save, lines, back):
         points_of(save("c.tps", f"LM3=99\n{rest}"))
 
 
+@pytest.mark.parametrize("outline", ["OUTLINES=1\nPOINTS=20\n", "CURVES=1\nPOINTS=4\n"])
+def test_tps_landmarks_come_before_an_outline_or_a_lesser_curve(save, lines, back, outline):
+    rest = outline + "0 1 2\n" * int(outline.split("=")[-1])
+    assert_allclose(points_of(save("c.tps", f"LM3=15\n{lines(back, '{} {} {}')}{rest}")), back)
+
+
+def test_tps_curve_between_two_landmarks(save, lines, back):
+    text = (
+        f"LM3=2\n{lines(back[[0, -1]], '{} {} {}')}CURVES=1\nPOINTS=15\n{lines(back, '{} {} {}')}"
+    )
+    assert_allclose(points_of(save("c.tps", text)), back)
+
+
+def labelled(save, ending, points, labels, unplaced=()):
+    rows = [
+        (*p, label, n not in unplaced)
+        for n, (p, label) in enumerate(zip(points.tolist(), labels, strict=True))
+    ]
+    if ending == ".json":
+        marks = [
+            {"position": p, "label": label, "positionStatus": "defined" if placed else "missing"}
+            for *p, label, placed in rows
+        ]
+        return save("c.json", json.dumps({"markups": [{"controlPoints": marks}]}))
+    head, form, foot = {
+        ".fcsv": ("# CoordinateSystem = LPS\n", "0,{},{},{},0,0,0,1,1,1,0,{},,,{status},0\n", ""),
+        ".csv": ("l,p,s,label,defined\n", "{},{},{},{},{:d}\n", ""),
+        ".pp": ("<P>", '<point x="{}" y="{}" z="{}" name="{}" active="{:d}"/>', "</P>"),
+    }[ending]
+    body = "".join(form.format(*row, status=2 if row[-1] else 3) for row in rows)
+    return save(f"c{ending}", head + body + foot)
+
+
+LEVELS = ["S1", *(f"L{n}" for n in range(5, 0, -1)), *(f"T{n}" for n in range(12, 0, -1)), "C7"]
+each_format = pytest.mark.parametrize("ending", [".fcsv", ".json", ".csv", ".pp"])
+
+
+@each_format
+def test_unplaced_points_are_skipped(save, back, ending):
+    assert_allclose(
+        points_of(labelled(save, ending, back, "F" * 15, [0, 6])), np.delete(back, [0, 6], 0)
+    )
+
+
+@each_format
+@pytest.mark.parametrize("form", ["{}", "SP_{}", "{} tip"])
+def test_labels_of_other_levels_stop(save, back, ending, form):
+    with pytest.raises(InputError, match="from L4 to T2, not from C7 to L5"):
+        points_of(labelled(save, ending, back, map(form.format, LEVELS[2:17])))
+
+
+@each_format
+def test_points_beyond_l5_are_left_out(save, back, ending):
+    reading = read_visit(labelled(save, ending, back, [*LEVELS[:14], "C7"]))
+    assert_allclose(reading.visit.curve.points, back[1:])
+    assert "beyond C7 or L5: 1 point" in reading.assumptions[-1]
+
+
+@pytest.mark.parametrize("form", ["L{}", "L-{}", "T{}", "S1_F-{}", "T8"])
+def test_labels_that_name_no_levels_are_ignored(save, back, form):
+    assert_allclose(points_of(labelled(save, ".fcsv", back, map(form.format, range(1, 16)))), back)
+
+
+def test_labels_show_a_back_upside_down(save, back):
+    with pytest.raises(InputError, match="upside down"):
+        points_of(labelled(save, ".fcsv", back, ["C7", *[""] * 13, "L5"]))
+
+
+@pytest.mark.parametrize("form", ["{}{}", "{1}_{0}", "F"])
+def test_left_and_right_pairs_are_recognised(save, back, form):
+    points = (back[:, None] + [[25, 0, 0], [-25, 0, 0]]).reshape(-1, 3)
+    labels = [form.format(level, side) for level in LEVELS[1:16] for side in "LR"]
+    with pytest.raises(InputError, match="left and right pairs"):
+        points_of(labelled(save, ".fcsv", points, labels))
+
+
+@pytest.mark.parametrize("ending", [".fcsv", ".json", ".csv"])
+@pytest.mark.parametrize("axes", ["RAS", "RIA"])
+def test_a_declaration_that_the_shape_contradicts_stops(save, backs, ending, axes):
+    back = backs[0][1]
+    path = labelled(save, ending, Frame(axes).from_patient(back), "F" * 15)
+    with pytest.raises(InputError, match=f"declared as LPS.*--axes {axes}"):
+        points_of(path)
+    assert_allclose(points_of(path, axes=axes), back)
+
+
+def test_a_contradicted_declaration_can_be_confirmed(save, backs):
+    turned = backs[0][1] * TO_RAS
+    assert_allclose(points_of(labelled(save, ".fcsv", turned, "F" * 15), axes="LPS"), turned)
+
+
 def test_arrays(tmp_path, back):
     path = tmp_path / "c.npy"
     for array in (back, back.T, back[None]):

@@ -150,6 +150,33 @@ def test_an_outlier_is_pointed_out_and_kept(save, long_text, backs):
     assert len(inspection.require_cohort()) == 12
 
 
+@pytest.mark.parametrize("count", [5, 12])
+def test_swapped_visits_are_pointed_out(save, long_text, backs, count):
+    inspection = inspect_source(save("t.csv", long_text([backs[0][::-1], *backs[1:count]])))
+    assert [(p.kind, p.case_id) for p in inspection.problems] == [("swapped", "000")]
+    assert len(inspection.require_cohort()) == count
+
+
+def test_a_cohort_that_shortens_and_bends_is_pointed_out_only_after_surgery(save, long_text, backs):
+    swapped = [pair[::-1] for pair in backs]
+    (problem,) = inspect_source(save("t.csv", long_text(swapped))).problems
+    assert (problem.kind, problem.case_id, problem.blocks) == ("swapped", None, False)
+    path = save("t.csv", long_text(swapped, ("brace", "free")))
+    assert not inspect_source(path, ImportOptions(stages=("brace", "free"))).problems
+
+
+def test_a_cohort_that_declares_the_wrong_axes(save, save_curve, long_text, backs):
+    turned = [[points * [-1, -1, 1] for points in pair] for pair in backs]
+    rows = "".join(
+        f"{n:03d},{save_curve(f'{n}a.csv', a).name},{save_curve(f'{n}b.csv', b).name}\n"
+        for n, (a, b) in enumerate(turned)
+    )
+    for text in (long_text(turned), f"id,pre_curve,post_curve\n{rows}"):
+        path = save("t.csv", f"# axes: LPS\n{text}")
+        assert inspect_source(path).suggested_axes == "RAS"
+        assert_holds(load_cohort(path, ImportOptions(axes="RAS")), backs)
+
+
 def test_a_patient_entered_twice_shares_a_fold(save, long_text, backs):
     inspection = inspect_source(save("t.csv", long_text([*backs, backs[2]])))
     cohort = inspection.require_cohort()

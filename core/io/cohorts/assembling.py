@@ -12,7 +12,7 @@ from ..inspection import Inspection, Pairing
 from ..options import ImportOptions
 from ..problems import Problem
 from ..tables.cells import cleaned
-from .checks import check_against_others, check_pairing
+from .checks import check_against_others, check_changes, check_pairing
 from .listing import Entry, Listing, Slot
 from .surfaces import add_surfaces
 
@@ -23,7 +23,6 @@ def assemble(
     options = replace(
         options,
         units=listing.declared.units or options.units,
-        axes=listing.declared.axes or options.axes,
         leave_out=tuple(map(cleaned, options.leave_out)),
     )
     check_pairing(listing, options)
@@ -35,12 +34,15 @@ def assemble(
         for visit in sorted(entry.curves)
     ]
     progress(0, 1, "Checking the curves")
-    placing = _place(slots, options)
+    placing = _place(slots, options, listing.declared.axes)
+    if axes := listing.declared.axes:
+        options = replace(options, axes=placing.overruled.get(axes, axes))
     listing.problems += placing.questions
     listing.assumptions[:0] = placing.assumptions
     visits: dict[Slot, Visit] = {}
     if not placing.questions:
         check_against_others(slots, placing, options)
+        check_changes(listing, slots, placing, options)
         for index, curve in placing.curves.items():
             entry, visit = slots[index]
             visits[entry, visit] = Visit(curve, confirmed=entry.curves[visit].declared.confirmed)
@@ -65,10 +67,16 @@ def _read_curves(listing: Listing, progress: Progress) -> None:
             entry.problems.append(Problem.of(error))
 
 
-def _place(slots: list[Slot], options: ImportOptions) -> Placing:
+def _place(slots: list[Slot], options: ImportOptions, manifest_axes: str | None) -> Placing:
+    raws = [entry.curves[visit] for entry, visit in slots]
+    if manifest_axes:
+        raws = [
+            replace(r, declared=replace(r.declared, axes=r.declared.axes or manifest_axes))
+            for r in raws
+        ]
     left_out = set(options.leave_out)
     placing = place(
-        [entry.curves[visit] for entry, visit in slots],
+        raws,
         options,
         voting=[entry.id not in left_out for entry, _ in slots],
     )

@@ -67,6 +67,26 @@ def check_against_others(slots: list[Slot], placing: Placing, options: ImportOpt
     _check_copies([slots[index] for index in placed], profiles, options)
 
 
+def check_changes(
+    listing: Listing, slots: list[Slot], placing: Placing, options: ImportOptions
+) -> None:
+    """Points out visits that seem to be in the wrong order, for one patient or for all."""
+    places = {slots[index]: index for index in placing.curves}
+    paired = [e for e in listing.entries if (e, 0) in places and (e, 1) in places and not e.blocked]
+    if not paired:
+        return
+    pairs = np.array([[places[entry, 0], places[entry, 1]] for entry in paired])
+    change = comparing.changes(placing.profiles[pairs], placing.spans[pairs])
+    first, second = options.stage_labels
+    cure = f"Check that '{first}' and '{second}' are not swapped."
+    if options.stage_keys == ("pre", "post") and comparing.shortens_and_bends(change):
+        cause = "Most backs are shorter and more bent after surgery than before it."
+        listing.problems.append(Problem("swapped", cause, cure, blocks=False))
+    for index in np.flatnonzero(comparing.reversed_changes(change)):
+        cause = f"The change from '{first}' to '{second}' runs against the other patients'."
+        paired[index].problems.append(Problem("swapped", cause, cure, blocks=False))
+
+
 def _check_copies(slots: list[Slot], profiles: Floats, options: ImportOptions) -> None:
     originals = {slots[copy]: slots[first] for copy, first in comparing.copies(profiles)}
     for (entry, visit), (other, stage) in originals.items():

@@ -7,7 +7,7 @@ import numpy as np
 from ...model.arrays import Bools, Floats
 from ...model.frame import axes_matrix
 from ..curves.anatomy import FLAT, WRONG_WAY
-from ..curves.shapes import sway, upright
+from ..curves.shapes import off_chord, sway, upright
 
 # The distances below are squared Mahalanobis distances, of which a usual curve has about 10.
 _USUAL = 45.0
@@ -16,6 +16,8 @@ _FAR = 120.0
 # a quarter turn, so that needs the most.
 _TURNS = {"RAS": 12.0, "RPI": 12.0, "ALS": 40.0, "PRS": 40.0}
 _FEWEST_TO_JUDGE_BY = 10
+# How much likelier a change must be in reverse, as a natural logarithm: about seven times.
+_REVERSED = 2.0
 
 
 def faces_backwards(profiles: Floats) -> Bools:
@@ -42,6 +44,36 @@ def outlying(profiles: Floats) -> Bools:
     # The farthest tenth is set aside, or an outlier would stretch its own yardstick.
     first = _distance_from(profiles)(profiles)
     return _distance_from(profiles[first <= np.quantile(first, 0.9)])(profiles) > _FAR
+
+
+def changes(profiles: Floats, spans: Floats) -> Floats:
+    """A row for each patient: the gain in log length, in side bend, and then in depth and lean.
+
+    `profiles` is (patients, 2, samples, 3) and `spans` (patients, 2), the earlier visit first.
+    """
+    offsets = off_chord(profiles)
+    bend = np.sqrt((offsets[..., 0] ** 2).mean(axis=-1))
+    measures = np.dstack([np.log(spans), bend, offsets[..., 2:-1:4, 1], profiles[..., -1, 1]])
+    return np.asarray(measures[:, 1] - measures[:, 0])
+
+
+def shortens_and_bends(change: Floats) -> bool:
+    """Whether most backs do the opposite of what surgery does, by more than a millimetre or so."""
+    return bool(((change[:, 0] < -0.002) & (change[:, 1] > 0.002)).mean() > 0.5)
+
+
+def reversed_changes(change: Floats) -> Bools:
+    """Which patients' changes are far more like the cohort's when they are read backwards."""
+    if len(change) < _FEWEST_TO_JUDGE_BY:
+        # Too few to learn the spread from: both length and bend must clearly go the other way.
+        gains = change[:, :2] * np.sign(np.median(change[:, :2], axis=0))
+        return np.asarray((gains < [-0.02, -0.005]).all(axis=1))
+    usual = np.median(change, axis=0)
+    slack = 0.002**2 + 0.02**2 / len(change)
+    # Those that look swapped are turned round, or they would stretch their own yardstick.
+    is_suspect = change @ (usual / (change.var(axis=0) + slack)) < 0
+    spread = np.cov(np.where(is_suspect[:, None], -change, change).T) + slack * np.eye(len(usual))
+    return np.asarray(2 * change @ np.linalg.solve(spread, usual) < -_REVERSED)
 
 
 def copies(profiles: Floats) -> Iterator[tuple[int, int]]:

@@ -7,8 +7,7 @@ import numpy as np
 from ...model.arrays import Bools, Ints
 from ...model.errors import InputError
 from ..curves.placing import FEWEST_POINTS
-from ..curves.raw import RawCurve
-from ..curves.reading import in_numbered_order, point_numbers
+from ..curves.reading import curve_maker
 from ..inspection import VisitFiles
 from ..options import ImportOptions
 from ..problems import Problem
@@ -96,15 +95,12 @@ def _add_curves(
     groups = id_codes[rows] * 2 + visits[rows]
     order = np.argsort(groups, kind="stable")
     rows, groups = rows[order], groups[order]
-    values, numbers = points.values[rows], point_numbers(table)
+    curve_of = curve_maker(table, points)
     starts = np.flatnonzero(np.diff(groups, prepend=-1)).tolist()
     for start, end in pairwise([*starts, len(rows)]):
         code, visit = divmod(int(groups[start]), 2)
-        curve = values[start:end]
-        if numbers is not None:
-            curve = in_numbered_order(curve, numbers[rows[start:end]])
         entries[code].files[visit] = files
-        entries[code].curves[visit] = RawCurve(curve, points.declared)
+        entries[code].curves[visit] = curve_of(rows[start:end])
 
 
 def _present(codes: Ints, used: Bools) -> list[int]:

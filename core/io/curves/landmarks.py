@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ...model.errors import InputError
+from ..declarations import Declared
 from ..tables.cells import number
 from ..text import read_text
 from .raw import CurveFile, RawCurve
@@ -19,29 +20,33 @@ def read_picked_points(path: Path) -> CurveFile:
         raise InputError(
             f"Its XML breaks at line {error.position[0]}.", "Save it again from MeshLab."
         ) from error
-    points = [
-        [number(point.get(axis, "")) for axis in "xyz"]
-        for point in root.iter("point")
-        if point.get("active", "1") != "0"
-    ]
-    return CurveFile("MeshLab picked points", [RawCurve(np.reshape(points, (-1, 3)))])
+    active = [point for point in root.iter("point") if point.get("active", "1") != "0"]
+    points = np.reshape(
+        [number(point.get(axis, "")) for point in active for axis in "xyz"], (-1, 3)
+    )
+    labels = [point.get("name", "") for point in active]
+    return CurveFile("MeshLab picked points", [RawCurve.labelled(points, Declared(), labels)])
 
 
 def read_tps(path: Path) -> CurveFile:
-    """A curve for each specimen: its traced curve if it has just one, or else its landmarks."""
+    """A curve for each specimen: its landmarks, or its one traced curve if that has more points."""
     specimens = re.split(r"(?im)^\s*(?=LM3?\s*=)", "\n".join(read_text(path).splitlines()))[1:]
     return CurveFile("TPS", [_specimen(text, place) for place, text in enumerate(specimens, 1)])
 
 
 def _specimen(text: str, place: int) -> RawCurve:
     blocks: list[tuple[float, list[list[float]]]] = []
-    scale = 1.0
+    scale, is_outline = 1.0, False
     for line in text.splitlines():
         name, is_setting, value = (part.strip().upper() for part in line.partition("="))
-        if name in ("LM", "LM3", "POINTS"):
-            blocks.append((number(value), []))
-        elif name == "SCALE":
+        if name == "SCALE":
             scale = number(value, decimal_comma="," in value)
+        elif name in ("OUTLINES", "CURVES"):
+            is_outline = name == "OUTLINES"
+        elif is_outline:
+            continue
+        elif name in ("LM", "LM3", "POINTS"):
+            blocks.append((number(value), []))
         elif name and not is_setting:
             blocks[-1][1].append([number(cell, "." not in line) for cell in line.split()])
     for count, rows in blocks:
@@ -50,5 +55,5 @@ def _specimen(text: str, place: int) -> RawCurve:
                 f"Specimen {place} does not have the points or the scale that it announces.",
                 "Export the file again.",
             )
-    rows = blocks[1 if len(blocks) == 2 else 0][1]
+    rows = max((rows for _, rows in blocks), key=len) if len(blocks) == 2 else blocks[0][1]
     return RawCurve(np.array(rows or np.empty((0, 3))) * scale)

@@ -16,7 +16,7 @@ from ..problems import Problem
 from ..words import counted
 from . import anatomy
 from .raw import RawCurve
-from .shapes import SAMPLES, Shapes, measure, upright
+from .shapes import SAMPLES, Shapes, measure, sway, upright, zigzags
 
 FEWEST_POINTS = 4
 
@@ -27,6 +27,8 @@ class Placing:
 
     # Upright and of span one, to compare shapes by.
     profiles: Floats
+    # From end to end, in mm.
+    spans: Floats
     curves: dict[int, Curve] = field(default_factory=dict)
     frames: dict[int, Frame] = field(default_factory=dict)
     faults: dict[int, Problem] = field(default_factory=dict)
@@ -35,13 +37,15 @@ class Placing:
     assumptions: list[str] = field(default_factory=list)
     suggested_units: str | None = None
     suggested_axes: str | None = None
+    # Declared axes that the shape contradicts, and the given ones that were used instead.
+    overruled: dict[str | None, str] = field(default_factory=dict)
 
 
 def place(
     raws: Sequence[RawCurve], options: ImportOptions, voting: Sequence[bool] | None = None
 ) -> Placing:
     """Only the `voting` curves, by default all, have a say in the common units and axes."""
-    placing = Placing(np.zeros((len(raws), SAMPLES, 3)))
+    placing = Placing(np.zeros((len(raws), SAMPLES, 3)), np.zeros(len(raws)))
     if not raws:
         return placing
     shapes = measure([_measurable(raw.points) for raw in raws])
@@ -56,18 +60,26 @@ def place(
     no_axes = voters & [raw.declared.axes is None for raw in raws]
     units = _settle_units(placing, shapes.spans[no_units], options.units)
     axes = _settle_axes(placing, shapes.samples[no_axes], options.axes)
+    for name in sorted({raw.declared.axes for raw in raws if raw.declared.axes}):
+        declaring = voters & [raw.declared.axes == name for raw in raws]
+        # A few among many are judged one by one, against the others.
+        if 2 * declaring.sum() >= max(voters.sum(), 1):
+            _check_declared_axes(placing, shapes.samples[declaring], name, options.axes)
     if placing.questions:
         return placing
 
     frame_of = cache(Frame)
     declared = [raw.declared for raw in raws]
-    frames = [frame_of(own.axes or axes, own.units or units, own.yaw) for own in declared]
+    frames = [
+        frame_of(placing.overruled.get(own.axes, own.axes) or axes, own.units or units, own.yaw)
+        for own in declared
+    ]
     matrix_of = {frame: frame.matrix.T for frame in set(frames)}
     matrices = np.array([matrix_of[frame] for frame in frames])
     samples = shapes.samples @ matrices
     placing.profiles = upright(samples)
-    spans = shapes.spans * [MM_PER_UNIT[frame.units] for frame in frames]
-    odd_size = _odd_sizes(spans, voters)
+    placing.spans = shapes.spans * [MM_PER_UNIT[frame.units] for frame in frames]
+    odd_size = _odd_sizes(placing.spans, voters)
     lying = placing.profiles[:, -1, 2] < anatomy.LEAST_UPRIGHT
     falling = samples[:, -1, 2] < samples[:, 0, 2]
     for index in np.flatnonzero(sound).tolist():
@@ -76,11 +88,17 @@ def place(
             placing.faults[index] = _size_fault(raw, frame, float(shapes.spans[index]))
         elif lying[index]:
             placing.faults[index] = _lying_fault(raw, frame, shapes.samples[index])
+        elif raw.levels and raw.levels[-1 if falling[index] else 0] == "C7":
+            cause = f"Read as {frame.axes}, the curve is upside down: its lower end is labelled C7."
+            cure = "Correct the labels, or the axes that are declared or given."
+            placing.faults[index] = Problem("axes", cause, cure)
         else:
             points = raw.points @ matrices[index]
             placing.curves[index] = Curve(points[::-1] if falling[index] else points)
             placing.frames[index] = frame
-    placing.assumptions += _declarations([raws[index] for index in placing.curves], options)
+    placing.assumptions += _declarations(
+        [raws[index] for index in placing.curves], options, placing
+    )
     return placing
 
 
@@ -94,6 +112,20 @@ def _misshapen(raw: RawCurve, shapes: Shapes, index: int) -> Problem | None:
             "unreadable",
             f"The curve has only {counted(len(raw.points), 'point')}.",
             f"A back needs at least {FEWEST_POINTS}, from C7 to L5.",
+        )
+    is_jagged = shapes.doubles_back[index] or shapes.leaps[index]
+    if raw.is_paired or (is_jagged and zigzags(raw.points)):
+        return Problem(
+            "order",
+            "The points are left and right pairs, not one line down the back.",
+            "Give one point a level, on the midline.",
+        )
+    if raw.levels and {raw.levels[0], raw.levels[-1]} - {"C7", "L5", ""}:
+        first, *_, last = filter(None, raw.levels)
+        return Problem(
+            "levels",
+            f"The labels say that the curve runs from {first} to {last}, not from C7 to L5.",
+            "Mark the back from C7 to L5, or correct the labels.",
         )
     if shapes.doubles_back[index]:
         return Problem(
@@ -168,6 +200,35 @@ def _settle_axes(placing: Placing, samples: Floats, given: str | None) -> str:
     return axes
 
 
+def _check_declared_axes(
+    placing: Placing, samples: Floats, declared: str, given: str | None
+) -> None:
+    """Programs declare axes by habit, so given ones decide where the shape contradicts them."""
+
+    def fits(axes: str) -> bool:
+        profiles = upright(Frame(axes).to_patient(samples))
+        if np.median(profiles[:, -1, 2]) < anatomy.LEAST_UPRIGHT:
+            return False
+        # One severe side bend can look like a quarter turn, which is too little to overrule a file.
+        is_doubtful = (
+            len(samples) >= anatomy.FEW or np.median(sway(profiles)[:, 1]) < anatomy.WRONG_WAY
+        )
+        return axes == given == declared or not (is_doubtful and anatomy.faces_wrong_way(profiles))
+
+    if fits(declared):
+        return
+    if given and fits(given):
+        placing.overruled[declared] = given
+        return
+    likely = anatomy.likely_axes(samples)
+    placing.suggested_axes = likely[0] if likely else None
+    cause = f"The axes are declared as {declared}, but the back's shape contradicts that."
+    cure = anatomy.axes_advice(likely)
+    if likely and likely[0][2] == declared[2]:
+        cure += f" If the back really is so shaped, give --axes {declared}."
+    placing.questions.append(Problem("axes", cause, cure))
+
+
 def _odd_sizes(spans: Floats, sound: Bools) -> Bools:
     possible = (spans >= anatomy.SHORTEST) & (spans <= anatomy.LONGEST)
     if not (possible & sound).any():
@@ -199,17 +260,25 @@ def _lying_fault(raw: RawCurve, frame: Frame, samples: Floats) -> Problem:
     )
 
 
-def _declarations(raws: list[RawCurve], options: ImportOptions) -> list[str]:
+def _declarations(raws: list[RawCurve], options: ImportOptions, placing: Placing) -> list[str]:
     sentences = []
     for name, given, declared in (
         ("Units", options.units, Counter(raw.declared.units for raw in raws)),
         ("Axes", options.axes, Counter(raw.declared.axes for raw in raws)),
     ):
         for value, count in declared.items():
-            if value:
+            if value in placing.overruled:
+                sentences.append(
+                    f"Axes are {given}, as given: the shape contradicts the {value} declared."
+                )
+            elif value:
                 share = "" if count == len(raws) else f" for {counted(count, 'curve')}"
                 overruled = f" That comes before the {given} given." * (given not in (None, value))
                 sentences.append(f"{name} are {value}{share}, as declared.{overruled}")
+    if trimmed := sum(raw.trimmed for raw in raws):
+        sentences.append(
+            f"Left out, as the labels put them beyond C7 or L5: {counted(trimmed, 'point')}."
+        )
     if yaws := [raw.declared.yaw for raw in raws if raw.declared.yaw]:
         many = f"The pelvis's declared turn is allowed for in {counted(len(yaws), 'curve')}."
         sentences.append(yaw_sentence(yaws[0]) if len(raws) == 1 else many)

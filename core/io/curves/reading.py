@@ -7,13 +7,13 @@ from tokenize import TokenError
 
 import numpy as np
 
-from ...model.arrays import Floats
+from ...model.arrays import Ints
 from ...model.errors import InputError
 from ..declarations import Declared
 from ..problems import blaming
 from ..tables.columns import plain_numbers
-from ..tables.headers import ID_NAMES, ORDER_NAMES, STAGE_NAMES, column_named
-from ..tables.points import read_points
+from ..tables.headers import ID_NAMES, LABEL_NAMES, ORDER_NAMES, STAGE_NAMES, column_named
+from ..tables.points import Points, read_points
 from ..tables.table import TABLE_SUFFIXES, Table, read_table
 from ..text import MAX_CURVE_BYTES, read_bytes
 from .landmarks import read_picked_points, read_tps
@@ -63,17 +63,22 @@ def only_curve(file: CurveFile, path: Path) -> RawCurve:
     return file.curves[0]
 
 
-def in_numbered_order(points: Floats, numbers: Floats) -> Floats:
-    """Rows that a spreadsheet's sort has shuffled, put back by their point numbers."""
-    if (numbers[1:] > numbers[:-1]).all():
-        return points
-    order = np.argsort(numbers)
-    return points[order] if (np.diff(numbers[order]) > 0).all() else points
+def curve_maker(table: Table, points: Points) -> Callable[[Ints], RawCurve]:
+    """A function from some of the table's rows to the curve that they hold."""
+    order_column = column_named(table.header, ORDER_NAMES)
+    numbers = None if order_column is None else plain_numbers(table.columns[order_column])
+    label_column = column_named(table.header, LABEL_NAMES)
+    if not any(table.header) and 0 not in points.columns:
+        label_column = 0
 
+    def curve(rows: Ints) -> RawCurve:
+        # Rows that a spreadsheet's sort has shuffled are put back by their point numbers.
+        if numbers is not None and (np.diff(np.sort(numbers[rows])) > 0).all():
+            rows = rows[np.argsort(numbers[rows])]
+        labels = [] if label_column is None else table.columns[label_column][rows].tolist()
+        return RawCurve.labelled(points.values[rows], points.declared, labels)
 
-def point_numbers(table: Table) -> Floats | None:
-    place = column_named(table.header, ORDER_NAMES)
-    return None if place is None else plain_numbers(table.columns[place])
+    return curve
 
 
 def _read_table(path: Path) -> CurveFile:
@@ -81,20 +86,18 @@ def _read_table(path: Path) -> CurveFile:
     points = read_points(table)
     if points.faults:
         raise next(iter(points.faults.values()))
-    values = points.values[points.is_point]
+    rows = np.flatnonzero(points.is_point)
     for names in (ID_NAMES, STAGE_NAMES[:-1]):
         if (place := column_named(table.header, names)) is not None:
-            count = len(set(table.coded(place)[1][points.is_point].tolist()))
+            count = len(set(table.coded(place)[1][rows].tolist()))
             # An id that changes on every row numbers the points.
-            if 1 < count <= len(values) / 2:
+            if 1 < count <= len(rows) / 2:
                 raise InputError(
                     f"It holds several curves: its {table.header[place]} column has "
                     f"{count:,} values.",
                     "Give one curve a file, or open it as a cohort with id and stage columns.",
                 )
-    if (numbers := point_numbers(table)) is not None:
-        values = in_numbered_order(values, numbers[points.is_point])
-    return CurveFile("table", [RawCurve(values, points.declared)])
+    return CurveFile("table", [curve_maker(table, points)(rows)])
 
 
 def _read_array(path: Path) -> CurveFile:

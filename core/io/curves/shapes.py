@@ -93,3 +93,16 @@ def sway(profiles: Floats) -> Floats:
     """The thoracic bulge less the lumbar hollow, as (x, y, z): on a back it points backwards."""
     offsets = off_chord(profiles)
     return np.asarray(offsets[..., _THORACIC, :].mean(-2) - offsets[..., _LUMBAR, :].mean(-2))
+
+
+def zigzags(points: Floats) -> bool:
+    """Whether (points, 3) alternate between two lines side by side, as left and right pairs do."""
+    if len(points) % 2 or len(points) < 8:
+        return False
+    across = points[1::2] - points[::2]
+    along = (points[-2:] - points[:2]).mean(axis=0)
+    return bool(
+        (
+            np.abs(across @ along) < 0.5 * np.linalg.norm(across, axis=1) * np.linalg.norm(along)
+        ).all()
+    )

@@ -19,6 +19,9 @@ from .raw import CurveFile, RawCurve
 
 _SAVE_AGAIN = "Save it again from 3D Slicer."
 _SYSTEMS = {"0": "RAS", "RAS": "RAS", "1": "LPS", "LPS": "LPS"}
+_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
+# An unplaced point keeps its old coordinates. Only a 15th field, which no header names, tells.
+_UNPLACED = ("0", "1", "3")
 
 
 def read_markups(path: Path) -> CurveFile:
@@ -38,7 +41,7 @@ def read_markups(path: Path) -> CurveFile:
 
 def _markup(markup: dict[str, Any]) -> RawCurve:
     placed = [
-        point["position"]
+        point
         for point in markup["controlPoints"]
         if point.get("positionStatus") not in ("undefined", "preview", "missing")
     ]
@@ -47,9 +50,10 @@ def _markup(markup: dict[str, Any]) -> RawCurve:
     units = units if isinstance(units, str) else units[0]
     frame = Frame(_system(markup.get("coordinateSystem", "LPS")), unit_named(units) or units)
     notes = declared_in([markup.get("description", "")])
-    return RawCurve(
-        np.array(placed, dtype=float).reshape(len(placed), 3),
+    return RawCurve.labelled(
+        np.array([point["position"] for point in placed], dtype=float).reshape(len(placed), 3),
         replace(notes, axes=frame.axes, units=frame.units),
+        [str(point.get("label", "")) for point in placed],
     )
 
 
@@ -63,20 +67,26 @@ def read_fiducials(path: Path) -> CurveFile:
         for line in comments
         if (found := re.match(r"\s*#\s*(\w+)\s*=(.*)", line))
     }
-    names = [name.strip().lower() for name in settings.get("columns", "id,x,y,z").split(",")]
+    names = [name.strip().lower() for name in settings.get("columns", _COLUMNS).split(",")]
     if not {"x", "y", "z"} <= set(names):
         raise InputError("Its list of columns has no x, y and z.", _SAVE_AGAIN)
-    points = []
+    points, labels = [], []
     for place, line in enumerate(lines, 1):
-        if line.strip(" \t,") and not line.lstrip().startswith("#"):
-            cells = dict(zip(names, next(csv.reader([line[:100_000]])), strict=False))
+        if line.strip(" \t\n,") and not line.lstrip().startswith("#"):
+            row = next(csv.reader([line[:100_000]]))
+            if len(row) > 14 and row[14].strip() in _UNPLACED:
+                continue
+            cells = dict(zip(names, row, strict=False))
+            labels.append(cells.get("label", row[0]))
             points.append([number(cells.get(axis, "")) for axis in "xyz"])
             if np.isnan(points[-1]).any():
                 raise InputError(f"Line {place} has no numbers for x, y and z.", _SAVE_AGAIN)
     # Slicer wrote RAS before it began to say so.
     axes = _system(settings.get("coordinatesystem", "RAS"))
     declared = replace(declared_in(comments), axes=axes, units="mm")
-    return CurveFile("3D Slicer fiducials", [RawCurve(np.reshape(points, (-1, 3)), declared)])
+    return CurveFile(
+        "3D Slicer fiducials", [RawCurve.labelled(np.reshape(points, (-1, 3)), declared, labels)]
+    )
 
 
 def _system(name: object) -> str:

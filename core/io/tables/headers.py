@@ -15,6 +15,7 @@ PATIENT_NAMES = ("patient", "patientid", "subject", "subjectid")
 STAGE_NAMES = ("stage", "timepoint", "visit", "phase", "time")
 ORDER_NAMES = ("point", "pointindex", "pointno", "pointnumber", "index", "order", "sequence")
 
+LABEL_NAMES = ("label", "level", "vertebra", "landmark", "point", "name")
 _COORDINATE_WORDS = {"pos", "position", "coord", "coordinate", "coordinates", "point", "points"}
 
 

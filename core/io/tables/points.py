@@ -41,9 +41,15 @@ def read_points(table: Table) -> Points:
     spills, spill_codes = table.coded(len(table.header))
     spilled = np.array([bool(text) for text in spills], dtype=bool)[spill_codes]
     is_point = np.isfinite(values).all(axis=1) & ~spilled
+    is_placed = np.ones(len(table), dtype=bool)
+    # 3D Slicer's tables keep the points that were never placed.
+    if (place := column_named(table.header, ("defined",))) is not None:
+        texts, codes = table.coded(place)
+        is_placed = ~np.isin([key(text) for text in texts], ("0", "false"))[codes]
+    is_point &= is_placed
     units = set(found.units)
     faults: dict[int, InputError] = {}
-    for row in np.flatnonzero(~is_point).tolist():
+    for row in np.flatnonzero(is_placed & ~is_point).tolist():
         cells = [cleaned(column[row]) for column in columns]
         if not any(cells) or table.is_filler(row):
             continue
