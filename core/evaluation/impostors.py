@@ -1,4 +1,4 @@
-"""One case's targets and impostors, under the Euclidean metric and under the learned one."""
+"""One case's nearest target and its impostors, under the Euclidean and the learned metric."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class Surroundings:
 
     distances: Floats
     impostors: Bools
-    # The distance to the farthest target, and the same with the margin added.
+    # The distance to the target, and the same with the margin added.
     perimeter: float
     margin: float
 
@@ -25,7 +25,9 @@ class Surroundings:
 def surroundings(
     insight: MetricInsight, targets: Ints, row: int, indicator: str
 ) -> tuple[Surroundings, Surroundings]:
-    """Before and after learning.
+    """Case `row` and its nearest target, before and after learning.
+
+    Each target has its own margin and its own impostors, so one circle can show only one.
 
     Euclidean distance has no scale to set against the margin. It is given the one that makes
     the cohort's targets as far away, in mean square, as the learned metric does.
@@ -40,16 +42,13 @@ def surroundings(
     rule = outcome_rule(
         inputs, outcomes, targets, "printed" if indicator == "printed" else "impostor"
     )
-    pushed = rule(slice(row, row + 1), slice(None))[0]
+    pushed = rule(slice(row, row + 1), slice(None))[0, 0]
 
     def around(points: Floats) -> Surroundings:
-        squared = ((points - points[row]) ** 2).sum(axis=1)
-        reach = squared[targets[row]]
-        impostors = (pushed & (squared < reach[:, None] + MARGIN)).any(axis=0)
-        # A target can be another target's impostor, and is still shown as a target.
-        impostors[targets[row]] = False
-        farthest = reach.max()
-        return Surroundings(np.sqrt(squared), impostors, farthest**0.5, (farthest + MARGIN) ** 0.5)
+        distances = np.linalg.norm(points - points[row], axis=1)
+        perimeter = float(distances[targets[row, 0]])
+        margin = (perimeter**2 + MARGIN) ** 0.5
+        return Surroundings(distances, pushed & (distances < margin), perimeter, margin)
 
     scale = np.sqrt(pull(insight.mapped) / (pull(insight.inputs) or 1.0))
     return around(insight.inputs * scale), around(insight.mapped)

@@ -10,6 +10,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from backvalley import load_cohort
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.evaluation.analyses.classification import classify
 from backvalley.core.evaluation.analyses.learning_curve import learning_curve
@@ -276,10 +277,35 @@ def test_convergence_ends_at_the_certified_gap(study):
 def test_impostors_are_drawn_at_their_learned_distance(study):
     state = study.results["lmnn"].state
     figure, drawn = draw("impostors", study, case=study.cohort.cases[2].id)
-    targets = state["metric.targets"][2]
+    targets = state["metric.targets"][2, :1]
     assert column(drawn, "case", metric="Learned", role="Target") == list(targets + 1)
     expected = np.linalg.norm(state["points"][targets] - state["points"][2], axis=1)
     np.testing.assert_allclose(np.hypot(*figure.axes[1].lines[1].get_data()), expected)
+
+
+def assert_impostors_obey_the_legend(study):
+    drawn_as = set()
+    for case in study.cohort.cases[:: len(study.cohort) // 10]:
+        figure, _ = draw("impostors", study, case=case.id)
+        names = [text.get_text().replace("\n", " ") for text in figure.legends[0].get_texts()]
+        for axes in figure.axes:
+            radii = dict(zip(names, (np.hypot(*a.get_data()) for a in axes.lines), strict=True))
+            margin = radii["Margin"][0]
+            assert radii["Target"] == pytest.approx(radii["Target's distance"][:1])
+            assert (np.r_[radii["Impostor"], radii["Like outcome"]] < margin).all()
+            assert (np.r_[radii["Pushed out"], radii["Other case"]] >= margin).all()
+            assert f"\n{len(radii['Impostor'])} impostor" in axes.get_title()
+            drawn_as |= {name for name in names if len(radii[name])}
+    assert drawn_as >= {"Impostor", "Like outcome", "Pushed out", "Other case"}
+
+
+def test_each_case_lies_where_the_impostor_legend_says(study):
+    assert_impostors_obey_the_legend(study)
+
+
+def test_each_real_case_lies_where_the_impostor_legend_says(real_data):
+    cohort = load_cohort(real_data / "back-to-spine" / "curves.csv", stages=("back", "spine"))
+    assert_impostors_obey_the_legend(train(Study(cohort).with_only("lmnn").with_settings(folds=2)))
 
 
 def test_each_pane_holds_that_methods_held_out_prediction(study):

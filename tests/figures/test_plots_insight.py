@@ -62,8 +62,8 @@ def test_impostors_follow_the_definition(dataset):
         _, after = surroundings(MetricInsight(dataset, components), targets, row, "impostor")
         expected = {
             other
-            for target in targets[row]
-            for other in set(range(40)) - set(targets[row])
+            for target in targets[row, :1]
+            for other in range(40)
             if outcomes[row, other] > outcomes[row, target]
             and learned[row, other] < learned[row, target] + 1
         }

@@ -1,4 +1,4 @@
-"""One case's targets and impostors before and after learning, from the cohort's own data."""
+"""One case's target and impostors before and after learning, from the cohort's own data."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -52,7 +52,7 @@ def draw_impostors(figure: "FigureBase", context: Context, options: ImpostorOpti
     width, height = room(figure)
     tall = height > 1.25 * width
     for axes, (name, seen) in zip(figure.subplots(1 + tall, 2 - tall), stages.items(), strict=True):
-        roles = _roles(seen, before, targets[row], row)
+        roles = _roles(seen, before, targets[row, 0], row)
         entries = _draw_stage(axes, seen, roles, angles, reach, look, metric.method.colour)
         count = int(seen.impostors.sum())
         axes.set_title(f"{name}\n{count} impostor{'s' * (count != 1)}", size=look.small_text)
@@ -67,24 +67,26 @@ def draw_impostors(figure: "FigureBase", context: Context, options: ImpostorOpti
     add_legend(figure, entries, look, NOT_HELD_OUT, may_stand_beside=False)
     return Drawn(
         Table(["metric", "case", "role", "distance"], rows),
-        f"{name} with its {targets.shape[1]} targets, before and after learning "
-        f"{metric.method.label}. An impostor is a case that the loss pushes away and that lies "
-        f"within the margin of a target's distance: {before.impostors.sum()} before, "
-        f"{after.impostors.sum()} after. Distances from the centre are exact; directions mean "
+        f"{name} with its nearest target, before and after learning {metric.method.label}. Inside "
+        "the margin, a case is an impostor if the loss pushes it away "
+        f"({before.impostors.sum()} before, {after.impostors.sum()} after), and otherwise has an "
+        "outcome as like this one's as the target has. Pushed out are former impostors beyond the "
+        "margin; far cases are not drawn. Distances from the centre are exact; directions mean "
         "nothing, but are the same in both pictures. Euclidean distances are scaled so that the "
         f"cohort's targets are as far away, in mean square, as after learning. {metric.caveat}",
     )
 
 
-def _roles(seen: Surroundings, before: Surroundings, targets: Ints, row: int) -> dict[str, Ints]:
-    other = ~seen.impostors & ~before.impostors
-    other[[row, *targets]] = False
+def _roles(seen: Surroundings, before: Surroundings, target: int, row: int) -> dict[str, Ints]:
+    inside, other = seen.distances < seen.margin, ~seen.impostors
+    other[[row, target]] = False
     return {
         "Anchor": np.array([row]),
-        "Target": targets,
+        "Target": np.array([target]),
         "Impostor": np.flatnonzero(seen.impostors),
-        "Pushed out": np.flatnonzero(before.impostors & ~seen.impostors),
-        "Other case": np.flatnonzero(other),
+        "Like outcome": np.flatnonzero(other & inside),
+        "Pushed out": np.flatnonzero(other & before.impostors),
+        "Other case": np.flatnonzero(other & ~inside & ~before.impostors),
     }
 
 
@@ -102,6 +104,7 @@ def _draw_stage(
         "Anchor": {"marker": "*", "color": look.ink, "ms": 2 * size, "mew": 0, "zorder": 5},
         "Target": {"marker": "o", "color": look.ink, "ms": 1.1 * size, "mew": 0, "zorder": 4},
         "Impostor": {"marker": "^", "color": colour, "ms": 1.2 * size, "mew": 0, "zorder": 3},
+        "Like outcome": {"marker": "o", "color": look.ink, "ms": 0.7 * size, "mfc": "none"},
         "Pushed out": {"marker": "^", "color": colour, "ms": size, "mfc": "none"},
         "Other case": {"marker": "o", "color": look.muted, "ms": 0.45 * size, "mew": 0},
     }
@@ -109,14 +112,11 @@ def _draw_stage(
     for role, members in roles.items():
         near = members[seen.distances[members] <= reach]
         places = seen.distances[near] * np.exp(1j * angles[near])
-        style: dict[str, Any] = {
-            "mew": 0.45 * look.line,
-            "clip_on": False,
-            "in_layout": False,
-        } | styles[role]
-        entries.append((axes.plot(places.real, places.imag, ls="none", **style)[0], role))
+        style: dict[str, Any] = {"mew": 0.45 * look.line, "ls": "none", "in_layout": False}
+        (dots,) = axes.plot(places.real, places.imag, clip_on=False, **style | styles[role])
+        entries.append((dots, role))
     circle = np.exp(1j * np.linspace(0, 2 * np.pi, 120))
-    rings = (("Farthest target", seen.perimeter, "-"), ("Margin", seen.margin, (0, (4, 3))))
+    rings = (("Target's distance", seen.perimeter, "-"), ("Margin", seen.margin, (0, (4, 3))))
     for name, radius, dashes in rings:
         points = radius * circle
         style = {"color": look.muted, "lw": 0.5 * look.line, "ls": dashes, "zorder": 1}
