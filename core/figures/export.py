@@ -2,8 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -18,7 +17,7 @@ from PIL import Image
 from ..model.files import replacing
 from ..study.saved_figures import Format, Width
 from .flattening import flatten
-from .fonts import can_embed
+from .fonts import can_draw, can_embed
 from .journals import MM_PER_INCH, Page, journal_named, page_for
 from .outputs import format_of
 from .sheet import blank_sheet, finish, is_cut_off
@@ -40,10 +39,12 @@ _ON_PAPER: dict[Any, Any] = {
     "savefig.bbox": None,
 }
 _TOO_SMALL = "Some text does not fit: make the figure larger, or show less in it."
-_WARNINGS = {
-    "constrained_layout not applied": _TOO_SMALL,
-    "Glyph": "No installed font has some of the letters: install one that does, such as Noto Sans.",
-}
+_NO_FONT = (
+    "No installed font has some of the letters: install Noto Sans for that script, and clear "
+    "matplotlib's font cache."
+)
+# `_notes` finds both faults in the figure itself, and says them in plain words.
+warnings.filterwarnings("ignore", "constrained_layout not applied|Glyph .* missing from font")
 
 
 @dataclass(frozen=True)
@@ -98,23 +99,23 @@ def picture(drawing: Drawing[Result], dpi: float) -> tuple[Image.Image, Made[Res
     width, height = drawing.page.pixels(dpi)
     # matplotlib rounds the size down.
     inches = (width + 0.01) / dpi, (height + 0.01) / dpi
-    with _printing(drawing.page) as notes:
+    with styled(drawing.page.journal.look), matplotlib.rc_context(_ON_PAPER):
         figure, result = _drawn(drawing, inches, dpi)
         pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-        notes += [_TOO_SMALL] * is_cut_off(figure)
+        notes = _notes(figure)
     image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
-    return image, Made(result, tuple(dict.fromkeys(notes)))
+    return image, Made(result, notes)
 
 
 def _vectors(drawing: Drawing[Result], kind: Format, content: io.BytesIO) -> Made[Result]:
     page = drawing.page
     inches = page.width_mm / MM_PER_INCH, page.height_mm / MM_PER_INCH
-    with _printing(page) as notes:
+    with styled(page.journal.look), matplotlib.rc_context(_ON_PAPER):
         figure, result = _drawn(drawing, inches, page.dpi)
         FigureCanvasAgg(figure)
         figure.draw_without_rendering()
         figure.set_layout_engine(None)
-        notes += [_TOO_SMALL] * is_cut_off(figure)
+        notes = _notes(figure)
         if kind == "eps":
             flatten(figure)
         if kind != "svg":
@@ -124,7 +125,7 @@ def _vectors(drawing: Drawing[Result], kind: Format, content: io.BytesIO) -> Mad
                     # Any path effect turns text into outlines.
                     text.set_path_effects(text.get_path_effects() or [Normal()])
         figure.savefig(content, format=kind, dpi=page.dpi, metadata=_METADATA[kind])
-    return Made(result, tuple(dict.fromkeys(notes)))
+    return Made(result, notes)
 
 
 def _drawn(
@@ -136,17 +137,13 @@ def _drawn(
     return figure, result
 
 
-@contextmanager
-def _printing(page: Page) -> Iterator[list[str]]:
-    """The journal's style. Warnings that the user can act on join the list, in plain words."""
-    notes: list[str] = []
-    recording = warnings.catch_warnings(record=True)
-    with styled(page.journal.look), matplotlib.rc_context(_ON_PAPER), recording as caught:
-        for start in _WARNINGS:
-            warnings.filterwarnings("always", start)
-        yield notes
-    for each in caught:
-        known = [note for start, note in _WARNINGS.items() if str(each.message).startswith(start)]
-        notes += known
-        if not known:
-            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+def _notes(figure: Figure) -> tuple[str, ...]:
+    """What the user can mend in a figure that has been drawn."""
+    # A layout that finds no room leaves the axes where their grid put them.
+    crowded = any(
+        (cell := axes.get_subplotspec())
+        and axes.get_position(original=True).bounds == cell.get_position(figure).bounds
+        for axes in figure.axes
+    )
+    boxes = not can_draw("".join(text.get_text() for text in figure.findobj(Text)))
+    return (_TOO_SMALL,) * (crowded or is_cut_off(figure)) + (_NO_FONT,) * boxes

@@ -50,6 +50,16 @@ class Drawn:
 
 
 @dataclass(frozen=True)
+class Needs:
+    """What must be trained before a figure is drawn, besides the methods that its options name."""
+
+    # What stands in where they name none: "next" fills each gap in the study's order.
+    methods: Literal["all", "recommended", "metric", "next", "none"] = "all"
+    # Its rib hump is turned by a model of its own, which reads every surface to learn.
+    predicted_trunk: bool = False
+
+
+@dataclass(frozen=True)
 class FigureKind:
     name: str
     label: str
@@ -62,3 +72,7 @@ class FigureKind:
     aspect: float = 0.8
     # In place of `aspect`, where the options decide the shape.
     aspect_for: Callable[[Any], float] | None = None
+    # A function where the options decide.
+    needs: Needs | Callable[[Any], Needs] = Needs()
+    # Its `case` is the subject, so a new panel starts at the selected patient.
+    of_one_patient: bool = False

@@ -23,7 +23,7 @@ def kind_named(name: str) -> FigureKind:
 
 
 def shows_patients(kind: FigureKind) -> bool:
-    return kind in GROUPS["Patients"] or kind.name == "side-by-side"
+    return kind.of_one_patient
 
 
 def options_of(panel: Panel) -> Options:

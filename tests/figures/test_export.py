@@ -134,6 +134,20 @@ def test_crossing_bands_look_the_same_in_eps(tmp_path):
     assert samples[0] == pytest.approx(samples[1], abs=3)
 
 
+@pytest.mark.filterwarnings("ignore:constrained_layout")
+def test_plots_squeezed_to_nothing_are_reported():
+    def squeezed(figure):
+        for axes in figure.subplots(1, 4):
+            axes.set(xticks=[], yticks=[])
+        figure.axes[2].set_yticks([0], ["Long " * 9])
+        figure.axes[1].yaxis.tick_right()
+        figure.axes[1].set_yticks([1], ["Long " * 9])
+
+    page = page_for(JOURNALS["nature"], "single", 0.8)
+    assert "not fit" in picture(Drawing(page, squeezed, False), 60)[1].notes[0]
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_text_that_does_not_fit_or_has_no_font_is_reported():
     page = page_for(JOURNALS["nature"], "single", 0.8)
     for title, words in (

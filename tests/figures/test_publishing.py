@@ -114,6 +114,7 @@ def test_the_arrows_in_the_csv_are_the_true_shifts(forecaster, tmp_path):
     assert float(top["value_mm"]) == pytest.approx(np.linalg.norm(shift), abs=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_awkward_names_stay_literal(trained_study, tmp_path):
     methods = zip(trained_study.methods, AWKWARD, strict=False)
     study = trained_study.with_methods([m.model_copy(update={"label": n}) for m, n in methods])

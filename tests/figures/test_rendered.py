@@ -14,6 +14,7 @@ from matplotlib.text import Text
 from PIL import Image
 from pypdf import PdfReader
 
+from backvalley import Study, demo_cohort, train
 from backvalley.core.figures.compose import drawing_of
 from backvalley.core.figures.export import Drawing, picture, save_drawing
 from backvalley.core.figures.journals import JOURNALS, Page
@@ -135,6 +136,21 @@ def test_the_montage_runs_from_the_best_case_to_the_worst(trained_study):
     best, middle, worst = (errors[number - 1] for number in dict.fromkeys(r[0] for r in table.rows))
     assert (best, worst) == (errors.min(), errors.max())
     assert 14 <= (errors < middle).sum() <= 15
+
+
+def test_the_montage_prints_its_errors_in_order_under_rigid_registration():
+    study = Study(demo_cohort(12, surfaces=False)).with_only("ridge")
+    study = train(study.with_settings(folds=3, registration="rigid"))
+    saved = SavedFigure(name="m", panels=[Panel(kind="montage", options={"count": 12})])
+    drawing = drawing_of(saved, Forecaster(study))
+
+    def printed(figure):
+        drawing.draw(figure)
+        texts = dict.fromkeys(figure.findobj(Text))
+        return re.findall(r"(\d+\.\d) mm", " ".join(text.get_text() for text in texts))
+
+    errors = np.sort(study.evaluation.case_errors("ridge", "mm"))
+    assert picture(replace(drawing, draw=printed), 40)[1].result == [f"{e:.1f}" for e in errors]
 
 
 def test_figures_say_what_they_lack(trained_study):

@@ -15,8 +15,6 @@ from backvalley.core.figures.look import AFTER, BEFORE, LIGHT, PREDICTED
 from backvalley.core.figures.patient.kinds import KINDS
 from backvalley.core.figures.scenes.building import (
     ILLUSTRATION,
-    case_scene,
-    case_scenes,
     subject_scenes,
 )
 from backvalley.core.figures.scenes.camera import VIEWS, Camera, Projection
@@ -48,6 +46,14 @@ cameras = st.builds(
     shift_right=st.floats(-50, 50),
     shift_up=st.floats(-50, 50),
 )
+
+
+def case_scenes(forecaster, options):
+    return subject_scenes(Subject.of(forecaster, options.case, options.method), options)
+
+
+def case_scene(forecaster, options):
+    return case_scenes(forecaster, options)[0]
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 """The plots of one patient. Importing this does not load matplotlib."""
 
-from ..kind import FigureKind
+from ..kind import FigureKind, Needs
 from . import curves, similar
 
 KINDS: tuple[FigureKind, ...] = (
@@ -11,6 +11,8 @@ KINDS: tuple[FigureKind, ...] = (
         curves.CurvesOptions,
         curves.draw,
         aspect=0.95,
+        needs=Needs("recommended"),
+        of_one_patient=True,
     ),
     FigureKind(
         "similar",
@@ -19,5 +21,7 @@ KINDS: tuple[FigureKind, ...] = (
         similar.SimilarOptions,
         similar.draw,
         aspect=1.1,
+        needs=Needs("metric"),
+        of_one_patient=True,
     ),
 )

@@ -1,6 +1,6 @@
 """Every plot of the comparison. Importing this loads neither matplotlib nor scikit-learn."""
 
-from ..kind import FigureKind
+from ..kind import FigureKind, Needs
 from . import (
     analyses,
     cartesian,
@@ -64,6 +64,7 @@ KINDS: tuple[FigureKind, ...] = (
         cases.CasesOptions,
         cases.draw_cases,
         aspect=0.97,
+        needs=Needs("next"),
     ),
     FigureKind(
         "side-by-side",
@@ -73,6 +74,8 @@ KINDS: tuple[FigureKind, ...] = (
         trunk_figures.draw_side_by_side,
         aspect=1.3,
         aspect_for=trunk_figures.side_by_side_aspect,
+        needs=Needs(predicted_trunk=True),
+        of_one_patient=True,
     ),
     FigureKind(
         "weights",
@@ -81,6 +84,7 @@ KINDS: tuple[FigureKind, ...] = (
         MetricOptions,
         learned.draw_weights,
         aspect=1.0,
+        needs=Needs("metric"),
     ),
     FigureKind(
         "spectrum",
@@ -88,6 +92,7 @@ KINDS: tuple[FigureKind, ...] = (
         "Each mode's share of a metric's distance.",
         MetricOptions,
         learned.draw_spectrum,
+        needs=Needs("metric"),
     ),
     FigureKind(
         "modes",
@@ -96,6 +101,7 @@ KINDS: tuple[FigureKind, ...] = (
         learned.ModesOptions,
         learned.draw_modes,
         aspect=1.0,
+        needs=Needs("metric"),
     ),
     FigureKind(
         "trunk-mode",
@@ -104,6 +110,7 @@ KINDS: tuple[FigureKind, ...] = (
         trunk_figures.TrunkModeOptions,
         trunk_figures.draw_trunk_mode,
         aspect=0.75,
+        needs=Needs("metric"),
     ),
     FigureKind(
         "convergence",
@@ -111,6 +118,7 @@ KINDS: tuple[FigureKind, ...] = (
         "How the solver closed in on its certified bound.",
         MetricOptions,
         learned.draw_convergence,
+        needs=Needs("metric"),
     ),
     FigureKind(
         "impostors",
@@ -119,6 +127,7 @@ KINDS: tuple[FigureKind, ...] = (
         impostors.ImpostorOptions,
         impostors.draw_impostors,
         aspect=0.8,
+        needs=Needs("metric"),
     ),
     FigureKind(
         "map",
@@ -127,6 +136,7 @@ KINDS: tuple[FigureKind, ...] = (
         cohort_map.MapOptions,
         cohort_map.draw_map,
         aspect=0.9,
+        needs=Needs("metric"),
     ),
     FigureKind(
         "sweep",
@@ -134,6 +144,7 @@ KINDS: tuple[FigureKind, ...] = (
         "A method's error at each value of a setting, with the nested score.",
         AnalysisOptions,
         analyses.draw_sweep,
+        needs=Needs("none"),
     ),
     FigureKind(
         "learning-curve",
@@ -142,6 +153,7 @@ KINDS: tuple[FigureKind, ...] = (
         AnalysisOptions,
         analyses.draw_learning,
         aspect=1.0,
+        needs=Needs("none"),
     ),
     FigureKind(
         "outside-test",
@@ -150,6 +162,7 @@ KINDS: tuple[FigureKind, ...] = (
         AnalysisOptions,
         intervals.draw_outside,
         aspect=0.7,
+        needs=Needs("none"),
     ),
     FigureKind(
         "confusion",
@@ -158,5 +171,6 @@ KINDS: tuple[FigureKind, ...] = (
         analyses.ConfusionOptions,
         analyses.draw_confusion,
         aspect=0.95,
+        needs=Needs("none"),
     ),
 )

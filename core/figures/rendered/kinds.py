@@ -1,6 +1,6 @@
 """Every 3D figure. Importing this loads neither matplotlib nor VTK."""
 
-from ..kind import FigureKind
+from ..kind import FigureKind, Needs
 from ..scenes.options import SceneOptions
 from . import montage, views
 from .options import DisplacementOptions, DistanceOptions, MontageOptions, PredictedBackOptions
@@ -15,6 +15,8 @@ KINDS: tuple[FigureKind, ...] = (
         SceneOptions,
         views.draw_overlay,
         aspect_for=lambda layers: _THREE_TRUNKS if layers.surface == "side by side" else _ONE_TRUNK,
+        needs=lambda layers: Needs("recommended", layers.shows_predicted_trunk),
+        of_one_patient=True,
     ),
     FigureKind(
         "displacement",
@@ -23,6 +25,11 @@ KINDS: tuple[FigureKind, ...] = (
         DisplacementOptions,
         views.draw_displacement,
         _ONE_TRUNK,
+        needs=lambda o: Needs(
+            "recommended" if o.surface == "predicted" or o.towards != "actual" else "none",
+            o.surface == "predicted",
+        ),
+        of_one_patient=True,
     ),
     FigureKind(
         "distance",
@@ -31,6 +38,8 @@ KINDS: tuple[FigureKind, ...] = (
         DistanceOptions,
         views.draw_distance,
         1.2,
+        needs=lambda o: Needs("recommended", True) if "predicted" in o.pair else Needs("none"),
+        of_one_patient=True,
     ),
     FigureKind(
         "predicted-back",
@@ -39,6 +48,8 @@ KINDS: tuple[FigureKind, ...] = (
         PredictedBackOptions,
         views.draw_predicted_back,
         _THREE_TRUNKS,
+        needs=Needs("recommended", predicted_trunk=True),
+        of_one_patient=True,
     ),
     FigureKind(
         "montage",
@@ -47,5 +58,6 @@ KINDS: tuple[FigureKind, ...] = (
         MontageOptions,
         montage.draw,
         aspect_for=montage.aspect,
+        needs=lambda options: Needs("recommended", options.surface == "predicted"),
     ),
 )

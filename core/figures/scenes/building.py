@@ -9,7 +9,6 @@ import numpy as np
 from ...model.cohort import Cohort
 from ...model.curve import Curve
 from ...model.levels import LEVEL_POSITIONS
-from ...study.forecaster import Forecaster
 from ..look import PREDICTED
 from .options import SceneOptions
 from .scene import Arrows, ColourBar, Framing, Line, Scene, Skin, Tube, level_labels
@@ -22,17 +21,6 @@ _DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", 
 _SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
 _TINTS: dict[Stage, str] = {"before": "#8FC1E3", "predicted": "#8FD6BE", "after": "#F2B48A"}
 _CURVE_POINTS = 120
-
-
-def case_scene(forecaster: Forecaster, options: SceneOptions, *, full: bool = False) -> Scene:
-    """In one pane: of trunks side by side, the first."""
-    return case_scenes(forecaster, options, full=full)[0]
-
-
-def case_scenes(
-    forecaster: Forecaster, options: SceneOptions, *, full: bool = False
-) -> tuple[Scene, ...]:
-    return subject_scenes(Subject.of(forecaster, options.case, options.method, full=full), options)
 
 
 def subject_scenes(subject: Subject, options: SceneOptions) -> tuple[Scene, ...]:

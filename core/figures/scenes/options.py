@@ -52,5 +52,10 @@ class SceneOptions(Camera):
         "case", "Overlay", "Another patient, whose curves are drawn at this one's size."
     )
 
+    @property
+    def shows_predicted_trunk(self) -> bool:
+        compared = self.surface in ("overlaid", "distance") and "predicted" in self.pair
+        return compared or self.surface in ("predicted", "side by side")
+
     def seen_from(self, camera: Camera) -> "SceneOptions":
         return self.model_copy(update={name: getattr(camera, name) for name in Camera.model_fields})

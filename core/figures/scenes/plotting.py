@@ -25,13 +25,6 @@ _LIFT_MM = 2000.0
 _LIGHTS = ((42, -42, 0.62), (20, 58, 0.3), (-10, 0, 0.14))
 
 
-def show_scenes(plotter: Any, scenes: Sequence[Scene], camera: Camera, look: Look) -> None:
-    """Side by side, in a plotter of its final size made with `lighting="none"`."""
-    theatre = Theatre(plotter)
-    theatre.show(scenes, look)
-    theatre.aim(camera, *plotter.window_size)
-
-
 class Theatre:
     """Keeps its renderers and actors from one scene to the next. It never renders."""
 

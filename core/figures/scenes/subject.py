@@ -6,8 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...geometry.deformation import deform
-from ...geometry.surface_distance import back_distance, signed_distance
+from ...geometry.surface_distance import signed_distance
 from ...model.arrays import Floats
 from ...model.cohort import Case, Cohort, Visit
 from ...model.curve import Curve
@@ -16,6 +15,7 @@ from ...model.prediction import Prediction
 from ...model.surface import Surface
 from ...study.admission import is_stray
 from ...study.forecaster import Forecaster
+from ...study.predicted_surface import bent, predicted_surface, surface_error, visit_surface
 from ..look import AFTER, BEFORE, PREDICTED
 from .meshes import Mesh, visit_mesh
 from .scene import LineStyle
@@ -108,21 +108,15 @@ class Subject:
 
     def whole_surface(self, stage: Stage) -> Surface:
         """Every triangle, with L5 where it was before surgery."""
-        case = self.case
-        visit = case.after if stage == "after" else case.before
-        if stage not in self.scanned or visit is None or visit.surface is None:
+        if stage not in self.scanned:
             raise InputError(f"This case has no {stage} surface.")
-        surface = visit.surface.load().shifted(case.before.curve.l5 - visit.curve.l5)
-        if stage != "predicted":
-            return surface
-        assert self.prediction
-        predicted = self.prediction.curve.starting_at(visit.curve.l5)
-        return deform(surface, visit.curve, predicted, self.prediction.rotation_change)
+        if stage == "predicted" and self.prediction:
+            return predicted_surface(self.case, self.prediction)
+        return visit_surface(self.case, self.case.after if stage == "after" else self.case.before)
 
     def surface_error(self) -> float:
-        """RMS mm from the predicted back to the true one, on the full surfaces."""
-        curve = self.curves["predicted"].starting_at(self.case.before.curve.l5)
-        return back_distance(self.whole_surface("predicted"), self.whole_surface("after"), curve)
+        assert self.prediction
+        return surface_error(self.case, self.prediction)
 
     def _load(self, stage: Stage) -> Mesh | None:
         if stage != "predicted":
@@ -131,5 +125,4 @@ class Subject:
         before = self.mesh("before")
         if before is None or self.prediction is None:
             return None
-        start, end = self.curves["before"], self.curves["predicted"]
-        return Mesh.of(deform(before.surface, start, end, self.prediction.rotation_change))
+        return Mesh.of(bent(before.surface, self.curves["before"], self.prediction))
