@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import suppress
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 Result = TypeVar("Result")
 
@@ -52,12 +52,10 @@ class ProcessPool:
     def submit(self, task: Callable[..., Result], *arguments: object) -> Future[Result]:
         from loky import ProcessPoolExecutor
 
-        future: Future[Result]
         with self._lock:
             with suppress(BrokenExecutor):
                 if self._executor:
-                    future = self._executor.submit(task, *arguments)
-                    return future
+                    return cast(Future[Result], self._executor.submit(task, *arguments))
             self._executor = ProcessPoolExecutor(
                 self.size,
                 timeout=self._idle_seconds,
@@ -65,8 +63,7 @@ class ProcessPool:
                 initargs=(os.getpid(), *self._manner),
                 env=self._environment,
             )
-            future = self._executor.submit(task, *arguments)
-            return future
+            return cast(Future[Result], self._executor.submit(task, *arguments))
 
     def run(
         self, tasks: Iterable[Callable[[], Result]], watch: Callable[[list[Result]], None]
@@ -108,7 +105,7 @@ class ProcessPool:
 def _begin(parent_id: int, quiet: bool, background: bool) -> None:
     import psutil
 
-    follow_parent(parent_id)
+    _follow_parent(parent_id)
     if quiet:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     if background:
@@ -116,7 +113,7 @@ def _begin(parent_id: int, quiet: bool, background: bool) -> None:
             psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
 
 
-def follow_parent(parent_id: int) -> None:
+def _follow_parent(parent_id: int) -> None:
     """Leave Ctrl-C to the parent, and never outlive it, even if it is killed."""
     import psutil
 

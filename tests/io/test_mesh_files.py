@@ -248,9 +248,9 @@ def test_a_comment_declares_the_units(tmp_path, comment, units, scale):
 def test_the_vtk_reader_does_not_outlive_a_killed_parent():
     script = (
         "import os, time\n"
-        "from backvalley.core.io.meshes.vtk_files import _child\n"
-        "print(_child().submit(os.getpid).result(), flush=True)\n"
-        "_child().submit(time.sleep, 60).result()"
+        "from backvalley.core.io.meshes.vtk_files import _POOL\n"
+        "print(_POOL.submit(os.getpid).result(), flush=True)\n"
+        "_POOL.submit(time.sleep, 60).result()"
     )
     command = [sys.executable, "-c", script]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:

@@ -1,19 +1,19 @@
 """VTP and legacy VTK, read by VTK in a child process, where a crash ends nothing else."""
 
-import os
 import re
 import threading
 from concurrent.futures import BrokenExecutor
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...model.errors import InputError
+from ...model.processes import ProcessPool
 from .parsing import RawMesh, damaged, refuse_too_many, strip_triangles, triangles
 
-_IDLE_SECONDS = 10
+# Kept between files, as starting it costs more than reading one.
+_POOL = ProcessPool(idle_seconds=10, most=1, quiet=True)
 # One file at a time, so that a crash is blamed on the file that caused it.
 _turn = threading.Lock()
 
@@ -27,28 +27,9 @@ def read_vtk(path: Path) -> RawMesh:
         refuse_too_many(int(count), "points")
     with _turn:
         try:
-            mesh: RawMesh = _child().submit(_read, path.resolve()).result()
+            return _POOL.submit(_read, path.resolve()).result()
         except BrokenExecutor:
-            _child.cache_clear()
             raise damaged("VTK cannot read it") from None
-    return mesh
-
-
-@cache
-def _child() -> Any:
-    """Kept between files, as starting it costs more than reading one."""
-    from loky import ProcessPoolExecutor
-
-    return ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=_begin, initargs=(os.getpid(),)
-    )
-
-
-def _begin(parent_id: int) -> None:
-    from ...model.processes import follow_parent
-
-    follow_parent(parent_id)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _read(path: Path) -> RawMesh:
