@@ -108,12 +108,7 @@ def _reading(reading: Reading) -> Summary:
 
 
 def _files(files: VisitFiles | None) -> Summary | None:
-    if files is None:
-        return None
-    return {
-        "curve": files.curve and str(files.curve),
-        "surface": files.surface and str(files.surface),
-    }
+    return None if files is None else {k: v and str(v) for k, v in vars(files).items()}
 
 
 def _problem(problem: Problem) -> Summary:

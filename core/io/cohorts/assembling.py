@@ -13,7 +13,7 @@ from ..options import ImportOptions
 from ..problems import Problem
 from ..tables.cells import cleaned
 from .checks import check_against_others, check_changes, check_pairing
-from .listing import Entry, Listing, Slot
+from .listing import Listing, Slot
 from .surfaces import add_surfaces
 
 
@@ -34,7 +34,11 @@ def assemble(
         for visit in sorted(entry.curves)
     ]
     progress(0, 1, "Checking the curves")
-    placing = _place(slots, options, listing.declared.axes)
+    raws = [entry.curves[visit] for entry, visit in slots]
+    left_out = set(options.leave_out)
+    placing = place(raws, options, voting=[entry.id not in left_out for entry, _ in slots])
+    for index, fault in placing.faults.items():
+        slots[index][0].add_problem(fault, slots[index][1], options)
     if axes := listing.declared.axes:
         options = replace(options, axes=placing.overruled.get(axes, axes))
     listing.problems += placing.questions
@@ -61,29 +65,12 @@ def _read_curves(listing: Listing, progress: Progress) -> None:
     for done, (entry, visit, path) in enumerate(unread):
         progress(done, len(unread), "Reading the curves")
         try:
-            entry.curves[visit] = read_raw_curve(path)
-            listing.synthetic |= entry.curves[visit].declared.synthetic
+            raw = read_raw_curve(path)
+            declared = replace(raw.declared, axes=raw.declared.axes or listing.declared.axes)
+            entry.curves[visit] = replace(raw, declared=declared)
+            listing.synthetic |= declared.synthetic
         except InputError as error:
             entry.problems.append(Problem.of(error))
-
-
-def _place(slots: list[Slot], options: ImportOptions, manifest_axes: str | None) -> Placing:
-    raws = [entry.curves[visit] for entry, visit in slots]
-    if manifest_axes:
-        raws = [
-            replace(r, declared=replace(r.declared, axes=r.declared.axes or manifest_axes))
-            for r in raws
-        ]
-    left_out = set(options.leave_out)
-    placing = place(
-        raws,
-        options,
-        voting=[entry.id not in left_out for entry, _ in slots],
-    )
-    for index, fault in placing.faults.items():
-        entry, visit = slots[index]
-        entry.add_problem(fault, visit, options)
-    return placing
 
 
 def _report(
@@ -103,7 +90,8 @@ def _report(
             for p in entry.problems
         ]
         if not wanted:
-            left_out.append(LeftOut(entry.id, _reason(entry)))
+            reason = " ".join(problem.cause for problem in entry.problems)
+            left_out.append(LeftOut(entry.id, reason or "Left out on request."))
         elif not entry.blocked and (entry, 0) in visits:
             after = visits.get((entry, 1))
             cases.append(Case(entry.id, visits[entry, 0], after, entry.attributes, entry.patient))
@@ -129,7 +117,3 @@ def _report(
         placing.suggested_units,
         placing.suggested_axes,
     )
-
-
-def _reason(entry: Entry) -> str:
-    return " ".join(problem.cause for problem in entry.problems) or "Left out on request."

@@ -19,7 +19,7 @@ _ROUNDED = 0.025
 # Backs seldom sway to the side more than this many times as far as backwards.
 _SIDE_BEND = 1.7
 # Among fewer curves than this, side bends do not cancel out.
-FEW = 6
+_FEW = 6
 
 # Spans for which only one unit gives a likely trunk. 19 to 27 could be cm or inches.
 _SPANS = {"mm": (SHORTEST, LONGEST), "cm": (27.0, 90.0), "in": (10.0, 19.0), "m": (0.15, 0.9)}
@@ -40,17 +40,27 @@ def faces_wrong_way(profiles: Floats) -> bool:
         return False
     # Flat backs that bend to the right at the chest are the commonest scoliosis, not a turn.
     if (
-        len(profiles) >= FEW
+        len(profiles) >= _FEW
         and sideways < 0 < backwards
         and backwards + np.median(behind.mean(axis=1)) > _ROUNDED
     ):
         return False
     # One severe curve can bend more to the side than front to back; most of a cohort cannot.
-    least_backwards = FLAT if len(profiles) < FEW else abs(sideways) / _SIDE_BEND
+    least_backwards = FLAT if len(profiles) < _FEW else abs(sideways) / _SIDE_BEND
     most_sideways = 0.05 if len(profiles) < 20 else 0.025
     return bool(
         backwards < WRONG_WAY or (abs(sideways) > most_sideways and backwards < least_backwards)
     )
+
+
+def lies_down(profiles: Floats) -> bool:
+    return bool(np.median(profiles[:, -1, 2]) < LEAST_UPRIGHT)
+
+
+def contradicts(profiles: Floats) -> bool:
+    """Whether LPS curves rule out a declaration. A lone side bend like a quarter turn does not."""
+    is_clear = len(profiles) >= _FEW or bool(np.median(sway(profiles)[:, 1]) < WRONG_WAY)
+    return lies_down(profiles) or (is_clear and faces_wrong_way(profiles))
 
 
 def confirms_facing(profiles: Floats) -> bool:
@@ -66,7 +76,7 @@ def likely_axes(samples: Floats) -> list[str]:
     fits: dict[str, tuple[float, float]] = {}
     for axes in ROTATIONS:
         profiles = upright(samples[:200] @ axes_matrix(axes).T)
-        if np.median(profiles[:, -1, 2]) >= LEAST_UPRIGHT:
+        if not lies_down(profiles):
             backwards = float(np.median(sway(profiles)[:, 1]))
             # Of the two, the true one usually has more of the curve behind its chord.
             behind = float(np.median(off_chord(profiles)[..., 1].mean(axis=1)))
@@ -76,7 +86,7 @@ def likely_axes(samples: Floats) -> list[str]:
     ranked = [axes for axes in ranked if axes[2] == "S"] or ranked
     best = max((fits[axes][0] for axes in ranked), default=0.0)
     # One curve's side bend can pass for its sway, which is then the lesser of the two.
-    least = best if len(samples) >= FEW else min(best, max(best / 4, FLAT / 2))
+    least = best if len(samples) >= _FEW else min(best, max(best / 4, FLAT / 2))
     likely = [axes for axes in ranked if fits[axes][0] >= least - 1e-9]
     return sorted(likely, key=lambda axes: -round(fits[axes][0], 9))
 

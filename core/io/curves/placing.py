@@ -12,11 +12,11 @@ from ...model.curve import Curve
 from ...model.frame import MM_PER_UNIT, Frame
 from ..declarations import yaw_sentence
 from ..options import ImportOptions
-from ..problems import Problem
+from ..problems import Kind, Problem
 from ..words import counted
 from . import anatomy
 from .raw import RawCurve
-from .shapes import SAMPLES, Shapes, measure, sway, upright, zigzags
+from .shapes import SAMPLES, Shapes, measure, upright, zigzags
 
 FEWEST_POINTS = 4
 
@@ -48,7 +48,7 @@ def place(
     placing = Placing(np.zeros((len(raws), SAMPLES, 3)), np.zeros(len(raws)))
     if not raws:
         return placing
-    shapes = measure([_measurable(raw.points) for raw in raws])
+    shapes = measure([raw.points if len(raw.points) > 1 else np.zeros((2, 3)) for raw in raws])
     for index, raw in enumerate(raws):
         if fault := _misshapen(raw, shapes, index):
             placing.faults[index] = fault
@@ -60,26 +60,23 @@ def place(
     no_axes = voters & [raw.declared.axes is None for raw in raws]
     units = _settle_units(placing, shapes.spans[no_units], options.units)
     axes = _settle_axes(placing, shapes.samples[no_axes], options.axes)
+    sizes = shapes.spans * [MM_PER_UNIT[raw.declared.units or units] for raw in raws]
+    placing.spans, odd_size = sizes, _odd_sizes(sizes, voters)
     for name in sorted({raw.declared.axes for raw in raws if raw.declared.axes}):
-        declaring = voters & [raw.declared.axes == name for raw in raws]
+        declaring = voters & ~odd_size & [raw.declared.axes == name for raw in raws]
         # A few among many are judged one by one, against the others.
         if 2 * declaring.sum() >= max(voters.sum(), 1):
-            _check_declared_axes(placing, shapes.samples[declaring], name, options.axes)
+            _check_declared(placing, shapes.samples[declaring], name, options.axes)
     if placing.questions:
         return placing
 
-    frame_of = cache(Frame)
+    frame_of = cache(lambda own, *rest: Frame(placing.overruled.get(own, own) or axes, *rest))
     declared = [raw.declared for raw in raws]
-    frames = [
-        frame_of(placing.overruled.get(own.axes, own.axes) or axes, own.units or units, own.yaw)
-        for own in declared
-    ]
+    frames = [frame_of(own.axes, own.units or units, own.yaw) for own in declared]
     matrix_of = {frame: frame.matrix.T for frame in set(frames)}
     matrices = np.array([matrix_of[frame] for frame in frames])
     samples = shapes.samples @ matrices
     placing.profiles = upright(samples)
-    placing.spans = shapes.spans * [MM_PER_UNIT[frame.units] for frame in frames]
-    odd_size = _odd_sizes(placing.spans, voters)
     lying = placing.profiles[:, -1, 2] < anatomy.LEAST_UPRIGHT
     falling = samples[:, -1, 2] < samples[:, 0, 2]
     for index in np.flatnonzero(sound).tolist():
@@ -96,51 +93,32 @@ def place(
             points = raw.points @ matrices[index]
             placing.curves[index] = Curve(points[::-1] if falling[index] else points)
             placing.frames[index] = frame
-    placing.assumptions += _declarations(
-        [raws[index] for index in placing.curves], options, placing
-    )
+    _state_declarations(placing, [raws[index] for index in placing.curves], options)
     return placing
 
 
-def _measurable(points: Floats) -> Floats:
-    return points if len(points) > 1 else np.zeros((2, 3))
-
-
 def _misshapen(raw: RawCurve, shapes: Shapes, index: int) -> Problem | None:
-    if len(raw.points) < FEWEST_POINTS:
-        return Problem(
-            "unreadable",
-            f"The curve has only {counted(len(raw.points), 'point')}.",
-            f"A back needs at least {FEWEST_POINTS}, from C7 to L5.",
-        )
+    kind: Kind = "order"
     is_jagged = shapes.doubles_back[index] or shapes.leaps[index]
-    if raw.is_paired or (is_jagged and zigzags(raw.points)):
-        return Problem(
-            "order",
-            "The points are left and right pairs, not one line down the back.",
-            "Give one point a level, on the midline.",
-        )
-    if raw.levels and {raw.levels[0], raw.levels[-1]} - {"C7", "L5", ""}:
+    if len(raw.points) < FEWEST_POINTS:
+        kind, cause = "unreadable", f"The curve has only {counted(len(raw.points), 'point')}."
+        cure = f"A back needs at least {FEWEST_POINTS}, from C7 to L5."
+    elif raw.is_paired or (is_jagged and zigzags(raw.points)):
+        cause = "The points are left and right pairs, not one line down the back."
+        cure = "Give one point a level, on the midline."
+    elif raw.levels and {raw.levels[0], raw.levels[-1]} - {"C7", "L5", ""}:
         first, *_, last = filter(None, raw.levels)
-        return Problem(
-            "levels",
-            f"The labels say that the curve runs from {first} to {last}, not from C7 to L5.",
-            "Mark the back from C7 to L5, or correct the labels.",
-        )
-    if shapes.doubles_back[index]:
-        return Problem(
-            "order",
-            f"The points do not run along a back: they turn back at point "
-            f"{shapes.doubles_back[index]}.",
-            "List one curve's points in order, from C7 to L5 or from L5 to C7.",
-        )
-    if shapes.leaps[index]:
-        return Problem(
-            "order",
-            f"Point {shapes.leaps[index]} lies far off the line of its neighbours.",
-            "Correct or delete it.",
-        )
-    return None
+        kind, cause = "levels", f"Its labels run from {first} to {last}, not from C7 to L5."
+        cure = "Mark the back from C7 to L5, or correct the labels."
+    elif point := shapes.doubles_back[index]:
+        cause = f"The points do not run along a back: they turn back at point {point}."
+        cure = "List one curve's points in order, from C7 to L5 or from L5 to C7."
+    elif point := shapes.leaps[index]:
+        cause = f"Point {point} lies far off the line of its neighbours."
+        cure = "Correct or delete it."
+    else:
+        return None
+    return Problem(kind, cause, cure)
 
 
 def _settle_units(placing: Placing, spans: Floats, given: str | None) -> str:
@@ -175,58 +153,40 @@ def _settle_axes(placing: Placing, samples: Floats, given: str | None) -> str:
     if not len(samples):
         return axes
     profiles = upright(Frame(axes).to_patient(samples))
-    subject = "the curve does" if len(samples) == 1 else "the curves do"
-    if np.median(profiles[:, -1, 2]) < anatomy.LEAST_UPRIGHT:
-        cause, other = f"Read as {axes}, {subject} not run up the back.", ""
-    elif not given and anatomy.faces_wrong_way(profiles):
-        cause = f"Read as LPS, {subject} not bulge backwards at the chest and forwards below it."
-        other = " If the back really is so shaped, give --axes LPS."
+    read = f"Read as {axes}, {'the curve does' if len(samples) == 1 else 'the curves do'} not"
+    doubt = " The shape does not confirm this: check right and left."
+    if anatomy.lies_down(profiles):
+        _ask_axes(placing, samples, f"{read} run up the back.")
+    elif given:
+        doubt *= anatomy.faces_wrong_way(profiles)
+        placing.assumptions.append(f"Axes are {axes}, as given.{doubt}")
+    elif anatomy.faces_wrong_way(profiles):
+        cause = f"{read} bulge backwards at the chest and forwards below it."
+        _ask_axes(placing, samples, cause, axes)
     else:
-        doubt = " The shape does not confirm this: check right and left."
-        if given:
-            placing.assumptions.append(
-                f"Axes are {axes}, as given.{doubt if anatomy.faces_wrong_way(profiles) else ''}"
-            )
-        else:
-            placing.assumptions.append(
-                "Axes are taken as LPS: +x is the patient's left, +y the back and +z up."
-                + ("" if anatomy.confirms_facing(profiles) else doubt)
-            )
-        return axes
-    likely = anatomy.likely_axes(samples)
-    placing.suggested_axes = likely[0] if likely else None
-    advice = anatomy.axes_advice(likely) + other
-    placing.questions.append(Problem("axes", cause, advice))
+        taken = "Axes are taken as LPS: +x is the patient's left, +y the back and +z up."
+        placing.assumptions.append(taken + doubt * (not anatomy.confirms_facing(profiles)))
     return axes
 
 
-def _check_declared_axes(
-    placing: Placing, samples: Floats, declared: str, given: str | None
-) -> None:
+def _check_declared(placing: Placing, samples: Floats, declared: str, given: str | None) -> None:
     """Programs declare axes by habit, so given ones decide where the shape contradicts them."""
-
-    def fits(axes: str) -> bool:
-        profiles = upright(Frame(axes).to_patient(samples))
-        if np.median(profiles[:, -1, 2]) < anatomy.LEAST_UPRIGHT:
-            return False
-        # One severe side bend can look like a quarter turn, which is too little to overrule a file.
-        is_doubtful = (
-            len(samples) >= anatomy.FEW or np.median(sway(profiles)[:, 1]) < anatomy.WRONG_WAY
-        )
-        return axes == given == declared or not (is_doubtful and anatomy.faces_wrong_way(profiles))
-
-    if fits(declared):
+    profiles = upright(Frame(declared).to_patient(samples))
+    is_lying = anatomy.lies_down(profiles)
+    if not is_lying and (given == declared or not anatomy.contradicts(profiles)):
         return
-    if given and fits(given):
+    if given and not anatomy.contradicts(upright(Frame(given).to_patient(samples))):
         placing.overruled[declared] = given
-        return
+    else:
+        cause = f"The axes are declared as {declared}, but the back's shape contradicts that."
+        _ask_axes(placing, samples, cause, None if is_lying else declared)
+
+
+def _ask_axes(placing: Placing, samples: Floats, cause: str, possible: str | None = None) -> None:
     likely = anatomy.likely_axes(samples)
     placing.suggested_axes = likely[0] if likely else None
-    cause = f"The axes are declared as {declared}, but the back's shape contradicts that."
-    cure = anatomy.axes_advice(likely)
-    if likely and likely[0][2] == declared[2]:
-        cure += f" If the back really is so shaped, give --axes {declared}."
-    placing.questions.append(Problem("axes", cause, cure))
+    other = f" If the back really is so shaped, give --axes {possible}." if possible else ""
+    placing.questions.append(Problem("axes", cause, anatomy.axes_advice(likely) + other))
 
 
 def _odd_sizes(spans: Floats, sound: Bools) -> Bools:
@@ -260,26 +220,21 @@ def _lying_fault(raw: RawCurve, frame: Frame, samples: Floats) -> Problem:
     )
 
 
-def _declarations(raws: list[RawCurve], options: ImportOptions, placing: Placing) -> list[str]:
-    sentences = []
+def _state_declarations(placing: Placing, raws: list[RawCurve], options: ImportOptions) -> None:
+    sentences = placing.assumptions
     for name, given, declared in (
         ("Units", options.units, Counter(raw.declared.units for raw in raws)),
         ("Axes", options.axes, Counter(raw.declared.axes for raw in raws)),
     ):
         for value, count in declared.items():
             if value in placing.overruled:
-                sentences.append(
-                    f"Axes are {given}, as given: the shape contradicts the {value} declared."
-                )
+                sentences.append(f"Axes are {given}, as given: the declared {value} does not fit.")
             elif value:
                 share = "" if count == len(raws) else f" for {counted(count, 'curve')}"
                 overruled = f" That comes before the {given} given." * (given not in (None, value))
                 sentences.append(f"{name} are {value}{share}, as declared.{overruled}")
     if trimmed := sum(raw.trimmed for raw in raws):
-        sentences.append(
-            f"Left out, as the labels put them beyond C7 or L5: {counted(trimmed, 'point')}."
-        )
+        sentences.append(f"Left out, as labelled beyond C7 or L5: {counted(trimmed, 'point')}.")
     if yaws := [raw.declared.yaw for raw in raws if raw.declared.yaw]:
         many = f"The pelvis's declared turn is allowed for in {counted(len(yaws), 'curve')}."
         sentences.append(yaw_sentence(yaws[0]) if len(raws) == 1 else many)
-    return sentences

@@ -9,11 +9,8 @@ from ...model.arrays import Floats
 from ..declarations import Declared
 from ..words import words
 
-_LEVELS = [
-    f"{part}{n + 1}"
-    for part, count in (("C", 7), ("T", 13), ("L", 6), ("S", 5))
-    for n in range(count)
-]
+_COUNTS = {"C": 7, "T": 13, "L": 6, "S": 5}
+_LEVELS = {f"{part}{n + 1}" for part, count in _COUNTS.items() for n in range(count)}
 _LEVEL = re.compile(r"\b(?:(l|r|left|right) ?)??(c|th?|d|l|s) ?0?(\d+) ?(l|r|left|right)?\b")
 
 
@@ -36,7 +33,7 @@ class RawCurve:
         levels = tuple(_level_and_side(label)[0] for label in labels)
         named = set(levels) - {""}
         # L1, L2 ... L18 or S1, S2, S3 only count the points.
-        if len(named) < 2 or named - set(_LEVELS) or {name[0] for name in named} in ({"C"}, {"S"}):
+        if len(named) < 2 or named - _LEVELS or {name[0] for name in named} in ({"C"}, {"S"}):
             return cls(points, declared)
         is_paired = {"l", "r"} <= {_level_and_side(label)[1] for label in labels}
         ends = [place for place, level in enumerate(levels) if level in ("C7", "L5")]

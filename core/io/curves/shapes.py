@@ -8,7 +8,6 @@ import numpy as np
 from ...model.arrays import Floats, Ints
 
 SAMPLES = 21
-_CURVES_AT_ONCE = 500
 # Which samples, from L5 up, lie in the lumbar hollow and on the thoracic bulge.
 _LUMBAR = slice(1, 7)
 _THORACIC = slice(10, 18)
@@ -29,12 +28,6 @@ class Shapes:
 
 def measure(curves: Sequence[Floats]) -> Shapes:
     """Each curve needs at least two points."""
-    starts = range(0, len(curves), _CURVES_AT_ONCE)
-    batches = [_measured(curves[start : start + _CURVES_AT_ONCE]) for start in starts]
-    return Shapes(*map(np.concatenate, zip(*batches, strict=True)))
-
-
-def _measured(curves: Sequence[Floats]) -> tuple[Floats, Floats, Ints, Ints]:
     counts = np.array([len(curve) for curve in curves])
     ends = counts.cumsum() - 1
     starts = ends - counts + 1
@@ -73,7 +66,7 @@ def _measured(curves: Sequence[Floats]) -> tuple[Floats, Floats, Ints, Ints]:
         places[owner[found]] = found - starts[owner[found]] + 1
         return places
 
-    return samples * sizes[:, None, None], spans, first(fallen), first(leapt)
+    return Shapes(samples * sizes[:, None, None], spans, first(fallen), first(leapt))
 
 
 def upright(samples: Floats) -> Floats:
@@ -101,8 +94,5 @@ def zigzags(points: Floats) -> bool:
         return False
     across = points[1::2] - points[::2]
     along = (points[-2:] - points[:2]).mean(axis=0)
-    return bool(
-        (
-            np.abs(across @ along) < 0.5 * np.linalg.norm(across, axis=1) * np.linalg.norm(along)
-        ).all()
-    )
+    lengths = np.linalg.norm(across, axis=1) * np.linalg.norm(along)
+    return bool((np.abs(across @ along) < lengths / 2).all())

@@ -12,6 +12,7 @@ from ...model.errors import InputError
 from ...model.frame import MM_PER_UNIT
 from ...model.surface import Surface
 from ..declarations import declared_in
+from ..text import reading
 from .obj import read_obj
 from .parsing import EXPORT_AGAIN, RawMesh, damaged, refuse_too_many
 from .ply import read_ply
@@ -43,26 +44,11 @@ class MeshFile:
 
 def read_mesh(path: Path) -> MeshFile:
     path = Path(path)
-    try:
-        reader = _READERS.get(path.suffix.lower())
-        if reader is None:
-            raise InputError("This is not a surface file.", f"Use {', '.join(MESH_SUFFIXES)}.")
-        size = path.stat().st_size
-        if not size:
-            raise InputError("The file is empty.", EXPORT_AGAIN)
-        if size > _MAX_BYTES:
-            raise InputError("The file is larger than 6 GB.", "Crop or decimate the surface.")
+    reader = _READERS.get(path.suffix.lower())
+    if reader is None:
+        raise InputError("This is not a surface file.", f"Use {', '.join(MESH_SUFFIXES)}.", path)
+    with reading(path, _MAX_BYTES):
         return _checked(reader(path))
-    except OSError as error:
-        raise unreadable(path, error) from error
-    except InputError as error:
-        raise InputError(error.cause, error.cure, path) from None
-
-
-def unreadable(path: Path, error: OSError) -> InputError:
-    return InputError(
-        f"Could not be read: {error.strerror or error}.", "Check its name and place.", path
-    )
 
 
 def _checked(raw: RawMesh) -> MeshFile:

@@ -10,16 +10,14 @@ from ...geometry.scan.winding import facing_outwards
 from ...model.arrays import Floats
 from ...model.errors import InputError
 from ...model.surface import Surface
-from .reading import read_mesh, unreadable
+from ..text import reading
+from .reading import read_mesh
 
 
 def file_checksum(path: Path) -> str:
     """The file's SHA-256, in hexadecimal."""
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise unreadable(path, error) from error
+    with reading(Path(path)), Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)

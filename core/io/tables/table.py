@@ -94,9 +94,8 @@ def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> Ta
     try:
         columns = columns_of(split_rows(body, separator), len(header))
     except csv.Error as error:
-        raise InputError(
-            "A quotation mark is never closed.", "Remove it, or save the table again.", path
-        ) from error
+        cure = "Remove it, or save the table again."
+        raise InputError("A quotation mark is never closed.", cure, path) from error
     return Table(path, tuple(lines[:top]), header, columns, start + 1)
 
 
