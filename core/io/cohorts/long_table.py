@@ -109,11 +109,8 @@ def _present(codes: Ints, used: Bools) -> list[int]:
 
 def _refuse_blanks(table: Table, name: str, texts: list[str], codes: Ints, used: Bools) -> None:
     if "" in texts and (blank := used & (codes == texts.index(""))).any():
-        raise InputError(
-            f"{table.line(int(blank.argmax()))} has no {name}.",
-            f"Fill in the {name} on every row.",
-            table.path,
-        )
+        line = table.line(int(blank.argmax()))
+        raise InputError(f"{line} has no {name}.", f"Fill in the {name} on every row.", table.path)
 
 
 def _per_patient(

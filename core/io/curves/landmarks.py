@@ -21,9 +21,7 @@ def read_picked_points(path: Path) -> CurveFile:
             f"Its XML breaks at line {error.position[0]}.", "Save it again from MeshLab."
         ) from error
     active = [point for point in root.iter("point") if point.get("active", "1") != "0"]
-    points = np.reshape(
-        [number(point.get(axis, "")) for point in active for axis in "xyz"], (-1, 3)
-    )
+    points = np.array([[number(point.get(axis, "")) for axis in "xyz"] for point in active])
     labels = [point.get("name", "") for point in active]
     return CurveFile("MeshLab picked points", [RawCurve.labelled(points, Declared(), labels)])
 

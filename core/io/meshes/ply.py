@@ -48,9 +48,8 @@ _Columns = dict[str, tuple[NDArray[Any], Ints]]
 
 def read_ply(path: Path) -> RawMesh:
     with path.open("rb") as file:
-        found = re.match(
-            rb"(?s)(?:\xef\xbb\xbf)?ply\s(.*?)\nend_header[ \r]*\n", file.read(_LONGEST_HEADER)
-        )
+        head = file.read(_LONGEST_HEADER)
+    found = re.match(rb"(?s)(?:\xef\xbb\xbf)?ply\s(.*?)\nend_header[ \r]*\n", head)
     if not found:
         raise damaged("it has no whole PLY header")
     header = found[1].decode(errors="replace")
@@ -60,12 +59,8 @@ def read_ply(path: Path) -> RawMesh:
     with path.open("rb") as file:
         file.seek(found.end())
         # Text becomes doubles, so that one walk serves both forms.
-        body = (
-            np.concatenate([[], *map(numbers, blocks(file))])
-            if is_text
-            else np.fromfile(file, "u1")
-        )
-    data = body.view("u1").data
+        doubles = np.concatenate([[], *map(numbers, blocks(file))]) if is_text else None
+        data = memoryview(file.read()) if doubles is None else doubles.view("u1").data
     tables: dict[str, _Columns] = {}
     offset = 0
     for element in elements:

@@ -70,7 +70,7 @@ def _checked(raw: RawMesh) -> MeshFile:
         vertices, faces = vertices[is_known], (is_known.cumsum(dtype=np.int32) - 1)[faces]
     if not len(vertices):
         raise InputError("The file holds no points.", EXPORT_AGAIN)
-    axes = re.search(r"\bSPACE=([LRPASI]{3})\b", raw.comments)
+    axes = next(iter(re.findall(r"\bSPACE=([LRPASI]{3})\b", raw.comments)), None)
     declared = declared_in([raw.comments])
     units = declared.units
     # Mimics and 3-matic state the size of their unit.
@@ -78,9 +78,7 @@ def _checked(raw: RawMesh) -> MeshFile:
         units = next((unit for unit, mm in MM_PER_UNIT.items() if mm == float(size[1])), None)
         if units is None:
             vertices, units = vertices * float(size[1]), "mm"
-    return MeshFile(
-        Surface(vertices, faces), polylines, axes[1] if axes else None, units, declared.synthetic
-    )
+    return MeshFile(Surface(vertices, faces), polylines, axes, units, declared.synthetic)
 
 
 def _joined(lines: Sequence[Ints]) -> list[list[int]]:

@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -40,10 +39,7 @@ def plain_numbers(column: Column, decimal_comma: bool = False) -> Floats:
     cells = column.tolist()
     if decimal_comma:
         cells = ["" if "." in cell else cell.replace(",", ".") for cell in cells]
-    if "_" not in "".join(cells):
-        with suppress(ValueError):
-            return np.array(cells, dtype=float)
-    return np.array([_float(cell) for cell in cells], dtype=float)
+    return np.fromiter(map(_float, cells), float, len(cells))
 
 
 def _float(cell: str) -> float:
