@@ -38,7 +38,7 @@ def accuracy(title, cases, frame):
     for path, line in cases:
         l5, c7 = frame.from_patient(line[[0, -1]])
         with_ends, without = (
-            frame.to_patient(scan.in_file_frame(scan.visit.curve.points))
+            frame.to_patient(scan.turned_frame.from_patient(scan.visit.curve.points))
             for scan in (read_scan(path, l5=l5, c7=c7), read_scan(path))
         )
         given.append(lateral_rms(with_ends, line))

@@ -46,9 +46,6 @@ class Scan:
         """The file's frame, with the yaw that was found."""
         return replace(self.frame, yaw=_degrees(self.matrix @ np.linalg.inv(self.frame.matrix)))
 
-    def in_file_frame(self, points: Floats) -> Floats:
-        return self.turned_frame.from_patient(points)
-
 
 def read_scan(
     path: Path,

@@ -60,7 +60,7 @@ def test_days_with_different_yaw_give_one_curve(scan_file):
         path, truth = scan_file(yaw=yaw)
         scan = read_scan(path, l5=truth[0], c7=truth[-1])
         assert scan.visit.confirmed
-        assert lateral_rms(scan.in_file_frame(scan.visit.curve.points), truth) < 2
+        assert lateral_rms(scan.turned_frame.from_patient(scan.visit.curve.points), truth) < 2
         paired = pair_with_scan(Curve(CAMERA.to_patient(truth)), CAMERA, path)
         np.testing.assert_allclose(paired.surface.matrix, scan.matrix, atol=1e-6)
         curves.append(scan.visit.curve.points)
@@ -226,7 +226,7 @@ def test_real_scans_meet_the_drawn_lines(real_data):
         line = written_points(path.with_name(f"{path.stem}_line.csv"))
         scan = read_scan(path, c7=line[0], l5=line[-1])
         assert scan.frame == CAMERA
-        errors.append(lateral_rms(scan.in_file_frame(scan.visit.curve.points), line))
+        errors.append(lateral_rms(scan.turned_frame.from_patient(scan.visit.curve.points), line))
         assert pair_with_scan(Curve(CAMERA.to_patient(line[::-1])), CAMERA, path).confirmed
     assert len(errors) == 20
     assert np.median(errors) <= 3.5

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -25,7 +26,7 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 def columns_of(rows: Iterable[Sequence[str]], width: int) -> list[Column]:
     """`width` columns, and one more for whatever lies beyond them."""
     rows = iter(rows)
-    parts = [np.empty((width + 1, 0), _TEXT)]
+    parts: list[Column] = [np.empty((width + 1, 0), _TEXT)]
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         cells: list[Sequence[str]] = list(zip_longest(*batch, fillvalue=""))
         if len(cells) > width:
@@ -39,6 +40,9 @@ def plain_numbers(column: Column, decimal_comma: bool = False) -> Floats:
     cells = column.tolist()
     if decimal_comma:
         cells = ["" if "." in cell else cell.replace(",", ".") for cell in cells]
+    if "_" not in "".join(cells):
+        with suppress(ValueError):
+            return np.array(cells, dtype=float)
     return np.fromiter(map(_float, cells), float, len(cells))
 
 
