@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from . import folders
+from .state import window_gate
 from .theme import dress
 
 _LAST_FOLDER = "last_folder"
@@ -64,7 +65,7 @@ def ask_save_path(parent: QWidget, title: str, name: str, kinds: dict[str, str])
     if path.suffix.lower() not in kinds:
         path = path.with_name(path.name + filters.get(chosen, next(iter(kinds))))
         # The file dialog asked about another name.
-        if path.exists() and not choose(parent, f"Replace {path.name}?", "", ["Replace"]):
+        if path.exists() and not choose(parent, "Replace the file?", path.name, ["Replace"]):
             return None
     return _remembered(path)
 
@@ -97,7 +98,7 @@ def _box(parent: QWidget | None, headline: str, detail: str) -> QMessageBox:
 
 
 def _joined(headline: str, detail: str) -> str:
-    return f"{headline}\n\n{detail}".strip()
+    return window_gate().message(f"{headline}\n\n{detail}".strip())
 
 
 def _last_folder() -> Path:

@@ -70,7 +70,7 @@ class Documents(QObject):
                 self._stamp = found[0]
                 self._remember(path)
 
-        self._jobs.start(f"Opening {path.name}", read, show, failed)
+        self._jobs.start(f"Opening {self._state.gate.file(path)}", read, show, failed)
 
     def offer_recovery(self) -> bool:
         """True if work from a window that crashed is being opened."""
@@ -95,7 +95,7 @@ class Documents(QObject):
         if _stamp_of(path) not in (self._stamp, None):
             answer = dialogs.choose(
                 self._window,
-                f"{path.name} has changed since you opened it.",
+                f"{self._state.gate.text(path.name, 'The file')} has changed since you opened it.",
                 "It may be open in another window. Replacing it would lose the work saved there.",
                 ["Save under another name", "Replace"],
             )
@@ -105,6 +105,7 @@ class Documents(QObject):
 
     def save_as(self) -> bool:
         name = self._state.path.name if self._state.path else self._state.study.cohort.name + SUFFIX
+        name = self._state.gate.text(name, f"Study{SUFFIX}")
         path = dialogs.ask_save_path(self._window, "Save the study", name, {SUFFIX: "Study"})
         return path is not None and self._write(path)
 
@@ -159,7 +160,7 @@ class Documents(QObject):
             nonlocal saved
             saved, self._stamp = True, _stamp_of(path)
             self._state.mark_saved(study, path.resolve())
-            self._state.announced.emit(f"Saved {path.name}")
+            self._state.announced.emit(f"Saved {self._state.gate.file(path)}")
             self._remember(path)
 
         self._saving = True

@@ -7,13 +7,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.model.privacy import HIDDEN
 
 from . import dialogs, folders
+from .state import window_gate
 
 
 def show_error(error: BaseException) -> None:
     if isinstance(error, BackvalleyError):
-        dialogs.tell(error.cause, "\n\n".join(filter(None, (error.cure, str(error.file or "")))))
+        place = window_gate().text(str(error.file or ""))
+        dialogs.tell(error.cause, "\n\n".join(filter(None, (error.cure, place))))
         return
     log = folders.logs() / "errors.log"
     where = "The log could not be written."
@@ -24,8 +27,17 @@ def show_error(error: BaseException) -> None:
         where = f"A log with no patient data is in {log}."
     dialogs.tell(
         "Something unexpected went wrong. Your study is unchanged: save it to be safe.",
-        f"{type(error).__name__}: {error}\n\n{where}",
+        f"{type(error).__name__}: {window_gate().text(str(error), HIDDEN)}\n\n{where}",
     )
+
+
+def explanation(error: BaseException) -> str:
+    """What stands in place of a drawing that failed. A bug is also reported."""
+    if isinstance(error, BackvalleyError):
+        gate = window_gate()
+        return gate.message(gate.text(str(error), f"{error.cause} {error.cure}"))
+    show_error(error)
+    return "This could not be drawn."
 
 
 def log_entry(error: BaseException) -> str:

@@ -40,7 +40,8 @@ def save_panel(shell: Shell, panel: Panel) -> None:
 def save_figure(shell: Shell, saved: SavedFigure) -> None:
     ending = f".{saved.format or journal_named(saved.journal).formats[0]}"
     kinds = {ending: FIGURE_FILES[ending]} | FIGURE_FILES
-    path = dialogs.ask_save_path(shell.window, "Export the figure", file_name(saved), kinds)
+    name = shell.state.gate.text(file_name(saved), f"figure{ending}")
+    path = dialogs.ask_save_path(shell.window, "Export the figure", name, kinds)
     forecaster = shell.state.forecaster
 
     def write(path: Path, _: Progress) -> Sequence[str]:
@@ -58,14 +59,14 @@ def save_all_figures(shell: Shell) -> None:
     if folder is None:
         return
     figures, forecaster = shell.state.study.figures, shell.state.forecaster
-    paths = paths_in(folder, figures)
+    paths, names = paths_in(folder, figures), shell.state.figure_names
     files = [file for pair in zip(figures, paths, strict=True) for file in outputs_of(*pair).paths]
 
     def write(progress: Progress) -> Sequence[str]:
         from backvalley.core.figures.publishing import export_figures
 
         outcomes = export_figures(figures, forecaster, paths, progress)
-        named = list(zip((saved.name for saved in figures), outcomes, strict=True))
+        named = list(zip(names, outcomes, strict=True))
         if failed := [f"{name}: {o}" for name, o in named if isinstance(o, BackvalleyError)]:
             raise BackvalleyError(
                 f"{len(failed)} of {len(figures)} figures could not be exported.", "\n".join(failed)
@@ -135,7 +136,7 @@ def _may_replace(shell: Shell, paths: Sequence[Path]) -> bool:
 
 
 def start_writing(shell: Shell, paths: Sequence[Path], write: Writing) -> None:
-    what = paths[0].name if len(paths) == 1 else f"{paths[0].name} and {len(paths) - 1} more"
+    what = shell.state.gate.file(paths[0]) + f" and {len(paths) - 1} more" * (len(paths) > 1)
 
     def done(notes: Sequence[str] | None) -> None:
         shell.state.announced.emit(f"Saved {what}.")

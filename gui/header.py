@@ -53,11 +53,10 @@ class Header(QFrame):
             counts += f", {len(cohort.training):,} learned from"
         if cohort.left_out:
             counts += f", {len(cohort.left_out):,} left out"
-        # The name and the assumptions may quote a file that identifies people.
-        private = self._shell.state.presenting
-        named = counts if private else f"{cohort.name[:40]}  ·  {counts}"
+        gate = self._shell.state.gate
+        named = gate.text(f"{cohort.name[:40]}  ·  ") + counts
         self.summary.setText(named if cohort.cases else "")
-        self.summary.setToolTip("" if private else tooltip("\n".join(cohort.assumptions[:8])))
+        self.summary.setToolTip(tooltip(gate.text("\n".join(cohort.assumptions[:8]))))
         self.synthetic.setVisible(cohort.synthetic)
         self.stale.setVisible(any(study.status(method.key) == "stale" for method in study.methods))
         self.train.setVisible(trainer.has_work and not trainer.running)

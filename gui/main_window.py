@@ -171,7 +171,7 @@ class MainWindow(QMainWindow):
     def _show_title(self) -> None:
         state = self.state
         name = state.path.stem if state.path else state.study.cohort.name
-        named = state.study.cohort.cases and not state.presenting
+        named = state.study.cohort.cases and state.gate.text(name)
         self.setWindowTitle(f"{name}[*] – backvalley" if named else "backvalley[*]")
         self.setWindowModified(state.unsaved)
 

@@ -33,7 +33,8 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
     file = window.menuBar().addMenu("&File")
     add(file, "&Open study…", documents.ask_to_open, Key.Open)
     recent = file.addMenu("Open &recent")
-    recent.aboutToShow.connect(lambda: _list_recent(recent, window))
+    for signal in (recent.aboutToShow, state.look_changed):
+        signal.connect(lambda: _list_recent(recent, window))
     add(file, "Open the &demo", documents.open_demo)
     add(file, "&Import a cohort…", lambda: shell.intake.import_cohort(), "Ctrl+I")
     file.addSeparator()
@@ -58,7 +59,12 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
         add(view, f"&{title}", partial(window.show_workspace, name), f"Ctrl+{number}")
     view.addSeparator()
     add(view, "&Dark theme", lambda: state.set_look(dark=not state.dark), "Ctrl+D")
-    add(view, "Presentation &mode", lambda: state.set_look(presenting=not state.presenting), "F9")
+    add(
+        view,
+        "Presentation &mode",
+        lambda: state.set_look(presenting=not state.gate.presenting),
+        "F9",
+    )
 
     help_menu = window.menuBar().addMenu("&Help")
     add(help_menu, "&Getting started", window.show_welcome, "F1")
@@ -70,9 +76,7 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
         actions["Undo"].setEnabled(state.can_undo)
         actions["Redo"].setEnabled(state.can_redo)
         actions["Train"].setEnabled(shell.trainer.has_work and not shell.trainer.running)
-        # Other studies' file names may identify people.
-        recent.setEnabled(not state.presenting)
-        for title, on in (("Dark theme", state.dark), ("Presentation mode", state.presenting)):
+        for title, on in (("Dark theme", state.dark), ("Presentation mode", state.gate.presenting)):
             actions[title].setCheckable(True)
             actions[title].setChecked(on)
 
@@ -85,8 +89,8 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
 def _list_recent(menu: QMenu, window: "MainWindow") -> None:
     menu.clear()
     documents = window.shell.documents
-    for path in documents.recent:
-        action = menu.addAction(literal(str(path)))
+    for number, path in enumerate(documents.recent, 1):
+        action = menu.addAction(literal(window.state.gate.text(str(path), f"Study {number}")))
         action.triggered.connect(lambda _, path=path: documents.open_study(path))
     if menu.isEmpty():
         menu.addAction("Saved studies will be listed here").setEnabled(False)

@@ -4,11 +4,14 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import ClassVar
+from weakref import ref
 
 from PySide6.QtCore import QObject, Signal
 
 from backvalley.core.figures.look import DARK, LIGHT, Look
 from backvalley.core.model.cohort import Case, Cohort
+from backvalley.core.model.privacy import Gate
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.study import Study
 
@@ -16,13 +19,10 @@ Edit = Callable[[Study], Study]
 _UNDO_STEPS = 30
 
 
-def case_names(cohort: Cohort, presenting: bool) -> list[str]:
-    """`AppState.case_name` of every case."""
-    return [_numbered(n) if presenting else case.id for n, case in enumerate(cohort.cases, 1)]
-
-
-def _numbered(number: int) -> str:
-    return f"Case {number}"
+def window_gate() -> Gate:
+    """For message boxes and plots, which are given no state."""
+    state = AppState.newest()
+    return state.gate if state else Gate(Cohort(()))
 
 
 class AppState(QObject):
@@ -40,6 +40,8 @@ class AppState(QObject):
     workspace_requested = Signal(str)
     # A `Panel` to open in the Figures workspace.
     figure_requested = Signal(object)
+    # A process has one window.
+    newest: "ClassVar[Callable[[], AppState | None]]" = staticmethod(lambda: None)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -48,7 +50,8 @@ class AppState(QObject):
         self.path: Path | None = None
         self.case_id: str | None = None
         self.dark = False
-        self.presenting = False
+        self.gate = Gate(self.study.cohort)
+        AppState.newest = ref(self)
         self._saved: Study | None = self.study
         self._undo: deque[Study] = deque(maxlen=_UNDO_STEPS)
         self._redo: list[Study] = []
@@ -59,7 +62,22 @@ class AppState(QObject):
 
     @property
     def look(self) -> Look:
-        return replace(DARK if self.dark else LIGHT, shows_ids=not self.presenting)
+        return replace(DARK if self.dark else LIGHT, shows_ids=not self.gate.presenting)
+
+    @property
+    def figure_names(self) -> list[str]:
+        figures = enumerate(self.study.figures, 1)
+        return [self.gate.text(figure.name, f"Figure {number}") for number, figure in figures]
+
+    @property
+    def analysis_names(self) -> dict[str, str]:
+        """By title. An outside test's title holds the other cohort's name."""
+        return {
+            each.title: self.gate.text(each.title, f"Outside test ({number})")
+            if each.kind == "outside-test"
+            else each.title
+            for number, each in enumerate(self.study.analyses, 1)
+        }
 
     @property
     def unsaved(self) -> bool:
@@ -74,8 +92,7 @@ class AppState(QObject):
         return bool(self._redo)
 
     def case_name(self, case_id: str) -> str:
-        """The ID, or in presentation mode the case's number."""
-        return _numbered(self.study.cohort.number(case_id)) if self.presenting else case_id
+        return self.gate.case_name(case_id)
 
     def open(self, study: Study, path: Path | None = None, *, unsaved: bool = False) -> None:
         self.path, self._saved, self.case_id = path, None if unsaved else study, None
@@ -119,7 +136,8 @@ class AppState(QObject):
 
     def set_look(self, *, dark: bool | None = None, presenting: bool | None = None) -> None:
         self.dark = self.dark if dark is None else dark
-        self.presenting = self.presenting if presenting is None else presenting
+        if presenting is not None:
+            self.gate = replace(self.gate, presenting=presenting)
         self.look_changed.emit()
 
     def _return_to(self, study: Study) -> None:
@@ -131,6 +149,8 @@ class AppState(QObject):
 
     def _show(self, study: Study, *, opened: bool = False) -> None:
         self.study, self.forecaster = study, Forecaster(study)
+        if study.cohort is not self.gate.cohort:
+            self.gate = replace(self.gate, cohort=study.cohort)
         # Before the signals start work that would compete with this.
         _ = study.fingerprint
         reselected = self.case_id not in study.cohort

@@ -11,7 +11,7 @@ _RESTING = "For research only. Not a medical device, and not validated on surgic
 class StatusBar(QStatusBar):
     def __init__(self, shell: Shell) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._jobs = shell.jobs
+        self._jobs, self._state = shell.jobs, shell.state
         self.setContentsMargins(GAP, 0, GAP, 0)
         self.setFixedHeight(32)
         self.activity = label(role="muted")
@@ -27,8 +27,13 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(widget)
         self._trainer = shell.trainer
         shell.jobs.changed.connect(self._show_jobs)
-        shell.state.announced.connect(lambda text: self.showMessage(text, 8000))
+        shell.state.announced.connect(self._announce)
+        shell.state.look_changed.connect(self.clearMessage)
+        shell.state.look_changed.connect(self._show_jobs)
         self._show_jobs()
+
+    def _announce(self, text: str) -> None:
+        self.showMessage(self._state.gate.message(text), 8000)
 
     def _cancel(self) -> None:
         self._trainer.cancel()
@@ -39,8 +44,9 @@ class StatusBar(QStatusBar):
         for widget in (self.activity, self.bar):
             widget.setVisible(bool(live))
         self.cancel.setVisible(any(job.cancellable for job in live))
+        self.activity.clear()
         if live:
             job = next((job for job in reversed(live) if job.total), live[0])
-            self.activity.setText(job.message[:100])
+            self.activity.setText(self._state.gate.message(job.message)[:100])
             self.bar.setRange(0, job.total)
             self.bar.setValue(job.done)

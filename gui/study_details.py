@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
+from backvalley.core.model.privacy import HIDDEN
+
 from .background import Latest
 from .state import AppState
 from .theme import dress
@@ -33,7 +35,7 @@ def show_study_details(parent: QWidget, state: AppState) -> None:
 
 
 def describe_study(state: AppState, notes: Sequence[str]) -> str:
-    cohort = state.study.cohort
+    cohort, gate = state.study.cohort, state.gate
     unconfirmed = [
         state.case_name(case.id)
         for case in cohort.cases
@@ -50,13 +52,13 @@ def describe_study(state: AppState, notes: Sequence[str]) -> str:
         "C7 and L5 not yet confirmed": unconfirmed,
         "Notes from training": list(notes),
     }
+    name = gate.text(cohort.name, "This study")
     parts = [
-        f"{cohort.name}{' (synthetic)' if cohort.synthetic else ''}: {len(cohort):,} cases, "
+        f"{name}{' (synthetic)' if cohort.synthetic else ''}: {len(cohort):,} cases, "
         f"of which {len(cohort.training):,} are learned from. Stages: {' to '.join(cohort.stages)}."
     ]
     for title, lines in sections.items():
-        # These lines may quote IDs and file names.
-        shown = [f"{len(lines)} hidden in presentation mode"] if state.presenting else lines
         if lines:
-            parts.append("\n".join([title, *(f"  •  {line}" for line in shown)]))
+            listed = "\n  •  ".join(lines)
+            parts.append(f"{title}\n  •  {gate.text(listed, f'{HIDDEN} ({len(lines)})')}")
     return "\n\n".join(parts)

@@ -49,7 +49,8 @@ class Trainer(QObject):
 
     def failure(self, method: MethodEntry) -> str | None:
         """Why the method, as it is now, could not be trained."""
-        return self._failures.get(self._goal_of(method))
+        failure = self._failures.get(self._goal_of(method))
+        return failure and self._state.gate.message(failure)
 
     def start(self) -> None:
         self._failures.clear()

@@ -28,6 +28,7 @@ class Workspace(QWidget):
         self.state.study_changed.connect(lambda: self._note("study"))
         self.state.selection_changed.connect(lambda: self._note("selection"))
         self.state.look_changed.connect(lambda: self._note("look"))
+        self.state.look_changed.connect(self._hold_painting)
         shell.trainer.changed.connect(lambda: self._note("training"))
 
     def refresh(self, changes: set[str]) -> None:
@@ -65,6 +66,10 @@ class Workspace(QWidget):
         super().showEvent(event)
         self._tick.start()
 
+    def _hold_painting(self) -> None:
+        """Out of sight, it keeps names that the gate may now hide, until it has caught up."""
+        self.setUpdatesEnabled(self.isVisible())
+
     def _note(self, change: str) -> None:
         self._changes.add(change)
         self._tick.start()
@@ -78,4 +83,5 @@ class Workspace(QWidget):
             self._tick.start()
         else:
             changes, self._changes = self._changes, set()
+            self.setUpdatesEnabled(True)
             self.refresh(changes)

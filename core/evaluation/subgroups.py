@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..model.arrays import Ints
+from ..model.privacy import refuse_identifying
 from .dataset import require_attributes
 from .evaluation import Evaluation
 
@@ -14,6 +15,7 @@ MISSING = "missing"
 def subgroups(evaluation: Evaluation, attribute: str) -> dict[str, Ints]:
     """The rows of each subgroup, by its name."""
     require_attributes(evaluation.cohort, [attribute])
+    refuse_identifying(evaluation.cohort, attribute)
     values = [evaluation.cohort[each].attributes.get(attribute) for each in evaluation.dataset.ids]
     numbers = np.array([v if isinstance(v, int | float) else np.nan for v in values], dtype=float)
     distinct = np.unique(numbers[~np.isnan(numbers)])

@@ -62,8 +62,8 @@ class AnalysesTab(Tab):
                 self._mark_stale,
             )
         self.stored.offer(
-            (each.title, "Out of date: " * (each.title in self._stale_titles) + each.title)
-            for each in reversed(study.analyses)
+            (title, "Out of date: " * (title in self._stale_titles) + name)
+            for title, name in reversed(self.state.analysis_names.items())
         )
         analysis = self.analysis
         self.remove.setEnabled(analysis is not None)
@@ -101,7 +101,8 @@ class AnalysesTab(Tab):
 
     def _remove(self) -> None:
         title = self.stored.value
-        if dialogs.choose(self, f"Remove “{title}”?", "This cannot be undone.", ["Remove"]):
+        question = f"Remove this analysis: {self.state.analysis_names[title]}?"
+        if dialogs.choose(self, question, "This cannot be undone.", ["Remove"]):
             self.state.record(
                 lambda s: replace(s, analyses=tuple(a for a in s.analyses if a.title != title))
             )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QSpinBox
 
 from backvalley.core.figures.plots.metrics import methods_with_distance
+from backvalley.core.model.privacy import public_attributes
 
 from ..shell import Shell
 from ..widgets.basics import label, row
@@ -37,7 +38,7 @@ class MapTab(Tab):
     def show_study(self) -> None:
         study = self.state.study
         self.method.offer_methods(methods_with_distance(study))
-        self.colour.offer([(None, "Error"), *((n, n) for n in study.cohort.attribute_names)])
+        self.colour.offer([(None, "Error"), *((n, n) for n in public_attributes(study.cohort))])
         self._hint.setVisible(self.method.value is not None)
         if self.method.value is None:
             self.plot.say(

@@ -101,7 +101,8 @@ class ModePlayer(QWidget):
         if swing:
             reach = round(swing.reach * _STEPS_PER_SD)
             self.slider.setRange(-reach, reach)
-            problem = f" The trunk is not shown. {swing.problem.cause}" if swing.problem else ""
+            cause = self._state.gate.message(swing.problem.cause) if swing.problem else ""
+            problem = cause and f" The trunk is not shown. {cause}"
             self.about.setText(f"It holds {swing.share:.0%} of the squared distance.{problem}")
             self._show_frame()
         self._set_playing(play and self.isVisible())

@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from backvalley.core.figures.plots.trunk_figures import OBLIQUE
 from backvalley.core.figures.scenes.camera import VIEWS, Camera
-from backvalley.core.model.errors import BackvalleyError
 
-from ..errors import show_error
+from ..errors import explanation
 from ..state import AppState
 from ..widgets.basics import column, label
 from .picker import Picker
@@ -72,10 +71,7 @@ class ScenePane(QWidget):
             self.viewport.show_scenes((), self._state.look)
 
     def fail(self, error: BaseException) -> None:
-        known = isinstance(error, BackvalleyError)
-        self.say(str(error) if known else "This could not be drawn.")
-        if not known:
-            show_error(error)
+        self.say(explanation(error))
 
     def shut_down(self) -> None:
         if self.viewport:

@@ -108,7 +108,8 @@ class SideBySide(QWidget):
                 "no outcome yet" if outlook.error_mm is None else f"{outlook.error_mm:.1f} mm off"
             )
         problem = next((each.problem for each in found if each.problem), None)
-        self.problem.say(f"The trunk is not shown. {problem.cause}" if problem else "")
+        cause = self._state.gate.message(problem.cause) if problem else ""
+        self.problem.say(cause and f"The trunk is not shown. {cause}")
         self.problem.setVisible(problem is not None)
         self.legend.setText(_legend(found[0].scene) if found else "")
         if found:

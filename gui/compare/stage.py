@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
 from backvalley.core.figures.kind import Drawn
+from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.saved_figures import Panel
 
 from ..shell import Shell
@@ -98,7 +99,7 @@ class Stage(Card):
         self.units.show_value(self._focus.units)
         self.summary.setEnabled(self.whom.value != "case")
         self.attribute.setVisible(view == "subgroups")
-        self.attribute.offer((name, name) for name in self._state.study.cohort.attribute_names)
+        self.attribute.offer((name, name) for name in public_attributes(self._state.study.cohort))
         if view == "side-by-side":
             self.trunks.refresh()
         elif self._focus.why_nothing:

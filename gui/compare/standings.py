@@ -6,6 +6,7 @@ from backvalley.core.evaluation.evaluation import Evaluation
 from backvalley.core.evaluation.scores import Comparison, Score, comparisons, scores, verdict
 from backvalley.core.evaluation.subgroups import subgroups
 from backvalley.core.figures.plots.choices import one_subgroup
+from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.study import Study
 
 # An attribute, and the name of one of its subgroups.
@@ -30,7 +31,7 @@ class Standings:
         evaluation = whole = study.evaluation
         offered = [
             (attribute, name)
-            for attribute in study.cohort.attribute_names
+            for attribute in public_attributes(study.cohort)
             if len(groups := subgroups(whole, attribute)) <= _MOST_SUBGROUPS
             for name in groups
         ]

@@ -15,12 +15,11 @@ from PySide6.QtWidgets import (
 from backvalley.core.figures.kind import Options
 from backvalley.core.figures.kinds import GROUPS, KINDS, options_of, panel_of, references
 from backvalley.core.figures.scenes.camera import Camera
-from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
+from backvalley.core.model.privacy import Gate, public_attributes
 
 from .. import exporting
 from ..shell import Shell
-from ..state import case_names
 from ..widgets.basics import GAP, Card, column, label, row, tool_button, tooltip
 from ..widgets.options_form import Choices, OptionsForm
 from .editor import FigureEditor
@@ -67,7 +66,7 @@ class Chooser(QSplitter):
     def refresh(self) -> None:
         editor, saved = self._editor, self._state.study.figures
         self.figures.clear()
-        self.figures.addItems(["Draft, not in the study", *(figure.name for figure in saved)])
+        self.figures.addItems(["Draft, not in the study", *self._state.figure_names])
         self.figures.setCurrentIndex(0 if editor.index is None else editor.index + 1)
         self.delete.setEnabled(editor.index is not None)
         self.duplicate.setEnabled(editor.index is not None)
@@ -105,10 +104,10 @@ class Chooser(QSplitter):
     def _choices(self) -> Choices:
         study = self._state.study
         return {
-            "case": self._cases(study.cohort, self._state.presenting),
+            "case": self._cases(self._state.gate),
             "method": [(method.key, method.label) for method in study.methods],
-            "attribute": [(name, name) for name in study.cohort.attribute_names],
-            "analysis": [(analysis.title, analysis.title) for analysis in study.analyses],
+            "attribute": [(name, name) for name in public_attributes(study.cohort)],
+            "analysis": list(self._state.analysis_names.items()),
         }
 
     @property
@@ -124,7 +123,10 @@ class Chooser(QSplitter):
     def _build_forms(self, options: Options, choices: Choices) -> None:
         """A 3D view's camera comes last, under its own heading."""
         camera = set(Camera.model_fields) if isinstance(options, Camera) else set()
-        self.forms = [OptionsForm(options, choices, hidden=camera)]
+        # A subgroup is typed, and an older study may hold a person's name there.
+        group = getattr(options, "group", None) or ""
+        private = {"group"} if self._state.gate.message(group) != group else set()
+        self.forms = [OptionsForm(options, choices, hidden=camera | private)]
         layout = column(self.forms[0])
         if camera:
             self.forms.append(OptionsForm(options, hidden=set(type(options).model_fields) - camera))
@@ -152,5 +154,5 @@ class Chooser(QSplitter):
         self._editor.set_panel(panel_of(kind, options))
 
 
-def _case_choices(cohort: Cohort, presenting: bool) -> list[tuple[str, str]]:
-    return list(zip(case_names(cohort, False), case_names(cohort, presenting), strict=True))
+def _case_choices(gate: Gate) -> list[tuple[str, str]]:
+    return [(case.id, gate.case_name(case.id)) for case in gate.cohort.cases]

@@ -109,8 +109,9 @@ class FigureEditor(QObject):
     def delete(self) -> None:
         if (index := self.index) is not None:
             figures, self._index = self._state.study.figures, None
+            name = self._state.figure_names[index]
             self._store((*figures[:index], *figures[index + 1 :]))
-            self._state.announced.emit(f"Deleted {figures[index].name}. Undo brings it back.")
+            self._state.announced.emit(f"Deleted {name}. Undo brings it back.")
 
     def _add(self, figure: SavedFigure) -> None:
         figures = self._state.study.figures

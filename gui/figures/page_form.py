@@ -17,16 +17,18 @@ from PySide6.QtWidgets import (
 from backvalley.core.figures.journals import DPI_LIMITS, FORMATS, JOURNALS, SIDE_LIMITS_MM, Journal
 from backvalley.core.figures.layout import layout_of
 from backvalley.core.model.errors import InputError
+from backvalley.core.model.privacy import HIDDEN
 from backvalley.core.study.saved_figures import MAX_PANELS, SavedFigure
 
+from ..state import AppState
 from ..widgets.basics import button, label, row, tool_button, tooltip
 from .editor import FigureEditor
 
 
 class PageForm(QWidget):
-    def __init__(self, editor: FigureEditor, is_synthetic: Callable[[], bool]) -> None:
+    def __init__(self, editor: FigureEditor, state: AppState) -> None:
         super().__init__()
-        self._editor, self._is_synthetic = editor, is_synthetic
+        self._editor, self._state = editor, state
         change = editor.change
         self.name = QLineEdit(maxLength=80)
         self.name.editingFinished.connect(self._rename)
@@ -69,7 +71,8 @@ class PageForm(QWidget):
         self._form.setRowVisible(self.keep, not saved)
         self._form.setRowVisible(self.columns, len(figure.panels) > 1)
         if not self.name.isModified():
-            self.name.setText(figure.name)
+            self.name.setText(self._state.gate.text(figure.name))
+            self.name.setPlaceholderText(self._state.gate.text("", HIDDEN))
         self.journal.setCurrentIndex(self.journal.findData(figure.journal))
         widths = {name: name.capitalize() for name in journal.widths}
         _offer(self.preset_width, widths | {"": "Custom"}, figure.width)
@@ -83,7 +86,7 @@ class PageForm(QWidget):
 
     def _show_sizes(self, figure: SavedFigure) -> None:
         try:
-            layout = layout_of(figure, self._is_synthetic())
+            layout = layout_of(figure, self._state.study.cohort.synthetic)
         except InputError:
             # The preview gives the reason, and the boxes keep what was typed.
             return

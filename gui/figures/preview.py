@@ -13,7 +13,7 @@ from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.saved_figures import SavedFigure
 
 from ..background import PLOTTING, Latest
-from ..errors import show_error
+from ..errors import explanation
 from ..state import AppState
 from ..theme import colours
 
@@ -162,14 +162,7 @@ class Preview(QWidget):
         self._announce()
 
     def _fail(self, error: BaseException) -> None:
-        if not isinstance(error, BackvalleyError):
-            self.show_message("This could not be drawn.")
-            show_error(error)
-        elif self._state.presenting:
-            # The message may quote an ID or a file.
-            self.show_message("This cannot be drawn. Leave presentation mode to see why.")
-        else:
-            self.show_message(str(error))
+        self.show_message(explanation(error))
 
     def _announce(self) -> None:
         self.update()

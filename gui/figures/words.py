@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTabWidget, QWidget
 
 from backvalley.core.figures.methods_paragraph import methods_paragraph
 from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.model.privacy import HIDDEN
 
 from ..background import Latest
 from ..errors import show_error
@@ -35,6 +36,7 @@ class Words(QTabWidget):
         self.caption.textChanged.connect(self._pause.start)
         self.caption.installEventFilter(self)
         self.currentChanged.connect(self.refresh)
+        state.look_changed.connect(self.commit)
         self._latest = Latest(self)
 
     def show_draft(self, draft: str) -> None:
@@ -44,7 +46,9 @@ class Words(QTabWidget):
     def refresh(self) -> None:
         own = self._editor.figure.caption
         self.restore.setVisible(own is not None and self.currentWidget() is self.caption)
-        text = own or self._draft
+        text = self._state.gate.text(own, f"{HIDDEN}.") if own else self._draft
+        # Typing would replace a caption that cannot be seen.
+        self.caption.setReadOnly(not self._state.look.shows_ids)
         if not self._pause.isActive() and text != self.caption.toPlainText():
             with QSignalBlocker(self.caption):
                 self.caption.setPlainText(text)
@@ -84,6 +88,6 @@ class Words(QTabWidget):
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, BackvalleyError):
-            self.methods.setPlaceholderText(str(error))
+            self.methods.setPlaceholderText(self._state.gate.message(str(error)))
         else:
             show_error(error)

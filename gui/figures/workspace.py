@@ -31,7 +31,7 @@ class FiguresWorkspace(Workspace):
         self.chooser = Chooser(shell, self.editor)
         self.panels = PanelBar(self.editor)
         self.preview = Preview(self.state)
-        self.page = PageForm(self.editor, lambda: self.state.study.cohort.synthetic)
+        self.page = PageForm(self.editor, self.state)
         self.words = Words(self.state, self.editor)
         self.training, self.notes = Notice(), Notice("warning")
         self.size_label = label(role="muted")
@@ -69,7 +69,7 @@ class FiguresWorkspace(Workspace):
             part.setEnabled(bool(study.cohort.cases))
         self._show_training()
         figure = self.editor.figure
-        wanted = figure.model_dump(include=_DRAWN), self._forecaster, self.state.presenting
+        wanted = figure.model_dump(include=_DRAWN), self._forecaster, self.state.gate
         if not study.cohort.cases:
             self.preview.show_message("Open a study or the demo, or drop a cohort here.")
         elif wanted != self._drawn:
@@ -98,7 +98,7 @@ class FiguresWorkspace(Workspace):
         self.numbers.setEnabled(made is not None)
         self.words.show_draft(made.result.caption if made else "")
         if made or page is None:
-            self.notes.say(" ".join(made.notes) if made else "")
+            self.notes.say(" ".join(map(self.state.gate.message, made.notes)) if made else "")
         self.size_label.setText(
             f"{page.width_mm:g} × {page.height_mm:g} mm, shown at {self.preview.zoom:.0%}"
             if page

@@ -123,6 +123,11 @@ class Intake:
     ) -> None:
         from .import_dialog import ImportDialog
 
+        if self._state.gate.presenting:
+            question = "Importing shows patients' IDs and their files' names."
+            if not dialogs.choose(self._shell.window, question, "", ["Leave presentation mode"]):
+                return
+            self._state.set_look(presenting=False)
         ImportDialog(self._shell, paths, accept, outside=outside)
 
     def _with_readers(self, work: Callable[[], Result], then: Callable[[Result], Any]) -> None:

@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from backvalley.core.io.tables.cells import cleaned
 from backvalley.core.model.cohort import Attribute
 from backvalley.core.model.errors import InputError
+from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.admission import ORIGIN, is_taken, namesake, unique_id
 
-from ..state import AppState, case_names
-from ..widgets.attributes import TypedAttribute, plain_title, shown_attributes
+from ..state import AppState
+from ..widgets.attributes import TypedAttribute, plain_title
 from ..widgets.basics import narrow_box, tooltip
 from .parts import add_row, form_layout
 
@@ -26,10 +27,15 @@ class PatientForm(QWidget):
         super().__init__()
         self._cohort = cohort = state.study.cohort
         form = form_layout(self)
-        self.case_id = QLineEdit(unique_id(cohort, name))
+        gate = state.gate
+        proposed = unique_id(cohort, name)
+        self.case_id = QLineEdit(gate.text(proposed))
+        # Where the file's name is hidden, it still gives the ID unless one is typed.
+        self._unseen_id = gate.text("", proposed)
+        self.case_id.setPlaceholderText(gate.text("", "The file's name"))
         self.case_id.textChanged.connect(self.changed)
         add_row(form, "ID", self.case_id)
-        self.same_as = narrow_box(["Nobody in this study", *case_names(cohort, state.presenting)])
+        self.same_as = narrow_box(["Nobody in this study", *gate.case_names])
         self.same_as.setToolTip(tooltip(_SAME))
         if member := namesake(cohort, name):
             self.same_as.setCurrentIndex(cohort.number(member.id))
@@ -37,7 +43,7 @@ class PatientForm(QWidget):
         self.fields: dict[str, QLineEdit] = {}
         self._kinds: dict[str, TypedAttribute] = {}
         inputs = state.study.settings.attributes
-        others = (each for each in shown_attributes(cohort, state.presenting) if each != ORIGIN)
+        others = (each for each in gate.attributes if each != ORIGIN)
         for each in dict.fromkeys((*inputs, *others)):
             field, title = self._field(each, each in inputs), plain_title(each)
             if each in inputs:
@@ -53,7 +59,7 @@ class PatientForm(QWidget):
 
     @property
     def chosen_id(self) -> str:
-        return cleaned(self.case_id.text())
+        return cleaned(self.case_id.text()) or self._unseen_id
 
     @property
     def attributes(self) -> dict[str, Attribute]:
@@ -75,7 +81,7 @@ class PatientForm(QWidget):
         self._kinds[name] = kind = TypedAttribute(name, self._cohort.cases)
         widget: QLineEdit | QComboBox
         widget = self.fields[name] = line = QLineEdit()
-        if 0 < len(kind.words) <= _MOST_CATEGORIES:
+        if 0 < len(kind.words) <= _MOST_CATEGORIES and name in public_attributes(self._cohort):
             widget = narrow_box()
             widget.setLineEdit(line)
             widget.setCompleter(None)  # type: ignore[arg-type]

@@ -13,7 +13,7 @@ from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.study.arrivals import Arrival, read_scanned, turned
 
 from ..background import Latest
-from ..errors import show_error
+from ..errors import explanation, show_error
 from ..shell import Shell
 from ..widgets.basics import Part, button, column, label, row
 from .base_dialog import IntakeDialog
@@ -79,7 +79,7 @@ class VisitDialog(IntakeDialog):
     def refresh(self) -> None:
         sheet = self.editor.sheet
         arrival = sheet.arrival if sheet else Arrival()
-        self.assumptions.state(arrival.assumptions)
+        self.assumptions.state(tuple(map(self.state.gate.message, arrival.assumptions)))
         self.orientation.setVisible(arrival.scan_frame is not None)
         self.orientation.setEnabled(not self._reading)
         self.editor.setEnabled(not self._reading)
@@ -88,9 +88,9 @@ class VisitDialog(IntakeDialog):
         question = arrival.question
         if sheet and question and arrival.guessed and not sheet.curve:
             go_on = "Yes: propose the curve", partial(self._turn, np.eye(3))
-            self.question.ask(f"{question.cause} {_GUESSED}", [go_on])
+            self._say(f"{question.cause} {_GUESSED}", [go_on])
         elif sheet and question:
-            self.question.ask(f"{question.cause} {_CLICKED if sheet.curve else _TURN_IT}")
+            self._say(f"{question.cause} {_CLICKED if sheet.curve else _TURN_IT}")
         elif sheet or self._reading:
             self.question.ask("")
 
@@ -100,7 +100,10 @@ class VisitDialog(IntakeDialog):
 
     def ask(self, text: str, answers: Sequence[Answer]) -> None:
         self.editor.show_message("Answer the question on the right to see the back.")
-        self.question.ask(text, answers)
+        self._say(text, answers)
+
+    def _say(self, text: str, answers: Sequence[Answer] = ()) -> None:
+        self.question.ask(self.state.gate.message(text), answers)
 
     def _arrive(self, sheet: Sheet) -> None:
         self._reading = False
@@ -118,7 +121,7 @@ class VisitDialog(IntakeDialog):
             show_error(error)
         elif self.editor.sheet:
             self.refresh()
-            self.question.ask(plain(str(error)))
+            self._say(plain(explanation(error)))
         else:
             self.reject()
             show_error(BackvalleyError(error.cause, plain(error.cure), error.file))

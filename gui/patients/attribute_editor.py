@@ -6,7 +6,7 @@ from backvalley.core.model.cohort import Attribute
 from backvalley.core.model.errors import InputError
 
 from ..state import AppState
-from ..widgets.attributes import TypedAttribute, attribute_text, plain_title, shown_attributes
+from ..widgets.attributes import TypedAttribute, attribute_text, plain_title
 from ..widgets.basics import Notice, button, column, label, row
 
 
@@ -23,7 +23,7 @@ class AttributeEditor(QDialog):
         self.problem = Notice("warning")
         sheet = QWidget()
         form = QFormLayout(sheet)
-        for name in shown_attributes(self._cohort, state.presenting):
+        for name in state.gate.attributes:
             value = self._case.attributes.get(name)
             text = "" if value is None else attribute_text(value)
             self.fields[name] = QLineEdit(text, placeholderText="Not known")

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu
 
+from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.basis import Basis
 from backvalley.core.study.results import MethodResult
 
@@ -86,7 +87,7 @@ class Browser(Card):
 
     def load(self, key: str | None) -> None:
         """In three steps, the quickest first: names, measures, and which backs are unusual."""
-        study, presenting = self._state.study, self._state.presenting
+        study, gate = self._state.study, self._state.gate
         result = study.result(key) if key else None
         self._stop_loading()
         if not study.cohort.cases:
@@ -95,7 +96,9 @@ class Browser(Card):
 
         def listing() -> CaseColumns:
             basis, unusual = self._unusual
-            table = self._listed(study.cohort, presenting)
+            table = self._listed(gate)
+            # Judged here, so that the window's thread finds the answer ready.
+            public_attributes(study.cohort)
             return table.marking(unusual if basis is study.basis else frozenset())
 
         def listed(table: CaseColumns) -> None:

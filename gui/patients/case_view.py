@@ -16,7 +16,7 @@ from ..background import Latest
 from ..errors import show_error
 from ..state import AppState
 from ..viewport.viewport import Viewport
-from ..widgets.attributes import attribute_text, plain_title, shown_attributes
+from ..widgets.attributes import attribute_text, plain_title
 from ..widgets.basics import Card, ShortLabel, button, column, literal, row, tool_button
 from .layers import LayerBar, view_buttons
 from .parts import choice, with_menu
@@ -35,7 +35,6 @@ class CaseView(Card):
         super().__init__()
         self._state = state
         self._subject: Subject | None = None
-        self._attributes: tuple[object, tuple[str, ...]] = None, ()
         self._comparing = Latest(self)
         self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settled.timeout.connect(self._compare_surfaces)
@@ -120,12 +119,10 @@ class CaseView(Card):
         self.edit.setEnabled(self._state.case_id is not None)
 
     def _show_identity(self, subject: Subject) -> None:
-        cohort, case, presenting = subject.cohort, subject.case, self._state.presenting
-        if self._attributes[0] != (cohort, presenting):
-            self._attributes = (cohort, presenting), shown_attributes(cohort, presenting)
+        case = subject.case
         facts = [
             f"{plain_title(name)} {attribute_text(case.attributes[name])}"
-            for name in self._attributes[1]
+            for name in self._state.gate.attributes
             if case.attributes.get(name) is not None
         ]
         self.name.say(self._state.case_name(case.id))

@@ -14,12 +14,12 @@ from backvalley.core.geometry.surface_rotation import rib_hump
 from backvalley.core.model.arrays import Bools, Floats, Ints
 from backvalley.core.model.cohort import Attribute, Case, Cohort, Visit
 from backvalley.core.model.levels import LEVEL_POSITIONS
+from backvalley.core.model.privacy import Gate
 from backvalley.core.study.forecaster import error_mm
 from backvalley.core.study.study import Study
 from backvalley.core.study.surface_records import visit_key
 
-from ..state import case_names
-from ..widgets.attributes import attribute_text, plain_title, shown_attributes
+from ..widgets.attributes import attribute_text, plain_title
 
 CASE, STATUS, ERROR = "Case", "Status", "Error"
 ATTRIBUTES = "Attributes"
@@ -109,13 +109,12 @@ class CaseColumns:
         return np.argsort(-values if descending else values, kind="stable")
 
 
-def listed_columns(cohort: Cohort, presenting: bool) -> CaseColumns:
+def listed_columns(gate: Gate) -> CaseColumns:
     """What is known without computing anything. It still needs `marking`."""
-    cases = cohort.cases
-    names = case_names(cohort, presenting)
+    cohort, cases, names = gate.cohort, gate.cohort.cases, gate.case_names
     attributes = (
         _of_attributes((ATTRIBUTES, name), [case.attributes.get(name) for case in cases])
-        for name in shown_attributes(cohort, presenting)
+        for name in gate.attributes
     )
     columns = [_of_attributes(("", CASE), names), _of_errors(np.full(len(cases), np.nan))]
     table = CaseColumns(cohort).plus([*columns, *attributes])

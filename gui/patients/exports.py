@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 2000
 def save_measures(shell: Shell, key: str | None) -> None:
     """Of all cases. An untrained method leaves the predictions empty."""
     state = shell.state
-    forecaster, ids = state.forecaster, not state.presenting
+    forecaster, ids = state.forecaster, state.look.shows_ids
     key = key if key and state.study.result(key) else None
 
     def write(path: Path, progress: Progress) -> None:

@@ -36,7 +36,8 @@ class Notices(QWidget):
             self.training.say(*self._training(reading))
             self.status.say(*self._status(reading))
             self.landmarks.say(*self._landmarks(reading))
-            self.cautions.say(" ".join(dict.fromkeys(_cautions(reading))))
+            cautions = map(self._shell.state.gate.message, _cautions(reading))
+            self.cautions.say(" ".join(dict.fromkeys(cautions)))
         self.setVisible(reading is not None and any(each.text.text() for each in self._all))
 
     def _training(self, reading: Reading) -> tuple[str, Action | None]:
@@ -58,23 +59,23 @@ class Notices(QWidget):
         return f"{method.label} has not been trained yet.", ("Train", trainer.start)
 
     def _status(self, reading: Reading) -> tuple[str, Action | None]:
-        shell, case = self._shell, reading.subject.case
+        shell, case, gate = self._shell, reading.subject.case, self._shell.state.gate
         saved = reading.forecaster.study.saved_predictions.get(case.id)
+        day = gate.text(f" on {saved.made_on:%Y-%m-%d}") if saved else ""
         include = partial(editing.include, shell, case.id)
         if case.after is None:
-            kept = f" Prediction saved on {saved.made_on:%Y-%m-%d}." if saved else ""
+            kept = f" Prediction saved{day}." if saved else ""
             attach = "Attach outcome…", lambda: shell.intake.attach_outcome(case.id)
             return f"No outcome yet.{kept}", attach
         if case.exclusion == NOT_YET_ADDED:
             return "The methods have not learned from this outcome yet.", ("Add to cohort", include)
         if case.exclusion is not None:
-            # The reason is free text, which may name someone.
-            reason = "" if shell.state.presenting else case.exclusion[:_LONGEST_REASON].rstrip(".")
+            reason = gate.text(case.exclusion[:_LONGEST_REASON].rstrip("."))
             text = f"Excluded from learning: {reason}." if reason else "Excluded from learning."
             return text, ("Include again", include)
         if saved:
             missed = f"{error_mm(case, saved):.1f} mm"
-            return f"The prediction saved on {saved.made_on:%Y-%m-%d} was off by {missed}.", None
+            return f"The prediction saved{day} was off by {missed}.", None
         return "", None
 
     def _landmarks(self, reading: Reading) -> tuple[str, Action | None]:

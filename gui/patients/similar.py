@@ -1,13 +1,16 @@
 """The past patients who looked most like this one."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QModelIndex, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QListView, QWidget
 
+from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.forecaster import Neighbour
 
 from ..state import AppState
 from ..widgets.basics import Notice, ShortLabel, column, row, tooltip
-from .columns import CaseColumns
+from .columns import ATTRIBUTES, CASE, CaseColumns
 from .filters import Filters
 from .readings import Reading
 from .similar_rows import SimilarRows
@@ -44,11 +47,14 @@ class SimilarPatients(QWidget):
         self.filters.changed.connect(self._list)
         self._rows.picture_ready.connect(self.list.viewport().update)
         self.list.clicked.connect(self._toggle)
-        self.list.doubleClicked.connect(lambda index: state.select(index.data()))
+        self.list.doubleClicked.connect(lambda index: state.select(self.shown[index.row()].case_id))
 
     def use(self, table: CaseColumns) -> None:
-        self._table = table
-        self.filters.use(table)
+        """Without other patients' dates and identifying columns, in any mode."""
+        public = public_attributes(table.cohort)
+        kept = {k: c for k, c in table.columns.items() if k[0] != ATTRIBUTES or k[1] in public}
+        self._table = replace(table, columns=kept)
+        self.filters.use(self._table)
         self._list()
 
     def show_reading(self, reading: Reading, overlay: str | None) -> None:
@@ -68,7 +74,8 @@ class SimilarPatients(QWidget):
             if each.case_id in cohort and kept[cohort.number(each.case_id) - 1]
         ]
         self._rows.use(self._table, self.shown)
-        self._model.setStringList([each.case_id for each in self.shown])
+        places = (cohort.number(each.case_id) - 1 for each in self.shown)
+        self._model.setStringList([self._table.columns["", CASE].text(n) for n in places])
         self._highlight()
         close = sum(each.close for each in self.shown)
         standing = f"{close or 'none'} close"
@@ -89,13 +96,12 @@ class SimilarPatients(QWidget):
         return f"{who} is close to this patient. These are only the least unlike."
 
     def _highlight(self) -> None:
-        ids = self._model.stringList()
+        ids = [each.case_id for each in self.shown]
         if self._overlay in ids:
             self.list.setCurrentIndex(self._model.index(ids.index(self._overlay)))
         else:
             self.list.clearSelection()
 
     def _toggle(self, index: QModelIndex) -> None:
-        self.overlaid.emit(
-            None if index.data() in (self._overlay, self._state.case_id) else index.data()
-        )
+        case_id = self.shown[index.row()].case_id
+        self.overlaid.emit(None if case_id in (self._overlay, self._state.case_id) else case_id)

@@ -37,7 +37,7 @@ class PatientsWorkspace(Workspace):
         super().__init__(shell, parent)
         self.reading: Reading | None = None
         self._readings = Readings(self.state.forecaster)
-        self._presenting = self.state.presenting
+        self._presenting = self.state.gate.presenting
         self._loading, self._prefetching = Latest(self), Latest(self)
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.results, self.view = Results(shell), CaseView(self.state)
@@ -115,7 +115,7 @@ class PatientsWorkspace(Workspace):
 
     def _hide_names(self) -> None:
         """At once: a hidden workspace would otherwise show them while it catches up."""
-        was, self._presenting = self._presenting, self.state.presenting
+        was, self._presenting = self._presenting, self.state.gate.presenting
         if self._presenting and not was:
             self.browser.clear()
             self._clear("", "")
@@ -172,8 +172,7 @@ class PatientsWorkspace(Workspace):
     def _fail(self, error: BaseException) -> None:
         name = self.state.case_name(self.state.case_id) if self.state.case_id else ""
         if isinstance(error, BackvalleyError):
-            # Without the file's name, which may be the patient's.
-            self._clear(name, f"{error.cause} {error.cure}")
+            self._clear(name, self.state.gate.message(f"{error.cause} {error.cure}"))
         else:
             self._clear(name, "This case could not be shown.")
             show_error(error)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import isnan
 
 from backvalley.core.geometry.measures import MISSING
-from backvalley.core.model.cohort import Attribute, Case, Cohort
+from backvalley.core.model.cohort import Attribute, Case
 from backvalley.core.model.errors import InputError
 
 
@@ -15,18 +15,6 @@ def plain_title(name: str) -> str:
 
 def attribute_text(value: Attribute) -> str:
     return MISSING if value is None else value if isinstance(value, str) else f"{value:.10g}"
-
-
-def shown_attributes(cohort: Cohort, presenting: bool) -> tuple[str, ...]:
-    """An audience does not see the identifying columns that the user chose to import."""
-    if not presenting:
-        return cohort.attribute_names
-    from backvalley.core.io.cohorts.attributes import identifies
-
-    def cells(name: str) -> list[str]:
-        return [attribute_text(case.attributes.get(name)) for case in cohort.cases[:200]]
-
-    return tuple(name for name in cohort.attribute_names if not identifies(name, cells(name)))
 
 
 class TypedAttribute:

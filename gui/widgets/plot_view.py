@@ -9,10 +9,9 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from backvalley.core.figures.look import LIGHT, Look
-from backvalley.core.model.errors import BackvalleyError
 
 from ..background import PLOTTING, Latest
-from ..errors import show_error
+from ..errors import explanation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,6 +71,8 @@ class PlotView(QWidget):
 
     def show_plot(self, draw: "Callable[[Figure], Any]", look: Look) -> None:
         """`draw` runs on another thread, so it must use no widget. Its InputError is shown."""
+        if self._look.shows_ids and not look.shows_ids:
+            self.show_message("", look)
         self._draw, self._look, self._outdated = draw, look, True
         self._render()
         self.update()
@@ -155,10 +156,7 @@ class PlotView(QWidget):
             self.drawn.emit()
 
     def _fail(self, error: BaseException) -> None:
-        known = isinstance(error, BackvalleyError)
-        self.show_message(str(error) if known else "This could not be drawn.", self._look)
-        if not known:
-            show_error(error)
+        self.show_message(explanation(error), self._look)
 
 
 def _rendered(

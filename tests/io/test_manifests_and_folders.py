@@ -2,7 +2,6 @@ import openpyxl
 import pytest
 from numpy.testing import assert_allclose
 
-from backvalley.core.io.cohorts.attributes import identifies
 from backvalley.core.io.options import ImportOptions
 from backvalley.core.io.sources import inspect_source, load_cohort
 from backvalley.core.model.errors import InputError
@@ -63,20 +62,6 @@ def test_a_name_in_the_patient_column_only_groups(curves, save):
     rows = "1,curves/a0.csv,,Jane Doe\n2,curves/b0.csv,,jane doe\n3,curves/c0.csv,,Al Roe\n"
     cohort = load_cohort(save("m.csv", f"{HEADER},patient\n{rows}"))
     assert [case.patient for case in cohort.cases] == ["1", "1", "3"]
-
-
-@pytest.mark.parametrize(
-    "name", ["Name", "first_name", "LastName", "Date of birth", "D.O.B.", "MRN", "E-mail", "Phone"]
-)
-def test_identifying_columns(name):
-    assert identifies(name, [])
-
-
-def test_clinical_columns_do_not_identify():
-    assert not any(
-        identifies(name, []) for name in ("age", "sex", "Cobb", "levels_fused", "Risser")
-    )
-    assert identifies("remark", ["write to a@b.org"])
 
 
 def test_every_problem_is_listed_with_its_file(curves, save, tmp_path):

@@ -10,6 +10,7 @@ from ...evaluation.embedding import embed
 from ...evaluation.evaluation import Evaluation
 from ...evaluation.subgroups import subgroups
 from ...model.arrays import Floats, Ints
+from ...model.privacy import refuse_identifying
 from ...model.table import Cell, Table
 from ..kind import Context, Drawn, refers_to
 from ..look import Look
@@ -91,6 +92,7 @@ def _colouring(evaluation: Evaluation, key: str, attribute: str | None) -> tuple
     if attribute is None:
         return "Held-out error (mm)", evaluation.case_errors(key, "mm").tolist()
     require_attributes(evaluation.cohort, [attribute])
+    refuse_identifying(evaluation.cohort, attribute)
     cases = (evaluation.cohort[case_id] for case_id in evaluation.dataset.ids)
     return attribute, [case.attributes.get(attribute) for case in cases]
 

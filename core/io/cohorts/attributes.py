@@ -6,39 +6,21 @@ from collections.abc import Sequence
 from math import isnan
 
 from ...model.cohort import Attribute
+from ...model.privacy import identifies
 from ..options import ImportOptions
 from ..problems import Problem
 from ..tables.cells import folded, is_missing, number, uses_decimal_comma
 from ..tables.headers import PATIENT_NAMES, column_named
-from ..words import key, listed, words
+from ..words import key, listed
 from .listing import Entry, Listing
 
 # Where this column says yes, the cohort is labelled as synthetic.
 SYNTHETIC_COLUMN = "synthetic"
 
-# Whole words, and parts of words, in the names of columns that identify a person.
-_WORDS = {"name", "names", "initials", "dob", "bday", "born", "mrn", "urn", "nhs", "nhi", "ssn"}
-_WORDS |= {"tel", "mobile", "cell", "fax", "mail", "zip", "street", "city", "town", "contact"}
-_WORDS |= {"nom", "prenom", "prénom", "nombre", "nome", "naam", "parent", "guardian", "kin"}
-_PARTS = re.compile(
-    r"(sur|fore|first|last|full|given|family|middle|maiden|nick|patient|patienten|vor|nach)name"
-    r"|birth(?!weight)|phone|telefon|email|addres|adress|postcode|postal|zipcode|insurance"
-    r"|passport|socialsecurity|medicalrecord|accession|geburt|naissance|nacimiento|apellido"
-    r"|(record|hospital|chart|national|health|file|patient|pat)(id|no|nr|num|number)$"
-    r"|^dob$|姓名|氏名|生年月日|出生|电话"
-)
-_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_PERSON = re.compile(r"[^\W\d_]{2,},? [^\W\d_]{2,}\D*")
+# A patient's label in a study, such as P12 or B, which is no name and no record number.
+_LABEL = re.compile(r"[A-Za-z]|[^\d\s]*\s?\d{1,4}[A-Za-z]?")
 # Such digits are a code, and as a number would lose their zeros.
 _CODE = re.compile(r"0\d+")
-
-
-def identifies(name: str, cells: Sequence[str]) -> bool:
-    return bool(
-        _WORDS.intersection(words(name))
-        or _PARTS.search(key(name))
-        or any("@" in cell and _EMAIL.search(cell) for cell in cells)
-    )
 
 
 def add_attributes(
@@ -52,15 +34,18 @@ def add_attributes(
     taken: set[str] = set()
     withheld = []
     patient_column = column_named([name for name, _ in columns], PATIENT_NAMES)
+    if patient_column is not None:
+        _set_patients(entries, *columns[patient_column])
+    people = [entry.patient or entry.id for entry in entries]
     for place, (name, cells) in enumerate(columns):
         if place == patient_column:
-            _set_patients(entries, name, cells)
             continue
         if key(name) == SYNTHETIC_COLUMN:
             listing.synthetic |= any(key(cell) in ("yes", "true", "1") for cell in cells)
         if key(name) == SYNTHETIC_COLUMN or not name:
             continue
-        if identifies(name, cells):
+        values = _typed(cells)
+        if identifies(name, values, people):
             listing.identifying_columns.append(name)
             if key(name) not in kept:
                 withheld.append(name)
@@ -70,12 +55,12 @@ def add_attributes(
             repeat += 1
             label = f"{name} ({repeat})"
         taken.add(label)
-        for entry, value in zip(entries, _typed(cells), strict=True):
+        for entry, value in zip(entries, values, strict=True):
             entry.attributes[label] = value
         _note_stray_text(entries, label)
     if withheld:
         listing.assumptions.append(
-            f"Columns that identify people are left out: {listed(withheld, most=20)}."
+            f"Columns that could identify people are left out: {listed(withheld, most=20)}."
         )
     known = {key(name) for name, _ in columns}
     listing.problems += [
@@ -87,11 +72,11 @@ def add_attributes(
 
 def _set_patients(entries: Sequence[Entry], name: str, cells: Sequence[str]) -> None:
     """Group each patient's cases. A name or record number gives way to their first case's ID."""
-    private = identifies(name, cells)
+    private = identifies(name, ())
     labels: dict[str, str] = {}
     for entry, cell in zip(entries, cells, strict=True):
         if not is_missing(cell):
-            label = entry.id if private or _PERSON.fullmatch(cell) else cell
+            label = entry.id if private or not _LABEL.fullmatch(cell) else cell
             entry.patient = labels.setdefault(folded(cell), label)
 
 
