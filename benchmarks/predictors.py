@@ -19,11 +19,10 @@ from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from backvalley import load_cohort
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.evaluation.dataset import Dataset
 from backvalley.core.evaluation.features import features
-from backvalley.core.io.options import ImportOptions
-from backvalley.core.io.sources import load_cohort
 from backvalley.core.learn.kriging import Kriging
 from backvalley.core.learn.registry import parse_method
 from backvalley.core.model.arrays import Floats, Ints
@@ -72,8 +71,7 @@ def real_tasks() -> Iterator[Task]:
     if (folder := real_data()) is None:
         return
     for stages in (("back", "spine"), ("spine", "back")):
-        options = ImportOptions(axes="LPS", stages=stages)
-        cohort = load_cohort(folder / "back-to-spine" / "curves.csv", options)
+        cohort = load_cohort(folder / "back-to-spine" / "curves.csv", axes="LPS", stages=stages)
         yield curve_task(" to ".join(stages), cohort)
     inputs, outcomes = (
         np.loadtxt(folder / "adelaide" / name, delimiter=",", skiprows=1)[:, 1:]

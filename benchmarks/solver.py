@@ -4,11 +4,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
+from backvalley import load_cohort
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.evaluation.dataset import Dataset
 from backvalley.core.evaluation.evaluation import evaluate
-from backvalley.core.io.options import ImportOptions
-from backvalley.core.io.sources import load_cohort
 from backvalley.core.learn.lmnn import RegressionLMNN
 from backvalley.core.learn.mahalanobis import Whitening
 from backvalley.core.learn.registry import PAPER_METHODS
@@ -23,8 +22,9 @@ CDIST_CALLS = 200
 def usual_cohort() -> tuple[str, Cohort]:
     """141 real patients if they are at hand, or else as many synthetic ones."""
     if folder := real_data():
-        options = ImportOptions(axes="LPS", stages=("back", "spine"))
-        return "real", load_cohort(folder / "back-to-spine" / "curves.csv", options)
+        return "real", load_cohort(
+            folder / "back-to-spine" / "curves.csv", axes="LPS", stages=("back", "spine")
+        )
     return "synthetic", demo_cohort(cases=141, seed=0, surfaces=False)
 
 

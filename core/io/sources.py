@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..model.cohort import Cohort
 from ..model.errors import InputError
 from ..model.progress import Progress, silent
 from .cohorts.assembling import assemble
@@ -23,12 +22,6 @@ from .words import listed
 
 # Among this many tables or fewer, each is opened to see whether it is the cohort.
 _FEW_TABLES = 3
-
-
-def load_cohort(
-    source: Path | Sequence[Path], options: ImportOptions = DEFAULTS, progress: Progress = silent
-) -> Cohort:
-    return inspect_source(source, options, progress).require_cohort()
 
 
 def inspect_source(

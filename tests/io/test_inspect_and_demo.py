@@ -6,10 +6,11 @@ import sys
 import pytest
 from numpy.testing import assert_allclose
 
+from backvalley import load_cohort
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.io.cohort_writer import write_cohort
 from backvalley.core.io.curve_writer import write_curve
-from backvalley.core.io.sources import inspect_source, load_cohort
+from backvalley.core.io.sources import inspect_source
 from backvalley.core.io.visits import read_visit
 
 
@@ -105,7 +106,7 @@ def test_inspect_the_demo(cli):
 
 def test_small_tables_need_no_heavy_imports(save, long_text, backs):
     script = (
-        "import sys, pathlib; from backvalley.core.io.sources import load_cohort;"
+        "import sys, pathlib; from backvalley import load_cohort;"
         "load_cohort(pathlib.Path(sys.argv[1]));"
         "print(*{'scipy', 'vtkmodules', 'numba'} & set(sys.modules))"
     )

@@ -5,9 +5,10 @@ import openpyxl
 import pytest
 from numpy.testing import assert_allclose
 
+from backvalley import load_cohort
 from backvalley.core.io.cohorts import listing
 from backvalley.core.io.options import ImportOptions
-from backvalley.core.io.sources import inspect_source, load_cohort
+from backvalley.core.io.sources import inspect_source
 from backvalley.core.model.errors import Cancelled, InputError
 from backvalley.core.model.frame import Frame
 
@@ -90,7 +91,7 @@ def test_other_stages_must_be_named(save, long_text, backs):
     assert inspect_source(path).stages_found == ("Back", "Spine")
     with pytest.raises(InputError, match="--stages Back,Spine"):
         load_cohort(path)
-    cohort = load_cohort(path, ImportOptions(stages=("spine", "back")))
+    cohort = load_cohort(path, stages=("spine", "back"))
     assert cohort.stages == ("spine", "back")
     assert_holds(cohort, [pair[::-1] for pair in backs])
 
@@ -104,11 +105,11 @@ def test_a_bad_cell_blocks_until_its_patient_is_left_out(save, long_text, backs)
     path = save("t.csv", long_text(backs).replace("\n001,pre,", "\n\n001,pre,about ", 1))
     with pytest.raises(InputError, match=r"Patient 001: Line 33: x is 'about.*--leave-out 001"):
         load_cohort(path)
-    cohort = load_cohort(path, ImportOptions(leave_out=("001",)))
+    cohort = load_cohort(path, leave_out=("001",))
     assert len(cohort) == 11
     assert [(case.id, case.reason[:7]) for case in cohort.left_out] == [("001", "Line 33")]
     with pytest.raises(InputError, match="no patient 01 to leave out"):
-        load_cohort(path, ImportOptions(leave_out=("01",)))
+        load_cohort(path, leave_out=("01",))
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ def test_a_cohort_in_other_axes_is_asked_about(save, long_text, backs, axes):
     path = save("t.csv", long_text([map(frame.from_patient, pair) for pair in backs]))
     inspection = inspect_source(path)
     assert (inspection.cohort, inspection.suggested_axes) == (None, axes)
-    assert_holds(load_cohort(path, ImportOptions(axes=axes)), backs)
+    assert_holds(load_cohort(path, axes=axes), backs)
 
 
 def test_an_outlier_is_pointed_out_and_kept(save, long_text, backs):
@@ -174,7 +175,7 @@ def test_a_cohort_that_declares_the_wrong_axes(save, save_curve, long_text, back
     for text in (long_text(turned), f"id,pre_curve,post_curve\n{rows}"):
         path = save("t.csv", f"# axes: LPS\n{text}")
         assert inspect_source(path).suggested_axes == "RAS"
-        assert_holds(load_cohort(path, ImportOptions(axes="RAS")), backs)
+        assert_holds(load_cohort(path, axes="RAS"), backs)
 
 
 def test_a_patient_entered_twice_shares_a_fold(save, long_text, backs):

@@ -2,8 +2,8 @@ import openpyxl
 import pytest
 from numpy.testing import assert_allclose
 
-from backvalley.core.io.options import ImportOptions
-from backvalley.core.io.sources import inspect_source, load_cohort
+from backvalley import load_cohort
+from backvalley.core.io.sources import inspect_source
 from backvalley.core.model.errors import InputError
 
 HEADER = "id,pre_curve,post_curve"
@@ -54,7 +54,7 @@ def test_workbook_manifest(curves, tmp_path, backs):
     assert [(case.id, case.patient) for case in cohort.cases] == [("007", "P1"), ("12", "P1")]
     assert cohort["12"].attributes == {"Curve type": "5C", "Major curve": 47.5}
     assert_allclose(cohort["12"].after.curve.points, backs[1][1])
-    kept = load_cohort(path, ImportOptions(keep_columns=("dob",)))
+    kept = load_cohort(path, keep_columns=("dob",))
     assert kept["12"].attributes["DOB"] == "2010-01-02"
 
 
@@ -84,7 +84,7 @@ def test_every_problem_is_listed_with_its_file(curves, save, tmp_path):
     assert set(inspection.files) == {path, tmp_path / "curves/gone.csv", *tmp_path.glob("curves/*")}
     with pytest.raises(InputError, match="3 more problems"):
         inspection.require_cohort()
-    cohort = load_cohort(path, ImportOptions(leave_out=inspection.blocked_ids))
+    cohort = load_cohort(path, leave_out=inspection.blocked_ids)
     assert [case.id for case in cohort.cases] == ["good"]
     assert cohort.left_out[0].reason == "There is no such file."
 
@@ -139,7 +139,7 @@ def test_a_folder_with_its_own_stages(save_curve, tmp_path, backs):
         save_curve(f"p{number}_spine.csv", after)
     with pytest.raises(InputError, match="--stages skin,spine"):
         load_cohort(tmp_path)
-    cohort = load_cohort(tmp_path, ImportOptions(stages=("skin", "spine")))
+    cohort = load_cohort(tmp_path, stages=("skin", "spine"))
     assert [case.id for case in cohort.training] == ["p0", "p1"]
 
 
@@ -156,7 +156,7 @@ def test_a_sheet_beside_the_files_gives_attributes(save, save_curve, tmp_path, b
 def test_loose_files(save_curve, save, long_text, backs):
     dropped = [save_curve("a_pre.csv", backs[0][0]), save_curve("a_post.csv", backs[0][1])]
     save_curve("b_pre.csv", backs[1][0])
-    assert [case.id for case in load_cohort(dropped).training] == ["a"]
+    assert [case.id for case in inspect_source(dropped).require_cohort().training] == ["a"]
     assert len(load_cohort(save("only/all.csv", long_text(backs)).parent)) == 12
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from backvalley import load_cohort
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.io.curves.anatomy import likely_axes
 from backvalley.core.io.curves.shapes import measure
-from backvalley.core.io.sources import inspect_source, load_cohort
+from backvalley.core.io.sources import inspect_source
 from backvalley.core.io.text import read_text
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import Frame

@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 import pyvista
 
+from backvalley import load_cohort
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.io.meshes.writing import write_mesh
-from backvalley.core.io.options import ImportOptions
 from backvalley.core.io.scans import confirm_curve, pair_with_scan, read_scan
-from backvalley.core.io.sources import load_cohort
 from backvalley.core.io.visits import read_visit
 from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
@@ -169,7 +168,7 @@ def test_an_extracted_curve_is_read_as_its_scan_is(cli, scan_file, save, tmp_pat
     expected = read_visit(path).visit.curve.points
     np.testing.assert_allclose(read_visit(tmp_path / name).visit.curve.points, expected, atol=1e-3)
     manifest = save("m.csv", f"id,pre_curve,pre_surface\n1,{name},scan.ply\n")
-    paired = load_cohort(manifest, ImportOptions(axes="RIA")).cases[0].before
+    paired = load_cohort(manifest, axes="RIA").cases[0].before
     np.testing.assert_allclose(paired.curve.points, expected, atol=1)
 
 
@@ -243,6 +242,6 @@ def test_modelled_bodies_get_a_curve_down_the_back(real_data, name, frame):
 
 def test_surfaces_show_that_given_axes_turn_the_cohort_over(scan_file, save_curve, tmp_path):
     save_curve("scan_line.csv", scan_file()[1])
-    assert len(load_cohort(tmp_path, ImportOptions(axes="RIA"))) == 1
+    assert len(load_cohort(tmp_path, axes="RIA")) == 1
     with pytest.raises(InputError, match=r"not standing backs.*--axes RIA"):
-        load_cohort(tmp_path, ImportOptions(axes="LSA"))
+        load_cohort(tmp_path, axes="LSA")

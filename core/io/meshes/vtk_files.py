@@ -67,7 +67,8 @@ def _read(path: Path) -> RawMesh:
     corners, offsets = cells(data.GetLines())
     return RawMesh(
         vtk_to_numpy(data.GetPoints().GetData()),
-        np.concatenate(faces),
+        # Half the bytes to hand over, which holds up the window.
+        np.concatenate(faces).clip(-1, 2**31 - 1).astype(np.int32),
         "\n".join([*_text_fields(data), "" if is_xml else reader.GetHeader() or ""]),
         tuple(np.split(corners, offsets[1:-1])) if len(corners) else (),
     )
