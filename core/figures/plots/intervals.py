@@ -1,7 +1,7 @@
 """Each method's score with its interval: in the cohort, in its subgroups, and outside it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -96,7 +96,7 @@ def draw_subgroups(figure: "FigureBase", context: Context, options: SubgroupOpti
         style["markersize"] = min(style["markersize"], 1.1 * slot / len(methods))
         mean, low, high = values[:, index].T
         axes.vlines(places, low, high, color=style["color"], linewidth=0.7 * look.line)
-        cut = style | {"marker": 6, "clip_on": False, "in_layout": False}
+        cut: dict[str, Any] = style | {"marker": 6, "clip_on": False, "in_layout": False}
         axes.plot(places, np.where(high > top, top, np.nan), **cut)
         entries.append((axes.plot(places, mean, **style)[0], method.label))
     width, height = add_legend(figure, entries, look)
