@@ -22,10 +22,6 @@ def kind_named(name: str) -> FigureKind:
     return KINDS[name]
 
 
-def shows_patients(kind: FigureKind) -> bool:
-    return kind.of_one_patient
-
-
 def options_of(panel: Panel) -> Options:
     kind = kind_named(panel.kind)
     try:

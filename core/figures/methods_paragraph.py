@@ -105,7 +105,8 @@ def _testing(evaluation: Evaluation) -> list[str]:
         f"Mean errors have {CONFIDENCE:.0%} Student's t intervals over patients, which are "
         "approximate since folds share training cases.": True,
         "Methods were compared on the same folds, overall and at each level, by paired t-tests "
-        "with Holm's correction, and at L3 by uncorrected two-sample t-tests.": len(methods) > 1,
+        "of the errors in spans with Holm's correction, and at L3 by uncorrected two-sample "
+        "t-tests.": len(methods) > 1,
         f"Prediction ranges were sized from held-out errors to hold {settings.coverage:.0%} of "
         "whole curves.": evaluation.patients >= cases_needed(settings.coverage),
     }

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from backvalley.core.figures.kinds import kind_named, shows_patients
+from backvalley.core.figures.kinds import kind_named
 from backvalley.core.study.saved_figures import MAX_PANELS, Panel, SavedFigure
 
 from ..state import AppState
@@ -126,8 +126,7 @@ class FigureEditor(QObject):
             self._state.edit(lambda study: replace(study, figures=figures))
 
     def _new_panel(self, name: str) -> Panel:
-        kind = kind_named(name)
-        about_one = shows_patients(kind) and "case" in kind.options.model_fields
+        about_one = kind_named(name).of_one_patient
         case = self.panel.options.get("case") or self._state.case_id
         return Panel(kind=name, options={"case": case} if about_one else {})
 
