@@ -61,7 +61,12 @@ def identifies(name: str, values: Sequence[Attribute], people: Sequence[str] = (
     so that a person's several cases count once.
     """
     owned = set(zip(people or range(len(values)), values, strict=True))
-    counts = Counter(_text(value).casefold() for _, value in owned if value is not None)
+    # All small numbers are measurements, so one stands for them and spares the patterns.
+    counts = Counter(
+        _text(value).casefold() if isinstance(value, str) or abs(value) >= 10_000 else "0"
+        for _, value in owned
+        if value is not None
+    )
     total = counts.total()
     if _HEADING.search(re.sub(r"[\W_]", "", name.casefold())) or any(map(_EMAIL.search, counts)):
         return True

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.evaluation.methods import MethodEntry
 from backvalley.core.learn.registry import CLASSIFIERS, parse_classifier
+from backvalley.core.model.privacy import public_attributes
 
 from ..state import AppState
 from ..widgets.basics import button, column, label, row
@@ -84,7 +85,7 @@ class AnalysisForm(QWidget):
         texts = {
             n for case in cohort.cases for n, v in case.attributes.items() if isinstance(v, str)
         }
-        return sorted(cohort.attribute_names, key=lambda name: name not in texts)
+        return sorted(public_attributes(cohort), key=lambda name: name not in texts)
 
     def _ticked(self) -> list[MethodEntry]:
         return [m for m in self._state.study.methods if self._focus.is_shown(m.key)]

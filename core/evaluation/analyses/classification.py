@@ -11,6 +11,7 @@ from ...learn.registry import CLASSIFIERS, MethodSpec, parse_classifier
 from ...model.arrays import Ints
 from ...model.cohort import Case, Cohort
 from ...model.errors import InputError
+from ...model.privacy import refuse_identifying
 from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
 from ..dataset import Backs, require_attributes, require_kind
@@ -94,6 +95,7 @@ def classify(
             f"'{column}' has {len(distinct)} distinct values.",
             f"Choose a column with 2 to {MAX_CLASSES} classes.",
         )
+    refuse_identifying(cohort, column)
     truth = np.array([distinct.index(value) for value in values])
     # The label must not reach the inputs.
     inputs = tuple(name for name in settings.attributes if name != column)

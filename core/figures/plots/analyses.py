@@ -10,6 +10,7 @@ from ...evaluation.analyses.learning_curve import LearningCurve
 from ...evaluation.analyses.sweep import Sweep
 from ...learn.registry import parse_method
 from ...model.errors import InputError
+from ...model.privacy import refuse_identifying
 from ...model.table import Cell, Table
 from ..kind import Context, Drawn
 from .choices import AnalysisOptions, as_now, chosen_analysis, listed
@@ -84,6 +85,7 @@ def draw_confusion(figure: "FigureBase", context: Context, options: ConfusionOpt
     from matplotlib.colors import LinearSegmentedColormap
 
     found = chosen_analysis(context.study, Classification, "classification", options.analysis)
+    refuse_identifying(context.study.cohort, found.column)
     score, look, size = (
         _classifier(found, options.classifier),
         context.look,

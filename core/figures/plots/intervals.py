@@ -12,6 +12,7 @@ from ...evaluation.statistics import known
 from ...evaluation.subgroups import subgroups
 from ...model.arrays import Floats
 from ...model.errors import InputError
+from ...model.privacy import public_attributes
 from ...model.table import Cell, Table
 from ..kind import Context, Drawn, Options, refers_to
 from ..look import Look
@@ -139,7 +140,8 @@ def _means(evaluation: Evaluation, methods: Sequence[MethodEntry], units: Units)
 
 def _telling_attribute(evaluation: Evaluation) -> str:
     """The one with the most subgroups that still fit."""
-    counts = {name: len(subgroups(evaluation, name)) for name in evaluation.cohort.attribute_names}
+    names = public_attributes(evaluation.cohort)
+    counts = {name: len(subgroups(evaluation, name)) for name in names}
     if not counts:
         raise InputError("The cohort has no attributes.", "Import it with columns such as sex.")
     return max(counts, key=lambda name: counts[name] * (counts[name] <= MOST_SUBGROUPS))
