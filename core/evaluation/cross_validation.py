@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from ..learn.registry import MethodSpec
+from ..learn.method import Method
 from ..model.arrays import Floats, Ints
 from ..model.progress import Progress, silent
 from .dataset import Dataset
-from .fitting import Model
+from .fitting import Model, fit_in_worker
 from .folds import others
 from .workers import run_tasks
 
@@ -50,15 +50,16 @@ class HeldOut:
 
 def cross_validate(
     dataset: Dataset,
-    spec: MethodSpec,
+    spec: Method,
     folds: Sequence[Ints],
     progress: Progress = silent,
     label: str = "",
 ) -> HeldOut:
+    """Every case's prediction, in the dataset's order. `folds` lists each fold's held-out rows."""
     size = -(-len(folds) // _TASKS_PER_METHOD)
     batches = [folds[start : start + size] for start in range(0, len(folds), size)]
     tasks = [partial(_run_folds, dataset, spec, batch) for batch in batches]
-    whole = _joined(run_tasks(tasks, progress, label or spec.method.label, _convergence))
+    whole = _joined(run_tasks(tasks, progress, label or spec.label, _convergence))
     notes = [f"{note} ({n} of {len(folds)} folds)" for note, n in Counter(whole.notes).items()]
     order = np.argsort(np.concatenate(folds))
     return replace(whole.subset(order), notes=tuple(notes))
@@ -74,18 +75,19 @@ def violation_rates(distances: Floats, outcome_distances: Floats) -> Floats:
     return np.array(discordant) / pairs
 
 
-def _run_folds(dataset: Dataset, spec: MethodSpec, folds: Sequence[Ints]) -> HeldOut:
+def _run_folds(dataset: Dataset, spec: Method, folds: Sequence[Ints]) -> HeldOut:
     parts = []
     for held in folds:
         kept = others(held, len(dataset))
-        model = Model.fit(spec, dataset.subset(kept))
+        model, notes = fit_in_worker(spec, dataset.subset(kept))
         for start in range(0, len(held), _ROWS_AT_ONCE):
             rows = held[start : start + _ROWS_AT_ONCE]
-            parts.append(_judge(model, dataset.subset(rows), kept, len(dataset), start == 0))
+            part = _held_out(model, dataset.subset(rows), kept, len(dataset))
+            parts.append(part if start else replace(part, notes=notes))
     return _joined(parts)
 
 
-def _judge(model: Model, held: Dataset, kept: Ints, total: int, with_notes: bool) -> HeldOut:
+def _held_out(model: Model, held: Dataset, kept: Ints, total: int) -> HeldOut:
     all_distances = model.distances(held)
     width = 0 if all_distances is None else min(NEIGHBOURS_KEPT, total - 1)
     neighbours = np.full((len(held), width), -1, dtype=np.int32)
@@ -100,8 +102,7 @@ def _judge(model: Model, held: Dataset, kept: Ints, total: int, with_notes: bool
         true = np.array([np.linalg.norm(past - outcome, axis=1) for outcome in held.outcomes])
         violations = violation_rates(all_distances[:, sample], true)
     gaps = np.full(len(held), np.nan if model.gap is None else model.gap)
-    notes = model.notes if with_notes else ()
-    return HeldOut(model.predict(held), neighbours, distances, violations, gaps, notes)
+    return HeldOut(model.predict(held), neighbours, distances, violations, gaps)
 
 
 def _joined(parts: Sequence[HeldOut]) -> HeldOut:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..learn.settings import Kernel
+from ..learn.method import Kernel
 from ..model.arrays import Floats, Ints
 from ..model.errors import InputError
 

@@ -1,11 +1,13 @@
 """A method as it stands in a comparison: its settings, name, colour and line style."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import count
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..learn.registry import METHODS, MethodSpec, parse_method
+from ..learn.method import Method, split_text
+from ..learn.registry import METHODS, parse_method
 from ..model.errors import InputError
 from .dataset import require_kind
 
@@ -25,6 +27,8 @@ PALETTE = (
 
 
 class MethodEntry(BaseModel):
+    """What a study stores of a method: only text, so that opening one never runs code."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Never changes, so results and saved figures survive a renaming.
@@ -36,19 +40,39 @@ class MethodEntry(BaseModel):
     style: int = Field(ge=0)
 
     @property
-    def spec(self) -> MethodSpec:
+    def name(self) -> str:
+        return split_text(self.text)[0]
+
+    @property
+    def spec(self) -> Method:
+        """The registered method with this entry's settings. Raises InputError if there is none."""
+        if self.name not in METHODS:
+            raise InputError(
+                f"The method '{self.name}' is not registered here. Its results are kept, but it "
+                "cannot be trained or predict a new patient.",
+                "Run the code that registers it, or use another method.",
+            )
         return parse_method(self.text)
+
+    @property
+    def unavailable(self) -> str:
+        """Why `spec` cannot be had, or nothing if it can."""
+        try:
+            _ = self.spec
+        except InputError as error:
+            return str(error)
+        return ""
 
 
 def new_entry(text: str, beside: Sequence[MethodEntry] = ()) -> MethodEntry:
     """An entry for `text`, such as "lmnn:k=5", that can be told from those `beside` it."""
     spec = parse_method(text)
     taken = {entry.style for entry in beside}
-    style = list(METHODS).index(spec.method.name)
-    if style in taken:
+    style = list(METHODS).index(spec.name)
+    if style in taken or style >= len(PALETTE):
         style = next(free for free in count() if free not in taken)
-    settings = ", ".join(spec.text.split(":")[1:])
-    label = f"{spec.method.label} ({settings})" if settings else spec.method.label
+    settings = ", ".join(spec.changes)
+    label = f"{spec.label} ({settings})" if settings else spec.label
     return MethodEntry(
         key=_unused(text.strip(), {entry.key for entry in beside}),
         label=_unused(label, {entry.label for entry in beside}),
@@ -68,11 +92,30 @@ def method_texts(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def entries_for(texts: Iterable[str]) -> tuple[MethodEntry, ...]:
+def entries_for(texts: Iterable[str], own: Sequence[MethodEntry] = ()) -> tuple[MethodEntry, ...]:
+    """An entry for each text: the one of `own` that has it as its key, or else a new one."""
+    known = {entry.key: entry for entry in own}
     entries: list[MethodEntry] = []
     for text in method_texts(texts):
-        entries.append(new_entry(text, entries))
+        entries.append(known.get(text) or new_entry(text, entries))
     return tuple(entries)
+
+
+def renamed(entry: MethodEntry, name: str, beside: Sequence[MethodEntry]) -> MethodEntry:
+    """With a label that none of the other entries `beside` it has."""
+    name = " ".join(name.split())
+    if not name:
+        raise InputError("A method needs a name.")
+    if any(other.label == name for other in beside):
+        raise InputError(f"Another method is called '{name}'.", "Give each its own name.")
+    return entry.model_copy(update={"label": name})
+
+
+def reconfigured(entry: MethodEntry, text: str, beside: Sequence[MethodEntry]) -> MethodEntry:
+    """With the settings in `text`. A label that the user never chose follows them."""
+    automatic = re.fullmatch(rf"{re.escape(new_entry(entry.text).label)}( \d+)?", entry.label)
+    label = new_entry(text, beside).label if automatic else entry.label
+    return entry.model_copy(update={"text": text, "label": label})
 
 
 def _unused(name: str, taken: set[str]) -> str:

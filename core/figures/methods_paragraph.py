@@ -4,6 +4,7 @@ from ..evaluation.evaluation import Evaluation
 from ..evaluation.methods import MethodEntry
 from ..evaluation.ranges import cases_needed
 from ..evaluation.statistics import CONFIDENCE
+from ..learn.method import split_text
 from ..model.cohort import Cohort
 from ..model.errors import InputError
 from ..study.study import Study
@@ -74,6 +75,8 @@ def _preparation(evaluation: Evaluation) -> list[str]:
 
 
 def _method(entry: MethodEntry) -> str:
+    if entry.unavailable:
+        return f"{entry.label} ({entry.text})"
     spec = entry.spec
     values = spec.settings.model_dump(exclude_none=True)
     does = spec.method.summary[0].lower() + spec.method.summary[1:]
@@ -82,9 +85,9 @@ def _method(entry: MethodEntry) -> str:
         does = f"takes the {average} outcome of the {values['k']} nearest past patients."
     values.pop("average", None)
     settings = [f"{name} = {value}" for name, value in values.items()]
-    settings += ["with the span as a further input"] * spec.method.reads_length
+    settings += ["with the span as a further input"] * spec.reads_length
     # A method that the user has renamed must still be recognisable.
-    kind = [] if entry.label.startswith(spec.method.label) else [spec.method.label]
+    kind = [] if entry.label.startswith(spec.label) else [spec.label]
     details = ", ".join([*kind, *settings])
     return f"{entry.label} ({details}) {does}" if details else f"{entry.label} {does}"
 
@@ -125,7 +128,7 @@ def _software(study: Study) -> str:
     used: dict[str, dict[str, None]] = {}
     for method in study.evaluation.methods:
         for name, version in study.results[method.key].versions.items():
-            if name != "cvxpy" or "solver=sdp" in method.text:
+            if name != "cvxpy" or ("solver", "sdp") in split_text(method.text)[1]:
                 used.setdefault(name, {})[version] = None
     programs = [f"{name} {' and '.join(versions)}" for name, versions in used.items()]
     return f"Software: {listed(programs)}."

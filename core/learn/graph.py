@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_array
 
 from ..model.errors import InputError
 from .estimator import input_errors, require_choice
+from .method import Kernel
 from .neighbors import require_neighbors
 from .search import Space
-from .settings import Kernel
 
 
 def neighbor_graph(

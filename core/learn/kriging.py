@@ -37,6 +37,11 @@ _LENGTH = 2.0
 _CASES_FOR_HALF_TRUST = 400
 
 
+def default_metric() -> RegressionLMNN:
+    """More cases or a closer optimum would cost time and hardly change the prediction."""
+    return RegressionLMNN(sample=1500, tol=0.01)
+
+
 class Kriging(DistanceMixin, TunedRegressor):
     """A Gaussian process that tunes itself on its training cases.
 
@@ -54,8 +59,7 @@ class Kriging(DistanceMixin, TunedRegressor):
     def new_metric(self) -> Any:
         if isinstance(self.metric, str):
             require_choice("metric", self.metric, ("lmnn",))
-            # More cases or a closer optimum would cost time and hardly change the prediction.
-            return RegressionLMNN(sample=1500, tol=0.01)
+            return default_metric()
         return super().new_metric()
 
     def _fit_patients(self, X: Floats, Y: Floats, rows: Floats) -> None:

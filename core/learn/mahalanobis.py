@@ -1,15 +1,19 @@
 """What every learned metric shares: checked inputs, principal components and `transform`."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh, qr
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_random_state
 
-from ..model.arrays import Floats
+from ..model.arrays import Floats, frozen_floats
 from ..model.errors import InputError
-from .estimator import checked_queries
+from .estimator import checked_queries, validated
 
 
 def _leading_span(centred: Floats, count: int | None) -> Floats:
@@ -80,3 +84,25 @@ class MahalanobisLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
+
+
+class RandomMetric(MahalanobisLearner):
+    """The metric A'A, where A is square and standard normal. It depends on the seed alone."""
+
+    def __init__(self, random_state: Any = 0) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        inputs = validated(self, X)
+        draw = _repeated_draw if isinstance(self.random_state, Integral) else _draw
+        self.mean_ = inputs.mean(axis=0)
+        self.components_ = draw(self.random_state, inputs.shape[1])
+        return self
+
+
+def _draw(random_state: Any, width: int) -> Floats:
+    return frozen_floats(check_random_state(random_state).standard_normal((width, width)))
+
+
+# Every fold asks for the same matrix, and drawing it costs more than the rest of a fit.
+_repeated_draw = lru_cache(maxsize=1)(_draw)

@@ -9,15 +9,15 @@ from sklearn.base import clone
 from ..model.arrays import Floats, Ints
 from ..model.errors import InputError
 from .estimator import Classifier, Regressor, checked_queries, require_choice, require_count
+from .method import Average, Kernel, Vote
 from .search import Space, row_blocks
-from .settings import Average, Kernel, Vote
 
 
 class DistanceMixin:
     """Keeps the training cases as `points_`, in the space where `metric_` puts them."""
 
     metric: Any
-    metric_: Any
+    metric_: Any = None
     points_: Floats
 
     def distances(self, X: ArrayLike) -> Floats:

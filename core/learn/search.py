@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..model.arrays import Floats, Ints
-from .settings import Kernel
+from .method import Kernel
 
 _BLOCK_CELLS = 1_000_000
 

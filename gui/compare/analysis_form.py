@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.evaluation.methods import MethodEntry
-from backvalley.core.learn.registry import CLASSIFIERS, parse_classifier
+from backvalley.core.learn.registry import CLASSIFIERS
 from backvalley.core.model.privacy import public_attributes
 
 from ..state import AppState
@@ -58,11 +58,10 @@ class AnalysisForm(QWidget):
 
     def refresh(self) -> None:
         study, kind = self._state.study, self.kind.value
-        self.method.offer_methods(m for m in study.methods if m.spec.method.settings.model_fields)
+        self.method.offer_methods(m for m in study.methods if not m.unavailable and m.spec.fields)
         fields: dict[str, Any] = {}
         if self.method.value:
-            settings = study.method(self.method.value).spec.method.settings
-            fields = settings.model_json_schema()["properties"]
+            fields = study.method(self.method.value).spec.fields
         self.setting.offer((name, field["title"]) for name, field in fields.items())
         if (name := self.setting.value) and name != self._suggested_for:
             self.values.setText(
@@ -116,9 +115,8 @@ class AnalysisForm(QWidget):
         elif kind == "outside-test":
             runs.outside_test()
         else:
-            specs = map(parse_classifier, CLASSIFIERS)
             voting = (
                 spec.with_settings(k=self.votes.value()) if hasattr(spec.settings, "k") else spec
-                for spec in specs
+                for spec in CLASSIFIERS.values()
             )
             runs.classify(self.column.value, [spec.text for spec in voting])

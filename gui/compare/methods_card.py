@@ -7,17 +7,17 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QMenu, QScrollArea, QTabWidget, QToolButton, QWidget
 
-from backvalley.core.evaluation.methods import MethodEntry
+from backvalley.core.evaluation.methods import MethodEntry, new_entry, reconfigured, renamed
 from backvalley.core.evaluation.settings import Settings
-from backvalley.core.learn.registry import METHODS, MethodSpec
+from backvalley.core.learn.method import Method
+from backvalley.core.learn.registry import METHODS
 from backvalley.core.model.errors import InputError
 from backvalley.core.study.study import Study
 
 from ..errors import show_error
 from ..shell import Shell
-from ..widgets.basics import Card, Notice, column, label, row, tool_button
+from ..widgets.basics import Card, Notice, column, label, literal, row, tool_button, tooltip
 from ..widgets.options_form import OptionsForm
-from . import method_edits as edits
 from .focus import Focus
 from .method_list import MethodList
 from .shared_form import SharedForm
@@ -53,8 +53,8 @@ class MethodsCard(Card):
 
         menu = QMenu(self.add, toolTipsVisible=True)
         for method in METHODS.values():
-            action = menu.addAction(method.label)
-            action.setToolTip(method.summary)
+            action = menu.addAction(literal(method.label))
+            action.setToolTip(tooltip(method.summary))
             action.triggered.connect(lambda _=False, name=method.name: self._add(name))
         self.add.setMenu(menu)
         self.add.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -75,8 +75,9 @@ class MethodsCard(Card):
 
     def _show_method(self) -> None:
         method = self.list.method
-        for button in (self.copy, self.rename, self.recolour, self.remove):
+        for button in (self.rename, self.recolour, self.remove):
             button.setEnabled(method is not None)
+        self.copy.setEnabled(method is not None and not method.unavailable)
         failed = method and self.list.status(method) == "failed"
         self.failure.say((self._shell.trainer.failure(method) or "") if method and failed else "")
         shows = (method.key, method.text) if method else ()
@@ -86,12 +87,16 @@ class MethodsCard(Card):
         if method is None:
             self._own.setWidget(_padded(label("Add a method with +.", "muted")))
             return
+        if reason := method.unavailable:
+            self._own.setWidget(_padded(label(reason, "muted", wrap=True)))
+            return
         spec = method.spec
         self.form = OptionsForm(spec.settings)
         for editor in self.form.editors.values():
             editor.setMinimumWidth(60)
-        self.form.edited.connect(lambda new: self._reset(method.key, MethodSpec(spec.method, new)))
-        summary = spec.method.summary + ("" if self.form.editors else " It has no settings.")
+        self.form.edited.connect(lambda new: self._reset(method.key, replace(spec, settings=new)))
+        summary = spec.summary + " It tunes itself." * spec.tunes_itself
+        summary += "" if self.form.editors or spec.tunes_itself else " It has no settings."
         self._own.setWidget(_padded(label(summary, "muted", wrap=True), self.form))
 
     def _show_shared(self) -> None:
@@ -108,7 +113,7 @@ class MethodsCard(Card):
             self._training.start()
 
     def _add(self, text: str) -> None:
-        self._edit_and_train(lambda study: edits.added(study, text))
+        self._edit_and_train(lambda s: s.with_methods([*s.methods, new_entry(text, s.methods)]))
         key = self._state.study.methods[-1].key
         self._focus.show(key, True)
         self.list.refresh()
@@ -121,7 +126,7 @@ class MethodsCard(Card):
 
     def _remove(self) -> None:
         def remove(method: MethodEntry) -> None:
-            self._state.edit(lambda study: edits.removed(study, method.key))
+            self._state.edit(lambda study: study.with_methods(_others(study, method.key)))
             self._state.announced.emit(f"Removed {method.label}. Undo brings it back.")
 
         self._with_method(remove)
@@ -130,7 +135,8 @@ class MethodsCard(Card):
         def recolour(method: MethodEntry) -> None:
             colour = QColorDialog.getColor(QColor(method.colour), self, "The method's colour")
             if colour.isValid():
-                self._state.edit(lambda study: edits.recoloured(study, method.key, colour.name()))
+                update = {"colour": colour.name().upper()}
+                self._state.edit(_editing(method.key, lambda m, _: m.model_copy(update=update)))
 
         self._with_method(recolour)
 
@@ -144,20 +150,38 @@ class MethodsCard(Card):
 
     def _rename(self, key: str, name: str) -> None:
         try:
-            self._state.edit(lambda study: edits.renamed(study, key, name))
+            self._state.edit(_editing(key, lambda method, others: renamed(method, name, others)))
         except InputError as error:
             show_error(error)
         self.list.refresh()
 
-    def _reset(self, key: str, spec: MethodSpec) -> None:
+    def _reset(self, key: str, spec: Method) -> None:
         if not self._in_study(key):
             return
         # The form already shows this, and rebuilding it would take the cursor from the user.
         self._form_shows = key, spec.text
-        self._edit_and_train(lambda study: edits.reset(study, key, spec.text))
+        self._edit_and_train(_editing(key, lambda m, others: reconfigured(m, spec.text, others)))
 
     def _share(self, settings: Settings) -> None:
         self._edit_and_train(lambda study: replace(study, settings=settings))
+
+
+def _others(study: Study, key: str) -> list[MethodEntry]:
+    return [method for method in study.methods if method.key != key]
+
+
+def _editing(
+    key: str, change: Callable[[MethodEntry, list[MethodEntry]], MethodEntry]
+) -> Callable[[Study], Study]:
+    """An edit of the study that passes one method, and the others, through `change`."""
+
+    def edit(study: Study) -> Study:
+        methods = tuple(
+            change(m, _others(study, key)) if m.key == key else m for m in study.methods
+        )
+        return study if methods == study.methods else study.with_methods(methods)
+
+    return edit
 
 
 def _scrolling() -> QScrollArea:

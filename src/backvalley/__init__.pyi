@@ -15,11 +15,14 @@ from .core.learn.graph import neighbor_graph as neighbor_graph
 from .core.learn.kriging import Kriging as Kriging
 from .core.learn.lmnn import LMNN as LMNN
 from .core.learn.lmnn import RegressionLMNN as RegressionLMNN
+from .core.learn.mahalanobis import RandomMetric as RandomMetric
+from .core.learn.method import Method as Method
+from .core.learn.method import MethodSettings as MethodSettings
 from .core.learn.mlkr import MLKR as MLKR
 from .core.learn.mlkr import KernelRegressor as KernelRegressor
 from .core.learn.neighbors import NeighborsClassifier as NeighborsClassifier
 from .core.learn.neighbors import NeighborsRegressor as NeighborsRegressor
-from .core.learn.random_metric import RandomMetric as RandomMetric
+from .core.learn.registry import register_method as register_method
 from .core.learn.ridge import TunedRidge as TunedRidge
 from .core.model.cohort import Case as Case
 from .core.model.cohort import Cohort as Cohort

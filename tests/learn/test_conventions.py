@@ -7,9 +7,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from backvalley.core.learn.baselines import MajorityClassifier, MeanRegressor, NoChangeRegressor
 from backvalley.core.learn.kriging import Kriging
+from backvalley.core.learn.mahalanobis import RandomMetric
 from backvalley.core.learn.mlkr import MLKR, KernelRegressor
 from backvalley.core.learn.neighbors import NeighborsClassifier, NeighborsRegressor
-from backvalley.core.learn.random_metric import RandomMetric
 from backvalley.core.learn.ridge import TunedRidge
 
 

@@ -9,7 +9,6 @@ from backvalley.core.learn.registry import (
     CLASSIFIERS,
     DEFAULT_METHODS,
     METHODS,
-    parse_classifier,
     parse_method,
 )
 from backvalley.core.model.errors import InputError
@@ -18,7 +17,7 @@ from backvalley.core.model.errors import InputError
 def test_naming_a_method_loads_no_numerical_library():
     code = (
         "import sys; from backvalley.core.learn.registry import parse_method;"
-        "import backvalley.core.learn.state; parse_method('lmnn:k=2');"
+        "from backvalley import Method, register_method; parse_method('lmnn:k=2');"
         "assert not {'sklearn', 'scipy', 'cvxpy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -74,7 +73,7 @@ def test_changed_settings_reach_the_estimator_and_leave_the_original():
 
 def test_every_setting_has_what_a_form_needs():
     for method in [*METHODS.values(), *CLASSIFIERS.values()]:
-        for field in method.settings.model_json_schema()["properties"].values():
+        for field in method.fields.values():
             assert {"title", "description", "default"} <= field.keys()
             kind = field.get("anyOf", [field])[0]
             assert "enum" in kind or {"minimum", "maximum"} <= kind.keys()
@@ -84,5 +83,5 @@ def test_every_setting_has_what_a_form_needs():
 def test_classifiers_tell_two_clusters_apart(name):
     labels = np.array(["thoracic"] * 20 + ["lumbar"] * 15)
     X = np.random.default_rng(0).normal(size=(35, 6)) + 9.0 * (labels == "lumbar")[:, None]
-    predicted = parse_classifier(name).build(2).fit(X, labels).predict([[0] * 6, [9] * 6])
+    predicted = parse_method(name, CLASSIFIERS).build(2).fit(X, labels).predict([[0] * 6, [9] * 6])
     assert list(predicted) == ["thoracic", "thoracic" if name == "majority" else "lumbar"]

@@ -4,16 +4,15 @@ import numpy as np
 import pytest
 
 from backvalley.core.learn.registry import METHODS, parse_method
-from backvalley.core.learn.state import export_state, restore
 from backvalley.core.model.errors import InputError
 
 X, QUERIES, NOISE = np.random.default_rng(0).normal(size=(3, 30, 8))
 Y = np.sin(X[:, :6]) + 0.1 * NOISE[:, :6]
 
 
-def stored(estimator):
+def stored(spec, estimator):
     file = io.BytesIO()
-    np.savez(file, **export_state(estimator))
+    np.savez(file, **spec.state_of(estimator))
     file.seek(0)
     return dict(np.load(file, allow_pickle=False))
 
@@ -22,9 +21,9 @@ def stored(estimator):
 def test_a_restored_method_answers_as_the_original(text):
     spec = parse_method(text)
     original = spec.build(2).fit(X, Y)
-    restored = restore(spec, 2, stored(original))
+    restored = spec.restore(2, stored(spec, original))
     assert (restored.predict(QUERIES) == original.predict(QUERIES)).all()
-    assert hasattr(restored, "distances") == (text not in ("ridge", "mean", "no-change"))
+    assert hasattr(restored, "distances") == spec.has_distance
     if hasattr(restored, "distances"):
         assert (restored.distances(QUERIES) == original.distances(QUERIES)).all()
 
@@ -33,7 +32,7 @@ def test_kriging_without_a_metric_is_restored():
     spec = parse_method("kriging")
     with pytest.warns(UserWarning, match="Euclidean"):
         original = spec.build(2).fit(X[:3], Y[:3])
-    restored = restore(spec, 2, stored(original))
+    restored = spec.restore(2, stored(spec, original))
     assert restored.metric_ is None
     assert (restored.predict(QUERIES) == original.predict(QUERIES)).all()
 
@@ -41,7 +40,7 @@ def test_kriging_without_a_metric_is_restored():
 @pytest.mark.parametrize("name", ["lmnn", "kriging"])
 def test_figures_find_the_metric_by_name(name):
     model = parse_method(name).build(2).fit(X, Y)
-    state = stored(model)
+    state = stored(parse_method(name), model)
     assert (state["metric.components"] == model.metric_.components_).all()
     assert (state["metric.history"] == model.metric_.history_).all()
     assert state["metric.gap"] == model.metric_.gap_
@@ -59,14 +58,14 @@ def test_stored_names_keep_their_meaning():
         "kernel.landmarks": [[0.0]],
         "kernel.weights": [[0.0, 0, 1]],
     }
-    model = restore(parse_method("kriging"), 1, {k: np.array(v) for k, v in state.items()})
+    model = parse_method("kriging").restore(1, {k: np.array(v) for k, v in state.items()})
     assert model.predict([[2, 0, 0]])[0] == pytest.approx([5, 1, 1 + 2 / np.e])
 
 
 @pytest.mark.parametrize("missing", ["outcomes", "points", "features", "metric.components"])
 def test_a_damaged_state_is_refused(missing):
     spec = parse_method("random")
-    state = stored(spec.build(2).fit(X, Y))
+    state = stored(spec, spec.build(2).fit(X, Y))
     del state[missing]
     with pytest.raises(InputError, match="damaged"):
-        restore(spec, 2, state)
+        spec.restore(2, state)

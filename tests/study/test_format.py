@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from backvalley.core.learn import state
 from backvalley.core.learn.registry import METHODS
 from backvalley.core.study.file.records import StudyRecord
 
@@ -28,10 +27,10 @@ def fields(schema, path="study"):
 
 def stored_names():
     yield from dict(fields(SCHEMA))
-    yield from (f"state.{name}" for name in (*state._ESTIMATOR, *state._METRIC))
     for name, method in METHODS.items():
         yield name
-        yield from (f"{name}:{key}={value}" for key, value in method.settings())
+        yield from (f"state.{part}" for part in ("features", *method.state))
+        yield from (f"{name}:{key}={value}" for key, value in method.settings)
 
 
 def test_no_stored_name_or_default_has_changed():

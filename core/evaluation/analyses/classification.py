@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from ...learn.registry import CLASSIFIERS, MethodSpec, parse_classifier
+from ...learn.method import Method
+from ...learn.registry import CLASSIFIERS, parse_method
 from ...model.arrays import Ints
 from ...model.cohort import Case, Cohort
 from ...model.errors import InputError
@@ -86,7 +87,7 @@ def classify(
     require_kind(cohort, Cohort, "load_cohort gives one")
     methods = method_texts(methods)
     require_attributes(cohort, [column, *settings.attributes])
-    specs = [parse_classifier(text) for text in methods]
+    specs = [parse_method(text, CLASSIFIERS) for text in methods]
     cases = _labelled(cohort, column)
     values = [case.attributes[column] for case in cases]
     distinct = sorted(set(values), key=lambda v: (isinstance(v, str), v))
@@ -104,8 +105,8 @@ def classify(
     found = []
     for text, spec in zip(methods, specs, strict=True):
         tasks = [partial(_predict_fold, backs, truth, spec, held) for held in folds]
-        with named_failures(spec.method.label, folds):
-            parts = run_tasks(tasks, progress, f"Classifying: {spec.method.label}")
+        with named_failures(spec.label, folds):
+            parts = run_tasks(tasks, progress, f"Classifying: {spec.label}")
         predicted = np.empty_like(truth)
         predicted[np.concatenate(folds)] = np.concatenate(parts)
         found.append(_score(text, spec, truth, predicted, backs.groups))
@@ -129,7 +130,7 @@ def _fingerprint(cohort: Cohort, column: str, settings: Settings) -> str:
     return fingerprint(_labelled(cohort, column), settings, column)
 
 
-def _predict_fold(backs: Backs, truth: Ints, spec: MethodSpec, held: Ints) -> Ints:
+def _predict_fold(backs: Backs, truth: Ints, spec: Method, held: Ints) -> Ints:
     kept = others(held, len(backs))
     training = backs.subset(kept)
     with warnings.catch_warnings():
@@ -139,16 +140,14 @@ def _predict_fold(backs: Backs, truth: Ints, spec: MethodSpec, held: Ints) -> In
     return np.asarray(classifier.predict(features(backs.subset(held), training)))
 
 
-def _score(
-    text: str, spec: MethodSpec, truth: Ints, predicted: Ints, groups: Ints
-) -> ClassifierScore:
+def _score(text: str, spec: Method, truth: Ints, predicted: Ints, groups: Ints) -> ClassifierScore:
     confusion = np.zeros((int(truth.max()) + 1,) * 2, dtype=int)
     np.add.at(confusion, (truth, predicted), 1)
     correct = (truth == predicted).astype(float)
     low, high = share_interval(correct.mean(), len(np.unique(groups)))
     return ClassifierScore(
         method=text,
-        label=spec.method.label if spec.text == spec.method.name else spec.text,
+        label=spec.label if spec.text == spec.name else spec.text,
         accuracy=correct.mean(),
         low=low,
         high=high,

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...learn.registry import MethodSpec
+from ...learn.method import Method
 from ...model.arrays import Floats, Ints
 from ...model.cohort import Cohort
 from ...model.errors import InputError
@@ -97,7 +97,7 @@ def learning_curve(
 
 
 def _predict_at_sizes(
-    dataset: Dataset, spec: MethodSpec, order: Ints, held: Ints, sizes: Sequence[int]
+    dataset: Dataset, spec: Method, order: Ints, held: Ints, sizes: Sequence[int]
 ) -> list[Floats]:
     backs = dataset.subset(held)
     return [fit_predict(spec, dataset.subset(np.sort(order[:size])), backs) for size in sizes]

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from ...learn.registry import MethodSpec, parse_method
+from ...learn.method import Method
+from ...learn.registry import parse_method
 from ...model.arrays import Floats, Ints
 from ...model.cohort import Cohort
 from ...model.errors import InputError
@@ -106,11 +107,11 @@ def sweep(
     )
 
 
-def _fold(dataset: Dataset, spec: MethodSpec, held: Ints) -> Floats:
+def _fold(dataset: Dataset, spec: Method, held: Ints) -> Floats:
     return fit_predict(spec, dataset.subset(others(held, len(dataset))), dataset.subset(held))
 
 
-def _inner_error(dataset: Dataset, spec: MethodSpec, held: Ints, seed: int) -> float:
+def _inner_error(dataset: Dataset, spec: Method, held: Ints, seed: int) -> float:
     """The cross-validated error among the cases that are not `held`."""
     training = dataset.subset(others(held, len(dataset)))
     count = min(INNER_FOLDS, len(np.unique(training.groups)))

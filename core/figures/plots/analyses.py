@@ -8,7 +8,8 @@ from pydantic import Field
 from ...evaluation.analyses.classification import Classification, ClassifierScore
 from ...evaluation.analyses.learning_curve import LearningCurve
 from ...evaluation.analyses.sweep import Sweep
-from ...learn.registry import parse_method
+from ...learn.method import split_text
+from ...learn.registry import METHODS
 from ...model.errors import InputError
 from ...model.privacy import refuse_identifying
 from ...model.table import Cell, Table
@@ -33,16 +34,17 @@ class ConfusionOptions(AnalysisOptions):
 
 def draw_sweep(figure: "FigureBase", context: Context, options: AnalysisOptions) -> Drawn:
     sweep, look = chosen_analysis(context.study, Sweep, "sweep", options.analysis), context.look
-    spec, nested = parse_method(sweep.method), sweep.nested
+    spec, nested = METHODS.get(split_text(sweep.method)[0]), sweep.nested
     mean, low, high = np.array([error.cells[1:] for error in sweep.errors]).T
     axes, places = figure.add_subplot(xlim=(-0.5, len(mean) - 0.5)), np.arange(len(mean))
     axes.axhspan(*np.array(nested.cells[2:]), color=look.muted, alpha=0.18, linewidth=0)
     picked = axes.axhline(nested.rmse_mm, color=look.muted, linestyle=(0, (4, 2)))
     axes.vlines(places, low, high, color=look.ink, linewidth=0.6 * look.line)
     (line,) = axes.plot(places, mean, **plain_stroke(0, look))
-    entries = [(line, spec.method.label), (picked, f"Picked in nested folds: {nested.rmse_mm:.1f}")]
+    label = spec.label if spec else sweep.method
+    entries = [(line, label), (picked, f"Picked in nested folds: {nested.rmse_mm:.1f}")]
     width, height = add_legend(figure, entries, look, may_stand_beside=False)
-    setting = spec.method.settings.model_fields[sweep.setting].title
+    setting = (spec.fields if spec else {}).get(sweep.setting, {}).get("title", sweep.setting)
     axes.set(xlabel=setting, ylabel="Mean error (mm)")
     axes.grid(True, axis="y")
     named_ticks(axes.xaxis, places, sweep.values, width - MARGIN * look.text, look)

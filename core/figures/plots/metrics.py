@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ...evaluation.fitting import State
 from ...evaluation.insight import MetricInsight
 from ...evaluation.methods import MethodEntry
+from ...learn.method import State
 from ...model.errors import InputError
 from ...study.study import Study
 from ..kind import Options, refers_to
@@ -30,18 +30,19 @@ class Metric:
         partly = " Kriging predicts from more than this metric, such as a linear trend."
         return (
             f"From the fit on all {len(self.insight.dataset)} cases: it describes the metric, "
-            f"and is not a held-out result.{partly * (self.method.spec.method.name == 'kriging')}"
+            f"and is not a held-out result.{partly * (self.method.name == 'kriging')}"
         )
 
 
 def methods_with(study: Study, part: str) -> list[MethodEntry]:
     """The current methods whose stored fit has this part."""
-    return [m for m in study.methods if (found := study.result(m.key)) and part in found.state]
+    stored = (m for m in study.methods if (found := study.result(m.key)) and part in found.state)
+    return [method for method in stored if not method.unavailable]
 
 
 def methods_with_distance(study: Study) -> list[MethodEntry]:
-    results = ((method, study.result(method.key)) for method in study.methods)
-    return [method for method, found in results if found and found.held_out.neighbours.size]
+    """Those whose distance can be drawn: one that a method keeps to itself cannot."""
+    return methods_with(study, "points")
 
 
 def chosen_metric(study: Study, key: str | None, offered: list[MethodEntry]) -> Metric:
@@ -55,5 +56,5 @@ def chosen_metric(study: Study, key: str | None, offered: list[MethodEntry]) -> 
             f"Choose from {others}." if others else "Add the learned metric, and train it.",
         )
     state = study.results[method.key].state
-    insight = MetricInsight(study.dataset, state.get(COMPONENTS), method.spec.method.reads_length)
+    insight = MetricInsight(study.dataset, state.get(COMPONENTS), method.spec.reads_length)
     return Metric(method, state, insight)

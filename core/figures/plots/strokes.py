@@ -27,7 +27,7 @@ def stroke(method: MethodEntry, look: Look, paper_colours: bool = False) -> dict
     """Keywords for `Axes.plot`."""
     colour = method.colour
     if paper_colours:
-        colour = _PAPER_COLOURS.get(method.spec.method.name, colour)
+        colour = _PAPER_COLOURS.get(method.name, colour)
     return _stroke(look.method_colour(colour), method.style, look)
 
 
