@@ -5,10 +5,12 @@ import shlex
 import shutil
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from backvalley import demo_cohort
+from backvalley.core.learn.registry import METHODS
 from backvalley.core.study import opening
 
 ROOT = Path(__file__).parents[1]
@@ -30,6 +32,7 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
+@patch.dict(METHODS)
 def test_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # A smaller demo shows as well that the examples work.

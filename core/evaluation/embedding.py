@@ -24,10 +24,10 @@ class Embedding:
 
 def embed(points: Floats, k: int, kernel: Kernel | None = None, degree: int = 3) -> Embedding:
     """Classical multidimensional scaling, with the k-nearest-neighbour graph."""
-    from ..learn.search import Space
+    from ..learn.search import NeighborIndex
 
     rows = np.sort(np.random.default_rng(0).permutation(len(points))[:LANDMARKS])
-    space = Space(points, kernel, degree)
+    space = NeighborIndex(points, kernel, degree)
     squared = space.distances(points[rows]) ** 2
     centred = squared - squared[:, rows].mean(axis=1, keepdims=True)
     products = -0.5 * (centred - centred.mean(axis=0))

@@ -33,7 +33,7 @@ def surroundings(
     the cohort's targets as far away, in mean square, as the learned metric does.
     """
     from ..learn.margin.distances import Distances
-    from ..learn.margin.rules import outcome_rule
+    from ..learn.margin.triplets import outcome_rule
 
     def pull(points: Floats) -> float:
         return float(((points[:, None] - points[targets]) ** 2).sum())

@@ -84,6 +84,7 @@ class Regressor(RegressorMixin, BaseEstimator):
     """Subclasses see checked arrays, and outcomes with one column or more."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from `X`, (cases, features), and outcomes `y`, (cases,) or (cases, outputs)."""
         self._fit(*self._checked(X, y))
         return self
 
@@ -93,6 +94,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         return inputs, outcomes.reshape(len(inputs), -1)
 
     def predict(self, X: ArrayLike) -> Floats:
+        """An outcome for each row of `X`, (rows, features), in the shape and units of `y`'s."""
         inputs = checked_queries(self, X)
         return self._predict(inputs).reshape(len(inputs), *self.outcome_shape_)
 
@@ -112,6 +114,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """Subclasses see checked inputs, and each label as its place in `classes_`."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from `X`, (cases, features), and labels `y`, (cases,)."""
         inputs, labels = validated(self, X, y)
         with input_errors():
             check_classification_targets(labels)
@@ -120,6 +123,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """A label for each row of `X`, (rows, features)."""
         codes = self._predict(checked_queries(self, X))
         return np.asarray(self.classes_[codes])
 
@@ -128,3 +132,36 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _predict(self, X: Floats) -> Ints:
         raise NotImplementedError
+
+
+class TunedRegressor(Regressor):
+    """Tunes itself on one row a patient, since a repeated case would look like a lack of noise."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn from `X`, (cases, features), and outcomes `y`, (cases,) or (cases, outputs).
+
+        Rows that share a value in `groups`, (cases,), are one patient's, and are averaged.
+        An exact repeat of a row counts once in any case.
+        """
+        inputs, outcomes = self._checked(X, y)
+        self._fit_patients(*_by_patient(inputs, outcomes, groups), inputs)
+        return self
+
+    def _fit_patients(self, X: Floats, Y: Floats, rows: Floats) -> None:
+        """`rows` are the inputs as they were given."""
+        raise NotImplementedError
+
+
+def _by_patient(X: Floats, Y: Floats, groups: ArrayLike | None) -> tuple[Floats, Floats]:
+    names = np.arange(len(X)) if groups is None else np.asarray(groups)
+    if names.shape != (len(X),):
+        raise InputError(f"groups has the shape {names.shape}.", f"Give {len(X)} values.")
+    table = np.hstack([X, Y])
+    distinct = list({cells.tobytes(): row for row, cells in enumerate(table)}.values())
+    patients: dict[object, list[int]] = {}
+    for row, name in zip(distinct, names[distinct].tolist(), strict=True):
+        patients.setdefault(name, []).append(row)
+    if len(patients) == len(X):
+        return X, Y
+    means = np.array([table[rows].mean(axis=0) for rows in patients.values()])
+    return means[:, : X.shape[1]], means[:, X.shape[1] :]

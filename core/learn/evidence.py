@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.arrays import Floats
-from .spectrum import Spectrum, principal_axes
+from .svd import ThinSVD, principal_axes
 
 # Noise variance, relative to a signal variance of about 1.
 _NOISES = np.logspace(-5, 3, 25)
@@ -21,7 +21,7 @@ _TEMPERATURE = 1.5
 
 
 @dataclass(frozen=True)
-class Group:
+class OutputGroup:
     """Output columns that are tuned together, and the priors that they choose among."""
 
     columns: slice
@@ -34,21 +34,24 @@ def case_weights(features: Floats, outcomes: Floats, prior: Floats) -> Floats:
     cases, total = len(features), (outcomes**2).sum()
     if cases < 3 or total == 0:
         return np.ones(cases)
-    spectrum = Spectrum.of(features * np.sqrt(prior))
-    loadings = spectrum.basis.T @ outcomes
+    svd = ThinSVD.of(features * np.sqrt(prior))
+    loadings = svd.basis.T @ outcomes
     energy = (loadings**2).sum(axis=1, keepdims=True)
-    noise = _NOISES[_surprise(spectrum.squares, energy, total, cases).argmin()]
-    kept = spectrum.squares / (spectrum.squares + noise)
-    residuals = outcomes - spectrum.basis @ (kept[:, None] * loadings)
-    misfit = (residuals**2).sum(axis=1) / (1 - 1 / cases - spectrum.basis**2 @ kept)
+    noise = _NOISES[_neg_log_evidence(svd.squares, energy, total, cases).argmin()]
+    kept = svd.squares / (svd.squares + noise)
+    residuals = outcomes - svd.basis @ (kept[:, None] * loadings)
+    misfit = (residuals**2).sum(axis=1) / (1 - 1 / cases - svd.basis**2 @ kept)
     weights = 1 / (1 + misfit / (np.median(misfit) or misfit.mean()))
     return np.asarray(weights / weights.mean())
 
 
 def averaged_fit(
-    features: Floats, outcomes: Floats, weights: Floats, groups: Sequence[Group]
+    features: Floats, outcomes: Floats, weights: Floats, groups: Sequence[OutputGroup]
 ) -> tuple[Floats, Floats]:
-    """The posterior mean's coefficients, (features, outputs), and its intercept."""
+    """The posterior mean's coefficients, (features, outputs), and its intercept, (outputs,).
+
+    `features` is (cases, features), `outcomes` (cases, outputs) and `weights` (cases,).
+    """
     cases, width = features.shape
     table = np.hstack([features, outcomes])
     means = weights @ table / cases
@@ -57,13 +60,13 @@ def averaged_fit(
     if cases > table.shape[1]:
         # A rotation of the cases changes no result, and this one leaves a small square table.
         table = np.asarray(np.linalg.qr(table, mode="r"))
-    spectra: dict[bytes, Spectrum] = {}
+    svds: dict[bytes, ThinSVD] = {}
 
-    def spectrum_of(prior: Floats) -> Spectrum:
-        if (key := prior.tobytes()) not in spectra:
+    def svd_of(prior: Floats) -> ThinSVD:
+        if (key := prior.tobytes()) not in svds:
             used = np.flatnonzero(prior)
-            spectra[key] = Spectrum.of(table[:, used] * np.sqrt(prior[used]))
-        return spectra[key]
+            svds[key] = ThinSVD.of(table[:, used] * np.sqrt(prior[used]))
+        return svds[key]
 
     coefficients = np.zeros((width, outcomes.shape[1]))
     for group in groups:
@@ -72,18 +75,18 @@ def averaged_fit(
         if not len(totals):
             continue
         components = outputs @ directions
-        fits = [(s, s.basis.T @ components) for s in map(spectrum_of, group.priors)]
-        surprise = np.array([_surprise(s.squares, z**2, totals, cases) for s, z in fits])
-        beliefs = _beliefs(surprise, totals / totals.sum())
-        for prior, (spectrum, loadings), belief in zip(group.priors, fits, beliefs, strict=True):
-            squares, used = spectrum.squares[:, None], np.flatnonzero(prior)
-            gains = np.sqrt(squares) / (squares + _NOISES) @ belief
-            scaled = spectrum.axes @ (gains * loadings) * np.sqrt(prior[used, None])
+        fits = [(s, s.basis.T @ components) for s in map(svd_of, group.priors)]
+        costs = np.array([_neg_log_evidence(s.squares, z**2, totals, cases) for s, z in fits])
+        posteriors = _posterior(costs, totals / totals.sum())
+        for prior, (svd, loadings), posterior in zip(group.priors, fits, posteriors, strict=True):
+            squares, used = svd.squares[:, None], np.flatnonzero(prior)
+            gains = np.sqrt(squares) / (squares + _NOISES) @ posterior
+            scaled = svd.axes @ (gains * loadings) * np.sqrt(prior[used, None])
             coefficients[used, group.columns] += scaled @ directions.T
     return coefficients, means[width:] - means[:width] @ coefficients
 
 
-def _surprise(squares: Floats, energy: Floats, totals: Floats, cases: int) -> Floats:
+def _neg_log_evidence(squares: Floats, energy: Floats, totals: Floats, cases: int) -> Floats:
     """Minus the log marginal likelihood, (noises, outputs), with each output's scale at its best.
 
     `energy` is each output's sum of squares along each eigenvector, and `totals` its whole.
@@ -93,8 +96,8 @@ def _surprise(squares: Floats, energy: Floats, totals: Floats, cases: int) -> Fl
     return np.asarray(((cases - 1) * np.log(unexplained) + np.log(ratios).sum(axis=1)[:, None]) / 2)
 
 
-def _beliefs(surprise: Floats, shares: Floats) -> Floats:
+def _posterior(costs: Floats, shares: Floats) -> Floats:
     """For each output, weights over (priors, noises) that sum to 1."""
-    pooled = (1 - _POOLING) * surprise + _POOLING * (surprise @ shares)[..., None]
+    pooled = (1 - _POOLING) * costs + _POOLING * (costs @ shares)[..., None]
     weights = np.exp(np.maximum((pooled.min(axis=(0, 1)) - pooled) / _TEMPERATURE, -100))
     return np.asarray(weights / weights.sum(axis=(0, 1)))

@@ -1,6 +1,7 @@
 """Large-margin nearest-neighbour metrics, for regression and for classification."""
 
 import warnings
+from functools import partial
 from numbers import Real
 from typing import Any, ClassVar, Literal, Self, get_args
 
@@ -15,9 +16,17 @@ from ..model.errors import InputError
 from .estimator import checked_cases, require_choice, require_count, validated
 from .mahalanobis import MahalanobisLearner, Whitening
 from .margin.distances import Distances
-from .margin.fit import Settings, Solver, best_metric
-from .margin.mining import Mining, mine, stratified_sample
-from .margin.rules import Indicator, Rule, label_rule, nearest_targets, outcome_rule
+from .margin.fit import SOLVERS, Solver, best_metric
+from .margin.triplets import (
+    Indicator,
+    Mining,
+    Rule,
+    label_rule,
+    mine,
+    nearest_targets,
+    outcome_rule,
+    stratified_sample,
+)
 
 Targets = Literal["input", "outcome"]
 
@@ -81,7 +90,8 @@ class _LargeMargin(MahalanobisLearner):
             whitening.spreads,
             targets,
             mine(rule, distances, targets, self.mining, self.n_impostors),
-            Settings(self.mu, self.solver, self.tol, self.max_iter),
+            self.mu,
+            partial(SOLVERS[self.solver], tol=self.tol, rounds=self.max_iter),
         )
         self._keep(whitening, solution.factor * np.sqrt(self.margin))
         self.sample_, self.targets_ = cases, cases[targets]
@@ -160,7 +170,7 @@ class RegressionLMNN(_LargeMargin):
         self.max_iter = max_iter
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """`y` holds a number or a row of numbers for each case."""
+        """Learn from `X`, (cases, features), and outcomes `y`, (cases,) or (cases, outputs)."""
         self._check_settings()
         inputs, outcomes = checked_cases(self, X, y)
         outcomes = outcomes.reshape(len(inputs), -1)
@@ -220,7 +230,7 @@ class LMNN(_LargeMargin):
         self.max_iter = max_iter
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """`y` holds a label for each case."""
+        """Learn from `X`, (cases, features), and labels `y`, (cases,)."""
         self._check_settings()
         inputs, names = validated(self, X, y)
         if (kind := type_of_target(names)) not in ("binary", "multiclass"):

@@ -56,6 +56,7 @@ class Whitening:
         return self.axes / self.spreads[:, None]
 
     def apply(self, inputs: Floats) -> Floats:
+        """From (rows, features) to (rows, components), in standard deviations."""
         return (inputs - self.mean) @ self.matrix.T
 
 
@@ -78,6 +79,7 @@ class MahalanobisLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.components_ = factor @ whitening.matrix
 
     def transform(self, X: ArrayLike) -> Floats:
+        """`X`, (rows, features), as (rows, dimensions) in which plain distance is the metric's."""
         inputs = checked_queries(self, X)
         return np.asarray((inputs - self.mean_) @ self.components_.T)
 
@@ -87,12 +89,13 @@ class MahalanobisLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
 
 class RandomMetric(MahalanobisLearner):
-    """The metric A'A, where A is square and standard normal. It depends on the seed alone."""
+    """The metric A'A, where A is square and standard normal. It depends on `random_state` alone."""
 
     def __init__(self, random_state: Any = 0) -> None:
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Draw A for the width of `X`, (cases, features). `y` is ignored."""
         inputs = validated(self, X)
         draw = _repeated_draw if isinstance(self.random_state, Integral) else _draw
         self.mean_ = inputs.mean(axis=0)

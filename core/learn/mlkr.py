@@ -12,7 +12,7 @@ from .estimator import Regressor, checked_cases, require_count
 from .mahalanobis import MahalanobisLearner, Whitening
 from .neighbors import DistanceMixin
 from .search import quick_squared_distances, row_blocks
-from .spectrum import centred
+from .svd import centred
 
 
 def gaussian_weights(squared: Floats) -> Floats:
@@ -44,8 +44,11 @@ def leave_one_out_loss(factor: Floats, inputs: Floats, outcomes: Floats) -> tupl
 class MLKR(MahalanobisLearner):
     """The metric under which a Gaussian-weighted mean of the other cases predicts each one best.
 
-    It starts from the Euclidean metric on `n_components` principal components, at its best scale.
-    Larger cohorts than `max_cases` are thinned evenly, as time grows with the square of the cases.
+    Args:
+        n_components: how many principal components of the inputs to use, or None for all.
+        max_iter: the most steps of L-BFGS, from the Euclidean metric at its best scale.
+        max_cases: larger cohorts are thinned evenly, as time grows with the square of the cases.
+
     `objective_` is the leave-one-out squared error, as a share of the outcomes' variance.
     """
 
@@ -57,6 +60,7 @@ class MLKR(MahalanobisLearner):
         self.max_cases = max_cases
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from `X`, (cases, features), and outcomes `y`, (cases,) or (cases, outputs)."""
         require_count("max_iter", self.max_iter)
         require_count("max_cases", self.max_cases)
         if self.n_components is not None:
@@ -90,7 +94,11 @@ class MLKR(MahalanobisLearner):
 
 
 class KernelRegressor(DistanceMixin, Regressor):
-    """Predicts the mean of all outcomes, weighted by exp(-squared distance) under `metric`."""
+    """Predicts the mean of all outcomes, weighted by exp(-squared distance).
+
+    `metric` is a transformer that sets that distance and its scale, such as `MLKR()`. With None the
+    inputs must be at that scale already, as they are after `MLKR` in a pipeline.
+    """
 
     def __init__(self, metric: Any = None) -> None:
         self.metric = metric
@@ -100,10 +108,10 @@ class KernelRegressor(DistanceMixin, Regressor):
         self.outcomes_ = Y.copy()
 
     def _predict(self, X: Floats) -> Floats:
-        queries, space = self._embed(X), self._space()
+        queries, index = self._embed(X), self._index()
         return np.concatenate(
             [
-                gaussian_weights(space.distances(queries[rows]) ** 2) @ self.outcomes_
+                gaussian_weights(index.distances(queries[rows]) ** 2) @ self.outcomes_
                 for rows in row_blocks(len(X), len(self.points_))
             ]
         )

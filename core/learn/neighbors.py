@@ -1,16 +1,25 @@
 """Prediction from the k nearest training cases, under any metric or kernel."""
 
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 from sklearn.base import clone
+from sklearn.utils.validation import check_array
 
 from ..model.arrays import Floats, Ints
 from ..model.errors import InputError
-from .estimator import Classifier, Regressor, checked_queries, require_choice, require_count
+from .estimator import (
+    Classifier,
+    Regressor,
+    checked_queries,
+    input_errors,
+    require_choice,
+    require_count,
+)
 from .method import Average, Kernel, Vote
-from .search import Space, row_blocks
+from .search import NeighborIndex, row_blocks
 
 
 class DistanceMixin:
@@ -21,9 +30,9 @@ class DistanceMixin:
     points_: Floats
 
     def distances(self, X: ArrayLike) -> Floats:
-        """The distance from each row of X to every training case, in training order."""
+        """(rows, training cases): distances from `X`, (rows, features), in the metric's units."""
         queries = self._embed(checked_queries(self, X))
-        return self._space().distances(queries)
+        return self._index().distances(queries)
 
     def new_metric(self) -> Any:
         """The transformer that a fit starts from, or None for Euclidean distance."""
@@ -43,8 +52,8 @@ class DistanceMixin:
     def _embed(self, X: Floats) -> Floats:
         return X if self.metric_ is None else np.asarray(self.metric_.transform(X), np.float64)
 
-    def _space(self) -> Space:
-        return Space(self.points_)
+    def _index(self) -> NeighborIndex:
+        return NeighborIndex(self.points_)
 
 
 def require_neighbors(k: int, kernel: Kernel | None, degree: int, cases: int) -> None:
@@ -74,12 +83,12 @@ class _Neighbors(DistanceMixin):
         self.kernel = kernel
         self.degree = degree
 
-    def _space(self) -> Space:
-        return Space(self.points_, self.kernel, self.degree)
+    def _index(self) -> NeighborIndex:
+        return NeighborIndex(self.points_, self.kernel, self.degree)
 
     def _weighted_neighbors(self, X: Floats) -> tuple[Ints, Floats]:
         """Each row's neighbours, nearest first, and their weights, which sum to 1."""
-        indices, distances = self._space().nearest(self._embed(X), self.k)
+        indices, distances = self._index().nearest(self._embed(X), self.k)
         weights = np.ones_like(distances)
         if self.average == "weighted":
             # Relative to the nearest, so that exact matches share all the weight.
@@ -90,9 +99,11 @@ class _Neighbors(DistanceMixin):
 class NeighborsRegressor(_Neighbors, Regressor):
     """Predicts the average outcome of the `k` nearest training cases.
 
-    `average` is "mean", "weighted" (by 1 / distance) or "median". `metric` is any transformer,
-    such as `RegressionLMNN()`; a copy is fitted as `metric_`. `kernel` ("polynomial" of `degree`,
-    "rbf" or "linear") measures the distance in that kernel's feature space.
+    Args:
+        k: how many neighbours predict. Equal distances break by case order.
+        average: "mean", "weighted" (by 1 / distance) or "median" (of each output).
+        metric: any transformer, of which a copy is fitted as `metric_`. None is Euclidean.
+        kernel: "polynomial" (of `degree`), "rbf" or "linear": distance is in its feature space.
     """
 
     def _fit(self, X: Floats, Y: Floats) -> None:
@@ -126,7 +137,7 @@ class NeighborsClassifier(_Neighbors, Classifier):
         self.codes_ = codes
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each class's share of the vote, in the order of `classes_`."""
+        """(rows, classes): each class's share of the vote, in the order of `classes_`."""
         return self._votes(checked_queries(self, X))[1]
 
     def _predict(self, X: Floats) -> Ints:
@@ -140,3 +151,48 @@ class NeighborsClassifier(_Neighbors, Classifier):
         shares = np.zeros((len(X), len(self.classes_)))
         np.add.at(shares, (np.arange(len(X))[:, None], voters), weights)
         return voters, shares
+
+
+def neighbor_graph(
+    X: ArrayLike,
+    k: int = 1,
+    among: ArrayLike | None = None,
+    *,
+    metric: Any = None,
+    kernel: Kernel | None = None,
+    degree: int = 3,
+    output: Literal["adjacency", "distances", "indices"] = "adjacency",
+) -> Any:
+    """Link each row of X to its k nearest rows of `among`, or else to its k nearest others in X.
+
+    Args:
+        X, among: (rows, features) and (others, features).
+        metric: a fitted transformer, or None. `kernel` and `degree` are as in `NeighborsRegressor`.
+        output: "adjacency" and "distances" give a sparse (rows, others) matrix of 1 or of the
+            distance. "indices" gives (rows, k), nearest first.
+    """
+    require_choice("output", output, ("adjacency", "distances", "indices"))
+    if metric is not None and not hasattr(metric, "transform"):
+        raise InputError(f"metric cannot be {metric!r}.", "Give a fitted transformer, or None.")
+
+    def embedded(cases: ArrayLike) -> Any:
+        with input_errors():
+            return check_array(cases if metric is None else metric.transform(cases), dtype=float)
+
+    queries = embedded(X)
+    points = queries if among is None else embedded(among)
+    if queries.shape[1] != points.shape[1]:
+        raise InputError(f"One set has {queries.shape[1]} columns and the other {points.shape[1]}.")
+    within = among is None
+    require_neighbors(k, kernel, degree, len(points) - within)
+    indices, distances = NeighborIndex(points, kernel, degree).nearest(queries, k + within)
+    if within:
+        # Among duplicates a case need not come first in its own list, or be in it at all.
+        own = indices == np.arange(len(points))[:, None]
+        own[~own.any(axis=1), -1] = True
+        indices, distances = indices[~own].reshape(-1, k), distances[~own].reshape(-1, k)
+    if output == "indices":
+        return indices
+    values = distances.ravel() if output == "distances" else np.ones(indices.size)
+    starts = np.arange(len(queries) + 1) * k
+    return csr_array((values, indices.ravel(), starts), shape=(len(queries), len(points)))

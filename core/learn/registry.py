@@ -287,7 +287,7 @@ for _method in (
     Method(
         "kernel",
         "Kernel neighbours",
-        "Copies the outcome of the nearest past patient, by distance in a kernel's feature space.",
+        "Copies the outcome of the nearest past patient, by distance in a kernel's feature index.",
         _regressor,
         _KernelAverage(),
         state=_CASES,

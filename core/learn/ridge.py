@@ -3,31 +3,35 @@
 import numpy as np
 
 from ..model.arrays import Floats
-from .spectrum import Spectrum, centred, principal_axes
-from .tuned import TunedRegressor
+from .estimator import TunedRegressor
+from .svd import ThinSVD, centred, principal_axes
 
 # Relative to the inputs' total sum of squares, so that units do not matter.
 _PENALTIES = np.logspace(2, -8, 41)
 
 
 class TunedRidge(TunedRegressor):
-    """Linear regression with the one penalty, `alpha_`, of least leave-one-out squared error."""
+    """Linear regression with the one penalty, `alpha_`, of least leave-one-out squared error.
+
+    It predicts `X @ coef_.T + intercept_`, where `coef_` is (outputs, features). It equals
+    scikit-learn's `RidgeCV` on the same penalties, and is several times quicker on curves.
+    """
 
     def _fit_patients(self, X: Floats, Y: Floats, rows: Floats) -> None:
         inputs, input_mean = centred(X)
         outcomes, outcome_mean = centred(Y)
-        spectrum = Spectrum.of(inputs)
-        squares, loadings = spectrum.squares, spectrum.basis.T @ outcomes
-        self.alpha_ = _best_penalty(spectrum, outcomes) if len(squares) else 0.0
-        self.coef_ = (spectrum.axes * (np.sqrt(squares) / (squares + self.alpha_)) @ loadings).T
+        svd = ThinSVD.of(inputs)
+        squares, loadings = svd.squares, svd.basis.T @ outcomes
+        self.alpha_ = _best_penalty(svd, outcomes) if len(squares) else 0.0
+        self.coef_ = (svd.axes * (np.sqrt(squares) / (squares + self.alpha_)) @ loadings).T
         self.intercept_ = outcome_mean - self.coef_ @ input_mean
 
     def _predict(self, X: Floats) -> Floats:
         return np.asarray(X @ self.coef_.T + self.intercept_)
 
 
-def _best_penalty(spectrum: Spectrum, outcomes: Floats) -> float:
-    basis, squares = spectrum.basis, spectrum.squares
+def _best_penalty(svd: ThinSVD, outcomes: Floats) -> float:
+    basis, squares = svd.basis, svd.squares
     # Curves have few components that count, and only those need enter the search.
     directions, spread = principal_axes(outcomes)
     outcomes = outcomes @ directions[:, spread > 1e-5 * spread.sum()]

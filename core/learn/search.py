@@ -31,8 +31,8 @@ def quick_squared_distances(queries: Floats, points: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Space:
-    """Points to search among, by Euclidean distance or that of a kernel's feature space.
+class NeighborIndex:
+    """Points to search among, by Euclidean distance or that of a kernel's feature index.
 
     Kernels see the points centred and scaled to a mean squared norm of 1, so units do not matter.
     """
@@ -42,13 +42,14 @@ class Space:
     degree: int = 3
 
     def distances(self, queries: Floats) -> Floats:
+        """(queries, points), for queries as wide as the points."""
         table = np.empty((len(queries), len(self.points)))
         for rows in row_blocks(*table.shape):
             table[rows] = self._exact(queries[rows])
         return table
 
     def nearest(self, queries: Floats, k: int) -> tuple[Ints, Floats]:
-        """For each query, the indices of its k nearest points and their distances."""
+        """The indices of each query's nearest points, and their distances: both (queries, k)."""
         indices = np.empty((len(queries), k), dtype=np.intp)
         distances = np.empty((len(queries), k))
         for rows in row_blocks(len(queries), len(self.points)):

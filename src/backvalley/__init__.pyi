@@ -11,7 +11,6 @@ from .core.evaluation.scores import scores as scores
 from .core.evaluation.settings import Settings as Settings
 from .core.evaluation.subgroups import subgroups as subgroups
 from .core.figures.api import polar_plot as polar_plot
-from .core.learn.graph import neighbor_graph as neighbor_graph
 from .core.learn.kriging import Kriging as Kriging
 from .core.learn.lmnn import LMNN as LMNN
 from .core.learn.lmnn import RegressionLMNN as RegressionLMNN
@@ -22,6 +21,7 @@ from .core.learn.mlkr import MLKR as MLKR
 from .core.learn.mlkr import KernelRegressor as KernelRegressor
 from .core.learn.neighbors import NeighborsClassifier as NeighborsClassifier
 from .core.learn.neighbors import NeighborsRegressor as NeighborsRegressor
+from .core.learn.neighbors import neighbor_graph as neighbor_graph
 from .core.learn.registry import register_method as register_method
 from .core.learn.ridge import TunedRidge as TunedRidge
 from .core.model.cohort import Case as Case

@@ -7,9 +7,8 @@ from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
 
 from backvalley.core.learn import evidence
-from backvalley.core.learn.kriging import Kriging
+from backvalley.core.learn.kriging import Kriging, MaternFeatures
 from backvalley.core.learn.lmnn import RegressionLMNN
-from backvalley.core.learn.matern import MaternFeatures
 from backvalley.core.learn.ridge import TunedRidge
 from backvalley.core.model.errors import InputError
 
@@ -41,7 +40,7 @@ def test_the_fit_is_the_textbook_average_of_gaussian_processes(cases):
             fits.append(prior * (inputs.T @ dual))
             likelihoods.append(multivariate_normal(cov=scale * covariance).logpdf(outputs))
     expected = np.average(fits, 0, np.exp(np.array(likelihoods) / evidence._TEMPERATURE))
-    groups = [evidence.Group(slice(None), priors)]
+    groups = [evidence.OutputGroup(slice(None), priors)]
     slopes, intercept = evidence.averaged_fit(features, y[:, None], np.ones(cases), groups)
     assert slopes[:, 0] == pytest.approx(expected, abs=1e-6)
     assert intercept[0] == pytest.approx((y - features @ expected).mean(), abs=1e-6)

@@ -6,9 +6,8 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsRegressor
 
 from backvalley.core.learn import search
-from backvalley.core.learn.graph import neighbor_graph
 from backvalley.core.learn.mahalanobis import RandomMetric
-from backvalley.core.learn.neighbors import NeighborsClassifier, NeighborsRegressor
+from backvalley.core.learn.neighbors import NeighborsClassifier, NeighborsRegressor, neighbor_graph
 from backvalley.core.model.errors import InputError
 
 X, QUERIES, Y = np.random.default_rng(0).normal(size=(3, 40, 4))

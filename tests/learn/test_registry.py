@@ -1,10 +1,14 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pytest
+from pydantic import Field, create_model
 
+from backvalley import MethodSettings, register_method
 from backvalley.core.learn.registry import (
     CLASSIFIERS,
     DEFAULT_METHODS,
@@ -85,3 +89,31 @@ def test_classifiers_tell_two_clusters_apart(name):
     X = np.random.default_rng(0).normal(size=(35, 6)) + 9.0 * (labels == "lumbar")[:, None]
     predicted = parse_method(name, CLASSIFIERS).build(2).fit(X, labels).predict([[0] * 6, [9] * 6])
     assert list(predicted) == ["thoracic", "thoracic" if name == "majority" else "lumbar"]
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "message"),
+    [
+        ("ridge", {}, "built-in"),
+        ("my:own", {}, "'my:own' cannot name"),
+        ("mine", {"C": (bool, True)}, "'C' cannot name"),
+        ("mine", {"norm": (Literal["L1", "L2"], "L1")}, "'L1' cannot name"),
+        ("mine", {"depth": (int, 3)}, "depth of mine cannot be offered"),
+        ("mine", {"path": (str, "a:b")}, "path of mine cannot be offered"),
+    ],
+)
+def test_what_text_or_a_form_cannot_hold_is_not_registered(name, fields, message):
+    settings = create_model("Mine", __base__=MethodSettings, **fields)()
+    before = dict(METHODS)
+    with pytest.raises(InputError, match=message):
+        register_method(replace(METHODS["mean"], name=name, settings=settings))
+    assert before == METHODS
+
+
+def test_every_kind_of_setting_survives_as_text():
+    fields = {"on": (bool, True), "rate": (float | None, Field(0.1, ge=0, le=1))}
+    settings = create_model("Mine", __base__=MethodSettings, **fields)()
+    method = replace(METHODS["mean"], name="mine", settings=settings)
+    for rate in (None, 1e-7):
+        changed = method.with_settings(on=False, rate=rate)
+        assert parse_method(changed.text, {"mine": method}) == changed != method

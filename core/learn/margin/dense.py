@@ -8,10 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import Floats
-from .certificate import lower_bound
 from .distances import Distances
-from .problem import Problem, Solution, factor_of
-from .search import most_held
+from .problem import Problem, Solution, capacity, factor_of, lower_bound
 
 # Lists of triplets are quicker up to this many, or up to this share of them all.
 LISTED, LISTED_SHARE = 10_000, 0.1
@@ -42,8 +40,8 @@ class _Pass:
         return pull * np.eye(len(self.push)) - self.push
 
 
-def most_listed(problem: Problem, ceiling: float) -> float:
-    return min(max(LISTED, LISTED_SHARE * ceiling), most_held(problem))
+def list_limit(problem: Problem, ceiling: float) -> float:
+    return min(max(LISTED, LISTED_SHARE * ceiling), capacity(problem))
 
 
 def solve(problem: Problem, start: Floats, ceiling: float, tol: float, rounds: int) -> Solution:
@@ -64,7 +62,7 @@ def solve(problem: Problem, start: Floats, ceiling: float, tol: float, rounds: i
             bound = max(bound, lower_bound(here.total, here.push))
         history.append(best.objective)
         converged = best.objective - bound <= tol * min(best.objective, 100 * (ceiling - bound))
-        room = most_held(problem) if len(history) > ROUNDS else most_listed(problem, ceiling)
+        room = capacity(problem) if len(history) > ROUNDS else list_limit(problem, ceiling)
         if converged or here.total < room / 2:
             break
         # What the curves' bends alone leave between the objective and the bound.

@@ -1,14 +1,20 @@
 """The reference solver: the semidefinite program in cvxpy, given its triplets in rounds."""
 
-import warnings
-
 import numpy as np
 
 from ...model.arrays import Floats
 from ...model.errors import FitError
-from .certificate import lower_bound, push_of
-from .problem import NEGLIGIBLE, Problem, Solution, factor_of
-from .search import first_scan, next_scan, too_many
+from .problem import (
+    NEGLIGIBLE,
+    Problem,
+    Solution,
+    factor_of,
+    first_scan,
+    lower_bound,
+    memory_error,
+    next_scan,
+    push_of,
+)
 from .triplets import Triplets
 
 REACH = 0.1
@@ -20,7 +26,7 @@ CURE = "Use the lbfgs solver."
 def solve(problem: Problem, start: Floats, ceiling: float, tol: float, rounds: int) -> Solution:
     """Solve on a subset, add the triplets that its answer breaks, and repeat until none is new."""
     if (scan := first_scan(problem, start, REACH, np.inf)) is None:
-        raise too_many()
+        raise memory_error()
     best = scan
     keys, bound, history = np.concatenate(scan.keys), 0.0, [scan.objective]
     for _ in range(rounds):
@@ -57,12 +63,12 @@ def _optimum(points: Floats, triplets: Triplets) -> tuple[Floats, Floats]:
     margins = (products[triplets.far] - products[triplets.near]) @ metric[row, column] >= 1 - slack
     program = cp.Problem(cp.Minimize(cp.trace(metric) + cp.sum(slack)), [margins])
     try:
-        with warnings.catch_warnings():
-            # The certificate judges the accuracy.
-            warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            program.solve(solver=cp.CLARABEL)
+        # Not `program.solve`, which warns of inaccuracy: the certificate judges that.
+        data, chain, inverse = program.get_problem_data(cp.CLARABEL, solver_opts={})
+        solution = chain.invert(chain.solve_via_data(program, data), inverse)
     except cp.SolverError as error:
         raise FitError("Clarabel failed on the semidefinite program.", CURE) from error
-    if metric.value is None:
-        raise FitError(f"Clarabel ended without an answer ({program.status}).", CURE)
+    if solution.status not in cp.settings.SOLUTION_PRESENT:
+        raise FitError(f"Clarabel ended without an answer ({solution.status}).", CURE)
+    program.unpack(solution)
     return factor_of(metric.value), np.clip(margins.dual_value, 0, 1)

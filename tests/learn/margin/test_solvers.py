@@ -5,7 +5,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from backvalley.core.learn.lmnn import LMNN, RegressionLMNN
-from backvalley.core.learn.margin import blocks, distances, search, smoothed
+from backvalley.core.learn.margin import distances, fast, triplets
 from backvalley.core.learn.margin.triplets import Triplets
 from backvalley.core.model.errors import FitError
 
@@ -65,12 +65,12 @@ def test_directions_that_no_target_spans_are_stretched_for_free(solver, literal)
 
 
 def test_the_gradient_matches_finite_differences(monkeypatch):
-    monkeypatch.setattr(smoothed, "PRECISION", np.float64)
+    monkeypatch.setattr(fast, "PRECISION", np.float64)
     random = np.random.default_rng(0)
     points, targets = random.normal(size=(15, 3)), random.integers(15, size=(15, 2))
-    triplets = Triplets.of(np.sort(random.choice(15 * 15 * 2, 200, replace=False)), targets)
-    hinges = smoothed.SmoothedHinges(points, triplets, random.random(200), width=0.5)
-    loss = smoothed.SmoothedLoss(np.cov(points.T), [hinges])
+    listed = Triplets.of(np.sort(random.choice(15 * 15 * 2, 200, replace=False)), targets)
+    hinges = fast.SmoothedHinges(points, listed, random.random(200), width=0.5)
+    loss = fast.SmoothedLoss(np.cov(points.T), [hinges])
     at = 0.5 * random.normal(size=9)
     numeric = [(loss(at + step)[0] - loss(at - step)[0]) / 2e-6 for step in 1e-6 * np.eye(9)]
     assert loss(at)[1] == pytest.approx(numeric, rel=1e-5)
@@ -82,7 +82,7 @@ def test_blocks_that_are_not_stored_state_the_same_problem(model, cases, literal
     X, y = cases(model, count=200)
     whole = clone(model).fit(X, y)
     monkeypatch.setattr(distances, "BLOCK_ENTRIES", 1)
-    monkeypatch.setattr(blocks, "STORED_WEIGHTS", 1)
+    monkeypatch.setattr(triplets, "STORED_WEIGHTS", 1)
     model.fit(X, y)
     assert model.objective_ == pytest.approx(literal(model, X, y).loss(model.transform(X)))
     assert model.objective_ == pytest.approx(whole.objective_, rel=1e-3)
@@ -92,7 +92,7 @@ def test_blocks_that_are_not_stored_state_the_same_problem(model, cases, literal
 def test_triplets_too_many_to_list_are_solved_as_whole_tables(rule, cases, literal, monkeypatch):
     X, y = cases(rule)
     listed = clone(rule).fit(X, y)
-    monkeypatch.setattr(search, "WORKING_BYTES", 1000)
+    monkeypatch.setattr("backvalley.core.learn.margin.problem.WORKING_BYTES", 1000)
     model = clone(rule).fit(X, y)
     assert model.objective_ == pytest.approx(literal(model, X, y).loss(model.transform(X)))
     assert model.objective_ == pytest.approx(listed.objective_, rel=1e-3)
@@ -115,7 +115,7 @@ def test_a_failing_reference_solver_is_named(cases, monkeypatch):
     def fail(*_, **__):
         raise cvxpy.SolverError
 
-    monkeypatch.setattr(cvxpy.Problem, "solve", fail)
+    monkeypatch.setattr(cvxpy.Problem, "get_problem_data", fail)
     model = RegressionLMNN(solver="sdp")
     with pytest.raises(FitError, match="Clarabel failed"):
         model.fit(*cases(model))

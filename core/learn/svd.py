@@ -23,7 +23,7 @@ def principal_axes(table: Floats) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True)
-class Spectrum:
+class ThinSVD:
     """A table as `basis @ diag(sqrt(squares)) @ axes.T`, without its empty directions."""
 
     basis: Floats
@@ -31,7 +31,7 @@ class Spectrum:
     axes: Floats
 
     @classmethod
-    def of(cls, table: Floats) -> "Spectrum":
+    def of(cls, table: Floats) -> "ThinSVD":
         if table.shape[1] > len(table):
             basis, squares = principal_axes(table.T)
             return cls(basis, squares, table.T @ basis / np.sqrt(squares))
