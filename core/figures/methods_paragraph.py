@@ -76,14 +76,14 @@ def _preparation(evaluation: Evaluation) -> list[str]:
 
 def _method(entry: MethodEntry) -> str:
     if entry.unavailable:
-        return f"{entry.label} ({entry.text})"
+        return f"{entry.label} ({entry.text}) was added by the user."
     spec = entry.spec
     values = spec.settings.model_dump(exclude_none=True)
-    does = spec.method.summary[0].lower() + spec.method.summary[1:]
-    if values.get("k", 1) > 1:
-        average = {"weighted": "distance-weighted mean"}.get(values["average"], values["average"])
+    does = spec.summary[:1].lower() + spec.summary[1:]
+    average = values.pop("average", None)
+    if average and values.get("k", 1) > 1:
+        average = {"weighted": "distance-weighted mean"}.get(average, average)
         does = f"takes the {average} outcome of the {values['k']} nearest past patients."
-    values.pop("average", None)
     settings = [f"{name} = {value}" for name, value in values.items()]
     settings += ["with the span as a further input"] * spec.reads_length
     # A method that the user has renamed must still be recognisable.
@@ -93,11 +93,9 @@ def _method(entry: MethodEntry) -> str:
 
 
 def _testing(evaluation: Evaluation) -> list[str]:
-    from ..learn.tuned import TunedRegressor
-
     settings, methods = evaluation.settings, evaluation.methods
     shuffled = settings.fold_count(len(evaluation.dataset)) is not None
-    tuned = [m.label for m in methods if isinstance(m.spec.build(settings.points), TunedRegressor)]
+    tuned = [m.label for m in methods if not m.unavailable and m.spec.tunes_itself]
     said = {
         f"Errors come from {evaluation.folds} cross-validation"
         f"{f' (seed {settings.seed})' * shuffled}; a patient's cases shared a fold, and whatever a "

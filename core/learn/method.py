@@ -30,7 +30,7 @@ class Method:
 
     Args:
         name: what the command line and saved studies call it.
-        label, summary: its name, and one sentence on it, in the window and in figures.
+        label, summary: its name for readers, and one sentence on it that starts with a verb.
         estimator: called with the settings by name, it gives an unfitted scikit-learn regressor
             from (cases, features) to (cases, outputs).
         settings: the values in use. Those of a registered method are its defaults.

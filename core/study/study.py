@@ -76,7 +76,7 @@ class Study:
         raise InputError(f"The study has no method '{key}'.", f"It has: {known}.")
 
     def first_of_kind(self, name: str) -> MethodEntry | None:
-        return next((m for m in self.methods if m.name == name), None)
+        return next((m for m in self.methods if m.text.partition(":")[0] == name), None)
 
     def status(self, key: str) -> Status:
         result = self.results.get(key)
@@ -124,7 +124,8 @@ class Study:
 
     def with_only(self, texts: Iterable[str]) -> "Study":
         """Just these methods: the study's own where a key is given, and new ones otherwise."""
-        return self.with_methods(entries_for(texts, self.methods))
+        own = {method.key: method for method in self.methods}
+        return self.with_methods([own.get(entry.key, entry) for entry in entries_for(texts)])
 
     def with_result(self, key: str, result: MethodResult) -> "Study":
         """Safe after any edit: a result that arrives late is stale, or has no method left."""

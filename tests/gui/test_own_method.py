@@ -87,11 +87,11 @@ def test_in_the_window(file, new_window, user, qtbot):
     window.state.select(NEW.id)
     user.wait()
     patients = window.workspace()
-    others = patients.results.method.others
-    others.setCurrentIndex(others.findText("Shift (share=0.0)"))
-    others.activated.emit(others.currentIndex())
+    menu = patients.results.method.others.menu()
+    menu.aboutToShow.emit()
+    next(action for action in menu.actions() if action.text().startswith("Shift")).trigger()
     user.wait()
-    prediction = patients.reading.prediction
+    prediction = patients.reading.subject.prediction
     assert prediction.method == "Shift (share=0.0)"
     assert prediction.curve.points == pytest.approx(points(study, "no-change"))
 
@@ -129,8 +129,8 @@ def test_a_study_keeps_a_method_that_is_not_registered(file, tmp_path, cli, new_
     assert "Shift (shift)" in methods_paragraph(study)
     with pytest.raises(bv.InputError, match="'shift' is not registered"):
         points(study, "shift")
-    assert cli("evaluate", path, "--methods", "shift", "--out", tmp_path / "out").status == 0
-    assert cli("figure", "sweep", path, "--out", tmp_path / "sweep.png").status == 0
+    assert cli("evaluate", path, "--out", tmp_path / "out").status == 0
+    assert cli("figure", path, "sweep", "--out", tmp_path / "sweep.png").status == 0
 
     window = new_window()
     window.state.open(study)
