@@ -23,6 +23,11 @@ class MethodSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        # A class made inside a function holds its locals, which could not be sent to a worker.
+        cls.__pydantic_parent_namespace__ = None
+
 
 @dataclass(frozen=True)
 class Method:

@@ -1,3 +1,4 @@
+import threading
 import warnings
 from dataclasses import replace
 
@@ -6,7 +7,7 @@ import pytest
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 
-from backvalley import Dataset, FitError, Method, demo_cohort
+from backvalley import Dataset, FitError, Method, MethodSettings, demo_cohort
 from backvalley.core.evaluation.cross_validation import cross_validate
 from backvalley.core.evaluation.fitting import Model
 from backvalley.core.learn.registry import parse_method
@@ -49,3 +50,16 @@ def test_only_the_workers_catch_warnings():
         warnings.simplefilter("always")
         Model.fit(kriging, few)
     assert "Euclidean" in str(heard[0].message)
+
+
+def test_a_method_made_inside_a_function_reaches_the_workers():
+    _unpicklable = threading.Lock()
+
+    class Settings(MethodSettings):
+        fit_intercept: bool = False
+
+    method = replace(LINEAR, estimator=lambda **given: Ridge(**given), settings=Settings())
+    first, second = np.arange(12).reshape(2, 6)
+    expected = Ridge(fit_intercept=False).fit(DATA.inputs[second], DATA.outcomes[second])
+    found = cross_validate(DATA, method, [first, second]).predictions[first]
+    assert found == pytest.approx(expected.predict(DATA.inputs[first]))
