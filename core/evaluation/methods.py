@@ -7,7 +7,7 @@ from itertools import count
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..learn.method import Method, split_text
-from ..learn.registry import METHODS, parse_method
+from ..learn.registry import DEFAULT_METHODS, METHODS, parse_method
 from ..model.errors import InputError
 from .dataset import require_kind
 
@@ -70,7 +70,9 @@ def new_entry(text: str, beside: Sequence[MethodEntry] = ()) -> MethodEntry:
     taken = {entry.style for entry in beside}
     style = list(METHODS).index(spec.name)
     if style in taken or style >= len(PALETTE):
-        style = next(free for free in count() if free not in taken)
+        # A user's method leaves the default methods their colours.
+        first = len(DEFAULT_METHODS) if style >= len(PALETTE) else 0
+        style = next(free for free in count(first) if free not in taken)
     settings = ", ".join(spec.changes)
     label = f"{spec.label} ({settings})" if settings else spec.label
     return MethodEntry(
