@@ -68,12 +68,9 @@ def deliver(
     out.print(output, style="bold")
     for line in (*reading.assumptions, *notes):
         out.print(f"  {line}")
-    rows = [
-        [
-            *(row.measure.label, *map(row.measure.describe, (row.before, row.predicted))),
-            row.measure.describe_range(*row.range) if row.range else None,
-        ]
-        for row in measure_sheet(forecaster, case, prediction)
-    ]
+    sheet = measure_sheet(forecaster, case, prediction)
+    rows = [[row.measure.label, *row.words[:3]] for row in sheet]
     stage = forecaster.study.cohort.stages[0]
     print_table(Table(["", stage, "predicted", f"{prediction.coverage:.0%} range"], rows))
+    for note in dict.fromkeys(filter(None, (row.note for row in sheet))):
+        out.print(note)

@@ -190,5 +190,5 @@ def _stamp_of(path: Path) -> Stamp:
 
 def _prepared(study: Study) -> Study:
     """With its caches filled here, so that the window's thread need not."""
-    _ = study.evaluation, study.basis.rotation_fingerprint
+    _ = study.evaluation, study.training_set.surface_fingerprint
     return study

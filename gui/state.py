@@ -142,10 +142,7 @@ class AppState(QObject):
 
     def _return_to(self, study: Study) -> None:
         """Go back to other choices, keeping the results that have arrived since."""
-        for key, result in self.study.results.items():
-            study = study.with_result(key, result)
-        rotations = study.current_rotations or self.study.rotations
-        self._show(replace(study, rotations=rotations, analyses=self.study.analyses))
+        self._show(study.with_results_of(self.study))
 
     def _show(self, study: Study, *, opened: bool = False) -> None:
         self.study, self.forecaster = study, Forecaster(study)

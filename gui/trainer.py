@@ -1,23 +1,20 @@
 """Brings the study's results up to date in the background, one method at a time."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
 
 from PySide6.QtCore import QObject, Signal
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.evaluation.methods import MethodEntry
 from backvalley.core.model.errors import BackvalleyError
-from backvalley.core.study.running import run_method, run_rotations
-from backvalley.core.study.study import RECOMMENDED_METHOD
+from backvalley.core.study.running import run_method
 
 from .errors import show_error
 from .jobs import Job, Jobs
 from .state import AppState
 
-# What a job is computing: a method's text, or nothing for the rib hump, and the data's fingerprint.
-Goal = tuple[str, str]
+# What a job is computing: the outcome if it is not the curve, the method's text, and the data.
+Goal = tuple[str, str, str]
 
 
 class Trainer(QObject):
@@ -42,7 +39,7 @@ class Trainer(QObject):
     def has_work(self) -> bool:
         study = self._state.study
         enough = len(study.cohort.training) >= MIN_PATIENTS
-        return enough and bool(study.pending or study.needs_rotations)
+        return enough and any(study.untrained())
 
     def is_training(self, method: MethodEntry) -> bool:
         return self._goal == self._goal_of(method)
@@ -64,45 +61,28 @@ class Trainer(QObject):
         if self._job:
             self._job.cancel()
 
-    def _goal_of(self, method: MethodEntry | None) -> Goal:
-        basis = self._state.study.basis
-        return (method.text, basis.fingerprint) if method else ("", basis.rotation_fingerprint)
-
-    def _wanted(self) -> Iterator[MethodEntry | None]:
-        """What surgeons look at comes first. None stands for the rib hump's model."""
+    def _goal_of(self, method: MethodEntry) -> Goal:
         study = self._state.study
-        for method in sorted(study.pending, key=lambda method: method.text != RECOMMENDED_METHOD):
-            if self._goal_of(method) not in self._failures:
-                yield method
-        # Asked last, since it takes a digest of every surface.
-        if study.needs_rotations and self._goal_of(None) not in self._failures:
-            yield None
+        outcome = study.outcome_of(method.key)
+        return outcome.key if outcome else "", method.text, study.fingerprint_for(method.key)
+
+    def _wanted(self) -> Iterator[MethodEntry]:
+        untrained = self._state.study.untrained() if self.has_work else ()
+        return (method for method in untrained if self._goal_of(method) not in self._failures)
 
     def _next(self) -> None:
         state, study = self._state, self._state.study
-        wanted = list(islice(self._wanted(), 1)) if self.has_work else []
         self._job = self._goal = None
-        if wanted:
-            method = wanted[0]
+        if method := next(self._wanted(), None):
             self._goal = self._goal_of(method)
-            if method:
-                self._job = self._jobs.start(
-                    f"Training {method.label}",
-                    lambda progress: run_method(study, method, progress),
-                    lambda result: state.record(lambda now: now.with_result(method.key, result)),
-                    self._fail,
-                    ended=self._ended,
-                    uses_workers=True,
-                )
-            else:
-                self._job = self._jobs.start(
-                    "Measuring the surfaces",
-                    lambda progress: run_rotations(study, progress),
-                    lambda result: state.record(lambda now: replace(now, rotations=result)),
-                    self._fail,
-                    ended=self._ended,
-                    uses_workers=True,
-                )
+            self._job = self._jobs.start(
+                f"Training {method.label}",
+                lambda progress: run_method(study, method, progress),
+                lambda result: state.record(lambda now: now.with_result(method.key, result)),
+                self._fail,
+                ended=self._ended,
+                uses_workers=True,
+            )
         self.changed.emit()
 
     def _fail(self, error: BaseException) -> None:

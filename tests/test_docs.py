@@ -11,6 +11,7 @@ import pytest
 
 from backvalley import demo_cohort
 from backvalley.core.learn.registry import METHODS
+from backvalley.core.outcomes import OUTCOMES
 from backvalley.core.study import opening
 
 ROOT = Path(__file__).parents[1]
@@ -33,6 +34,7 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 @patch.dict(METHODS)
+@patch.dict(OUTCOMES)
 def test_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # A smaller demo shows as well that the examples work.

@@ -8,12 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from ..geometry.registration import Registration, spans, to_curves, to_vectors
 from ..model.arrays import Floats, Ints
-from ..model.cohort import Attribute, Case, Cohort
+from ..model.cohort import Attribute, Case, Cohort, Visit
 from ..model.curve import Curve
 from ..model.errors import InputError
 from ..model.resampling import resample
+from ..outcomes.curve import CurveOutcome, spans
+from ..outcomes.outcome import Outcome
 from .repeats import Outlines, are_repeats, group_rows, outlines_of, recordings_of
 from .settings import Settings
 
@@ -41,20 +42,32 @@ class Backs:
     before: Floats
     # Only the attributes that were declared as inputs.
     attributes: Mapping[str, tuple[Attribute, ...]]
-    registration: Registration
+    # What is predicted, its observation at the earlier visit, and the estimator's view of that.
+    outcome: Outcome
+    observed: Floats
+    inputs: Floats
 
     @staticmethod
     def of_cases(cases: Sequence[Case], settings: Settings) -> "Backs":
+        outcome = CurveOutcome(settings.points, settings.registration)
+        before = stack_curves([case.before.curve for case in cases], settings.points)
         return Backs(
             ids=tuple(case.id for case in cases),
             marks=tuple((case.patient or case.id, *recordings_of(case)) for case in cases),
-            before=stack_curves([case.before.curve for case in cases], settings.points),
+            before=before,
             attributes={
                 name: tuple(_as_input(case.attributes.get(name)) for case in cases)
                 for name in settings.attributes
             },
-            registration=settings.registration,
+            outcome=outcome,
+            observed=before,
+            inputs=outcome.inputs(before, [case.before for case in cases]),
         )
+
+    def observing(self, outcome: Outcome, observed: Floats, visits: Sequence[Visit]) -> Self:
+        """The same patients, for a further outcome that was `observed` at these earlier visits."""
+        inputs = outcome.inputs(observed, visits) if len(self) else np.empty((0, 0))
+        return replace(self, attributes={}, outcome=outcome, observed=observed, inputs=inputs)
 
     def __getstate__(self) -> dict[str, object]:
         """A copy: another thread may cache a property while this is on its way to a worker."""
@@ -72,8 +85,17 @@ class Backs:
         return spans(self.before)
 
     @cached_property
-    def inputs(self) -> Floats:
-        return to_vectors(self.before, self.before, self.registration)
+    def rows(self) -> dict[str, int]:
+        """Each case's row, by its ID."""
+        return {case_id: row for row, case_id in enumerate(self.ids)}
+
+    @cached_property
+    def numbers(self) -> dict[str, Floats]:
+        """Each input attribute, with NaN for text and for a missing value."""
+        return {
+            name: np.array([value if isinstance(value, float) else np.nan for value in values])
+            for name, values in self.attributes.items()
+        }
 
     @cached_property
     def outlines(self) -> Outlines:
@@ -96,17 +118,19 @@ class Backs:
         """One row for each mark: any others are in its group."""
         return {mark: row for row, own in enumerate(self.marks) for mark in own}
 
-    def curves(self, vectors: Floats) -> Floats:
-        """A vector for each row, as a curve in mm that starts at that row's L5."""
-        return to_curves(vectors, self.before, self.registration)
+    def decode(self, vectors: Floats) -> Floats:
+        """A vector for each row, as an observation: for curves, in mm from that row's L5."""
+        return self.outcome.decode(vectors, self.observed)
 
     def subset(self, rows: Ints) -> Self:
-        picked = rows.tolist()
+        picked, before = rows.tolist(), self.before[rows]
         return replace(
             self,
             ids=tuple(self.ids[row] for row in picked),
             marks=tuple(self.marks[row] for row in picked),
-            before=self.before[rows],
+            before=before,
+            observed=before if self.observed is self.before else self.observed[rows],
+            inputs=self.inputs[rows],
             attributes={
                 name: tuple(values[row] for row in picked)
                 for name, values in self.attributes.items()
@@ -118,6 +142,7 @@ class Backs:
 class Dataset(Backs):
     """Past patients: backs whose outcome is known."""
 
+    # The outcome's observation at the later visit.
     after: Floats
 
     @staticmethod
@@ -132,10 +157,20 @@ class Dataset(Backs):
 
     @cached_property
     def outcomes(self) -> Floats:
-        return to_vectors(self.after, self.before, self.registration)
+        """(cases, targets). What a visit does not show takes the mean of these rows."""
+        vectors = self.outcome.encode(self.after, self.observed)
+        return imputed(vectors, vectors)
 
     def subset(self, rows: Ints) -> Self:
         return replace(super().subset(rows), after=self.after[rows])
+
+
+def imputed(values: Floats, training: Floats) -> Floats:
+    """`values` with each NaN replaced by the mean of its column in `training`."""
+    if not (missing := np.isnan(values)).any():
+        return values
+    known = np.maximum((~np.isnan(training)).sum(axis=0), 1)
+    return np.where(missing, np.nansum(training, axis=0) / known, values)
 
 
 def _as_input(value: Attribute) -> Attribute:

@@ -126,7 +126,7 @@ def pointwise_errors(
         raise InputError(f"Errors cannot be given in {units!r}.", "Ask for spans or mm.")
     if direction not in (None, *DIRECTIONS):
         raise InputError(f"{direction!r} is no direction.", f"Give one of {', '.join(DIRECTIONS)}.")
-    offsets = dataset.curves(predictions) - dataset.after
+    offsets = dataset.decode(predictions) - dataset.after
     offsets = offsets - (offsets.mean(axis=1, keepdims=True) if centred else offsets[:, :1])
     if direction is None:
         errors = np.sqrt(np.einsum("cpx,cpx->cp", offsets, offsets))

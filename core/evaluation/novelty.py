@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.registration import to_vectors
 from ..model.arrays import Bools, Floats
+from ..outcomes.curve import CurveOutcome
 from .dataset import Backs
 from .features import ATTRIBUTE_SPREAD, LEAST_SIZE_SPREAD
 
@@ -26,10 +26,10 @@ class Novelty:
     def is_member_unusual(self, row: int) -> bool:
         return bool(self._isolation[row] > self._limit)
 
-    def is_unusual(self, backs: Backs, row: int, strangers: Bools | slice = slice(None)) -> bool:
-        """`strangers` marks the members who are other people."""
+    def is_unusual(self, backs: Backs, row: int, train_mask: Bools | slice = slice(None)) -> bool:
+        """`train_mask` marks the members who are other people."""
         place = self._place(backs.subset(np.array([row])))
-        return bool(np.linalg.norm(self._members[strangers] - place, axis=1).min() > self._limit)
+        return bool(np.linalg.norm(self._members[train_mask] - place, axis=1).min() > self._limit)
 
     @cached_property
     def _limit(self) -> float:
@@ -66,4 +66,4 @@ class Novelty:
 
 
 def _shapes(backs: Backs) -> Floats:
-    return to_vectors(backs.before, backs.before, "l5")
+    return CurveOutcome().encode(backs.before, backs.before)

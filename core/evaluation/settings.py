@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..geometry.registration import Registration
 from ..model.errors import InputError
+from ..outcomes.curve import Registration
 
 LEAVE_ONE_OUT_LIMIT = 200
 

@@ -17,6 +17,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 # The workers fill every core, and the window must still get its turn at once.
 _POOL = ProcessPool(idle_seconds=300, background=True, environment=_ONE_THREAD)
+# For one patient's refit, which must neither wait for training nor die when that is cancelled.
+REFIT_POOL = ProcessPool(idle_seconds=300, most=1, environment=_ONE_THREAD)
 
 
 def run_tasks(
@@ -24,6 +26,7 @@ def run_tasks(
     progress: Progress = silent,
     message: str = "",
     describe: Callable[[Result], str] | None = None,
+    pool: ProcessPool = _POOL,
 ) -> list[Result]:
     """Results in the tasks' order. `progress` is called ten times a second, so it can cancel.
 
@@ -39,7 +42,7 @@ def run_tasks(
         progress(done, len(tasks), message + remark)
 
     try:
-        return _POOL.run(tasks, watch)
+        return pool.run(tasks, watch)
     except BrokenExecutor as error:
         raise BackvalleyError(
             "A background process stopped unexpectedly, perhaps for lack of memory.",

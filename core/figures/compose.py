@@ -7,7 +7,6 @@ from matplotlib.figure import FigureBase
 from ..model.cohort import Cohort
 from ..model.errors import InputError
 from ..model.table import Table
-from ..study.admission import is_stray
 from ..study.forecaster import Forecaster
 from ..study.saved_figures import SavedFigure
 from .export import Drawing
@@ -56,4 +55,4 @@ def _shows_synthetic(saved: SavedFigure, cohort: Cohort) -> bool:
         for _, value in references(options_of(panel), "case")
         for case_id in ([value] if isinstance(value, str) else value or ())
     )
-    return cohort.synthetic or any(is_stray(cohort[each]) for each in named if each in cohort)
+    return cohort.synthetic or any(cohort[each].is_stray for each in named if each in cohort)

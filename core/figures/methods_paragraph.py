@@ -109,7 +109,9 @@ def _testing(evaluation: Evaluation) -> list[str]:
         "of the errors in spans with Holm's correction, and at L3 by uncorrected two-sample "
         "t-tests.": len(methods) > 1,
         f"Prediction ranges were sized from held-out errors to hold {settings.coverage:.0%} of "
-        "whole curves.": evaluation.patients >= cases_needed(settings.coverage),
+        "whole curves. Clinical measures were read from the predicted curve, with a cross-fitted "
+        "correction for the smoothing that averaging causes, and each had its own conformal "
+        "range.": evaluation.patients >= cases_needed(settings.coverage),
     }
     return [sentence for sentence, applies in said.items() if applies]
 

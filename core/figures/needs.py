@@ -27,7 +27,7 @@ def trained(study: Study, keys: Collection[str], progress: Progress, *, surfaces
     """The other methods stay as they are, trained or not."""
     wanted = study.with_methods([method for method in study.methods if method.key in keys])
     done = train(wanted, progress, surfaces=surfaces)
-    return replace(study, results={**study.results, **done.results}, rotations=done.rotations)
+    return replace(study, results={**study.results, **done.results})
 
 
 def _methods(study: Study, options: Options, needs: Needs) -> set[str]:

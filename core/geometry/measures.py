@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,12 @@ class Measure:
     bounds: tuple[float, float] = (0.0, math.inf)
     # The words for negative and for positive values, where the measure has a direction.
     directions: tuple[str, str] | None = None
+    # Its value on an average of outcomes is not the average of its values, and needs correcting.
+    nonlinear: bool = False
+
+    def clipped(self, *values: float) -> tuple[Any, ...]:
+        """Each of `values`, kept to what the measure can be."""
+        return tuple(float(min(max(value, self.bounds[0]), self.bounds[1])) for value in values)
 
     def describe(self, value: float) -> str:
         """In words and units, never with a sign."""
@@ -50,7 +57,7 @@ class Measure:
         return f"{abs(near)} to {self.describe(far)}"
 
     def _whole(self, value: float) -> int:
-        return round(float(min(max(value, self.bounds[0]), self.bounds[1])))
+        return int(round(*self.clipped(value)))
 
 
 MEASURES = (
@@ -76,18 +83,21 @@ MEASURES = (
         "Deviation to the right",
         "mm",
         "The farthest the curve strays to the patient's right of the straight line from L5 to C7.",
+        nonlinear=True,
     ),
     Measure(
         "deviation_left",
         "Deviation to the left",
         "mm",
         "The farthest the curve strays to the patient's left of the straight line from L5 to C7.",
+        nonlinear=True,
     ),
     Measure(
         "deviation_rms",
         "Deviation, RMS",
         "mm",
         "The root mean square of the curve's sideways distance from the line from L5 to C7.",
+        nonlinear=True,
     ),
     Measure(
         "apex",
@@ -103,6 +113,7 @@ MEASURES = (
         "How far the skin line turns over the rounded upper back, seen from the side, from one "
         "inflection (or end) to the next. It is not a radiographic angle.",
         (0.0, 180.0),
+        nonlinear=True,
     ),
     Measure(
         "lordosis",
@@ -111,23 +122,15 @@ MEASURES = (
         "How far the skin line turns through the lumbar hollow, seen from the side. The curve "
         "stops at L5, so this is only part of the whole lordosis.",
         (0.0, 180.0),
+        nonlinear=True,
     ),
     Measure(
         "lumbar_depth",
         "Lumbar depth",
         "mm",
         "How far the lumbar hollow lies in front of a plumb line resting on the thoracic curve.",
+        nonlinear=True,
     ),
-)
-
-RIB_HUMP = Measure(
-    "rib_hump",
-    "Rib hump",
-    "°",
-    "The largest tilt, at any level below the neck, of a ruler laid across both sides of the "
-    "back, and the side that stands out.",
-    (-90.0, 90.0),
-    ("left", "right"),
 )
 
 

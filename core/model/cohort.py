@@ -10,6 +10,8 @@ from .surface import SurfaceSource
 
 # None is a missing value. A column holds numbers or text, never both.
 Attribute = str | float | None
+# The attribute that marks a case whose data are of another kind than its study's.
+ORIGIN = "origin"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,11 @@ class Case:
     @property
     def trains(self) -> bool:
         return self.after is not None and self.exclusion is None
+
+    @property
+    def is_stray(self) -> bool:
+        """A synthetic case in a real cohort."""
+        return self.attributes.get(ORIGIN) == "synthetic"
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,19 @@ class Cohort:
     @cached_property
     def training(self) -> tuple[Case, ...]:
         return tuple(case for case in self.cases if case.trains)
+
+    @cached_property
+    def learns_from_stray(self) -> bool:
+        return any(case.is_stray for case in self.training)
+
+    @property
+    def is_generated(self) -> bool:
+        return self.synthetic and not self.learns_from_stray
+
+    @property
+    def members(self) -> str:
+        """What to call those whom a prediction is learned from."""
+        return "synthetic patients" if self.synthetic else "past patients"
 
     @cached_property
     def attribute_names(self) -> tuple[str, ...]:

@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 
-from ..model.cohort import Attribute, Case, Cohort, Visit
+from ..model.cohort import ORIGIN, Attribute, Case, Cohort, Visit
 from ..model.prediction import Prediction
 from .study import Study
 
 NOT_YET_ADDED = "Not yet added to the cohort"
-# The attribute that marks a case whose data are of another kind than its study's.
-ORIGIN = "origin"
 # Surgery lengthens a trunk by a few in a hundred. Much more is another person, or other ends.
 _ODD_GROWTH = 0.2
 
@@ -40,7 +38,7 @@ def new_case(
     synthetic: bool,
     same_as: str | None = None,
 ) -> Case:
-    if synthetic and not _is_generated(cohort) and "synthetic" not in case_id.casefold():
+    if synthetic and not cohort.is_generated and "synthetic" not in case_id.casefold():
         case_id += " (synthetic)"
     patient = "" if same_as is None else cohort[same_as].patient or same_as
     labelled = {**attributes, **_origin(cohort, synthetic)}
@@ -56,7 +54,7 @@ def with_outcome(study: Study, case_id: str, visit: Visit, *, synthetic: bool) -
 
 
 def mixing_warning(cohort: Cohort, synthetic: bool) -> str:
-    if synthetic == _is_generated(cohort):
+    if synthetic == cohort.is_generated:
         return ""
     if synthetic:
         return (
@@ -92,50 +90,7 @@ def with_predictions(study: Study, made: Mapping[Case, Prediction]) -> Study:
     return replace(study, saved_predictions={**study.saved_predictions, **fresh})
 
 
-def without_outdated(study: Study, earlier: Study) -> Study:
-    """Without the predictions whose inputs were edited since `earlier`, while no outcome exists."""
-
-    def inputs(case: Case) -> tuple[object, ...]:
-        values = map(case.attributes.get, study.settings.attributes)
-        return case.before.curve.digest, case.patient, *values
-
-    def is_outdated(case_id: str) -> bool:
-        if case_id not in study.cohort or case_id not in earlier.cohort:
-            return False
-        case, was = study.cohort[case_id], earlier.cohort[case_id]
-        is_same = earlier.saved_predictions.get(case_id) is study.saved_predictions[case_id]
-        return is_same and case.after is None and inputs(case) != inputs(was)
-
-    kept = {each: p for each, p in study.saved_predictions.items() if not is_outdated(each)}
-    if len(kept) == len(study.saved_predictions):
-        return study
-    return replace(study, saved_predictions=kept)
-
-
-def relabelled(study: Study, earlier: Study) -> Study:
-    """A real study is labelled synthetic for as long as it learns from a synthetic case."""
-    if study.cohort is earlier.cohort:
-        return study
-    mixed = _learns_from_stray(study.cohort)
-    if mixed in (study.cohort.synthetic, _learns_from_stray(earlier.cohort)):
-        return study
-    return replace(study, cohort=replace(study.cohort, synthetic=mixed))
-
-
-def is_stray(case: Case) -> bool:
-    """A synthetic case in a real study."""
-    return case.attributes.get(ORIGIN) == "synthetic"
-
-
-def _learns_from_stray(cohort: Cohort) -> bool:
-    return any(map(is_stray, cohort.training))
-
-
-def _is_generated(cohort: Cohort) -> bool:
-    return cohort.synthetic and not _learns_from_stray(cohort)
-
-
 def _origin(cohort: Cohort, synthetic: bool) -> dict[str, Attribute]:
-    if synthetic == _is_generated(cohort):
+    if synthetic == cohort.is_generated:
         return {}
     return {ORIGIN: "synthetic" if synthetic else "outside the synthetic cohort"}

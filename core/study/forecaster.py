@@ -2,24 +2,35 @@
 
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..evaluation.dataset import Backs, require_kind
-from ..evaluation.features import missing_value_notes
-from ..evaluation.fitting import Model
+from ..evaluation.calibration import Bias, Calibration, measure_bias
+from ..evaluation.dataset import Backs, Dataset, require_kind
+from ..evaluation.features import attribute_notes, require_plausible
+from ..evaluation.fitting import Model, fit_in_worker
 from ..evaluation.novelty import NEARLY_ALL
 from ..evaluation.ranges import cases_needed
 from ..evaluation.repeats import turned_like
+from ..evaluation.workers import REFIT_POOL, run_tasks
+from ..learn.method import Method
 from ..model.arrays import Bools, Floats
-from ..model.cohort import Case
+from ..model.cohort import Case, Visit
 from ..model.curve import Curve
 from ..model.errors import InputError
-from ..model.prediction import Prediction
-from .hump import HumpForecaster
+from ..model.prediction import Estimate, Prediction
+from ..model.progress import Progress, silent
+from ..outcomes import OUTCOMES
+from ..outcomes.outcome import Outcome
+from .results import Result, result_key
+from .running import observe
 from .study import PAPER_METHOD, RECOMMENDED_METHOD, Study
-from .track_record import TrackRecord
+from .surface_records import visit_key
+
+# Format 1 stored no bias, so it is measured when one of its results is first used.
+_LATE_BIAS: WeakKeyDictionary[Result, Bias] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -31,14 +42,14 @@ class Neighbour:
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
-    """How a patient relates to the training cases."""
+class _Query:
+    """One patient, and how that patient relates to a dataset's rows."""
 
     backs: Backs
-    # The training row that holds this very curve, if any.
+    # The row that holds this very curve, if any.
     row: int | None
-    # Marks the training cases that are other people: all that this patient may learn from.
-    strangers: Bools
+    # Marks the rows that are other people: all that this patient may learn from.
+    train_mask: Bools
 
 
 class Forecaster:
@@ -47,44 +58,73 @@ class Forecaster:
     def __init__(self, study: Study) -> None:
         require_kind(study, Study, "train(Study(cohort)) gives one")
         self.study = study
-        self.hump = HumpForecaster(study)
-        self._records: dict[str, TrackRecord] = {}
+        self._observed: dict[tuple[str, str], Floats] = {}
+        self._calibrations: dict[str, Calibration] = {}
         self._models: dict[str, Model] = {}
-        self._last_refit: tuple[tuple[str, bytes], Model] | None = None
+        self._refits: dict[str, tuple[object, tuple[Floats, Floats | None]]] = {}
 
-    def predict(self, case: Case, key: str | None = None, *, tube: bool = True) -> Prediction:
+    def predict(
+        self, case: Case, key: str | None = None, *, tube: bool = True, progress: Progress = silent
+    ) -> Prediction:
         """With the method `key`, or else the recommended one. The outcome is never learned from.
 
-        `tube=False` leaves out the one step whose time grows with the cohort.
+        `tube=False` leaves out the one step whose time grows with the cohort. `progress` is called
+        while another visit of a cohort member is refitted. Raises the case's `refusal`.
         """
         study, key = self.study, key or self.default_key
-        record, standing, novelty = self._record(key), self._standing(case), study.basis.novelty
-        if standing.row is None:
-            points = standing.backs.curves(self._model(key, standing).predict(standing.backs))[0]
-            unusual = novelty.is_unusual(standing.backs, 0, standing.strangers)
+        calibration, query, novelty = self.calibration(key), self._query(case), study.novelty
+        used = query.backs if query.row is None else study.dataset.subset(np.array([query.row]))
+        require_plausible(used, study.dataset, query.train_mask)
+        if query.row is None:
+            points = query.backs.decode(self._answer(key, study.dataset, query, progress)[0])[0]
+            unusual = novelty.is_unusual(query.backs, 0, query.train_mask)
         else:
-            outlines = study.dataset.outlines[standing.row], standing.backs.outlines[0]
-            points = turned_like(record.curves[standing.row], *outlines)
-            unusual = novelty.is_member_unusual(standing.row)
+            outlines = study.dataset.outlines[query.row], query.backs.outlines[0]
+            points = turned_like(calibration.predicted[query.row], *outlines)
+            unusual = novelty.is_member_unusual(query.row)
         curve = Curve(points).starting_at(case.before.curve.l5)
-        radius = record.radius(standing.strangers) if tube else None
-        change, hump_range = self.hump.predict(case, standing.row, standing.strangers)
+        estimates, vectors = calibration.estimates(curve.points, query.train_mask), {}
+        for outcome in OUTCOMES.values():
+            if found := self._further(outcome, case, query, progress):
+                vectors[outcome.key] = found[0]
+                estimates |= found[1]
+        radius = calibration.radius(query.train_mask) if tube else None
         notes = [self._too_small_note] if tube and radius is None else []
-        row = standing.row
-        used = standing.backs if row is None else study.dataset.subset(np.array([row]))
-        notes += missing_value_notes(used, study.dataset)
+        notes += attribute_notes(used, study.dataset, query.train_mask)
         return Prediction(
             curve=curve,
             radius=None if radius is None else radius * case.before.curve.span,
             coverage=study.settings.coverage,
-            ranges=record.ranges(curve.points, standing.strangers) | hump_range,
+            estimates=estimates,
+            vectors=vectors,
             method=study.method(key).label,
-            accuracy=record.accuracy,
-            held_out=not standing.strangers.all(),
+            accuracy=calibration.accuracy,
+            held_out=not query.train_mask.all(),
             unusual=unusual,
-            rotation_change=change,
-            notes=tuple(notes),
+            notes=(*notes, *filter(None, [self.baseline_note(key)])),
             made_on=date.today(),
+        )
+
+    def refusal(self, case: Case) -> InputError | None:
+        """Why `predict` would refuse this case's input attributes, if it would."""
+        if self.study.settings.attributes and self.study.cohort.training:
+            query = self._query(case)
+            try:
+                require_plausible(query.backs, self.study.dataset, query.train_mask)
+            except InputError as error:
+                return error
+        return None
+
+    def baseline_note(self, key: str) -> str:
+        """A warning, where the method does not clearly beat `mean` and `no-change` here."""
+        calibration = self.calibration(key)
+        if calibration.unbeaten is None:
+            return ""
+        (baseline, error), own = calibration.unbeaten, calibration.accuracy.rmse_mm
+        verdict = "is not clearly better" if round(own, 1) < round(error, 1) else "does no better"
+        return (
+            f"In this cohort {self.study.method(key).label} {verdict} than {baseline}: "
+            f"it is off by {own:.1f} mm, against {error:.1f}."
         )
 
     def similar(self, case: Case, key: str | None = None) -> list[Neighbour]:
@@ -92,22 +132,46 @@ class Forecaster:
         key = key or self.metric_key
         if key is None:
             return []
-        held_out, standing = self._record(key).evaluation.results[key], self._standing(case)
+        held_out, query = self._result(key).held_out, self._query(case)
         if not held_out.neighbours.shape[1]:
             return []
-        if standing.row is None:
-            found = self._model(key, standing).distances(standing.backs)
+        if query.row is None:
+            found = self._answer(key, self.study.dataset, query)[1]
             assert found is not None
             order = np.argsort(found[0], kind="stable")[: held_out.neighbours.shape[1] + 1]
-            rows, distances = np.flatnonzero(standing.strangers)[order], found[0, order]
+            rows, distances = np.flatnonzero(query.train_mask)[order], found[0, order]
         else:
-            rows, distances = held_out.neighbours[standing.row], held_out.distances[standing.row]
+            rows, distances = held_out.neighbours[query.row], held_out.distances[query.row]
         usual = np.quantile(held_out.distances[:, 0], NEARLY_ALL)
         return [
             Neighbour(self.study.dataset.ids[row], distance, bool(distance <= usual))
             for row, distance in zip(rows.tolist(), distances.tolist(), strict=True)
             if row >= 0
         ]
+
+    def observed(self, outcome: Outcome, visit: Visit | None) -> Floats | None:
+        """What a visit shows of an outcome, if anything. This may read its surface, once."""
+        if visit is None:
+            return None
+        name = visit_key(visit)
+        found = self._observed.get((outcome.key, name), self.study.observed(outcome).get(name))
+        if found is None and (found := observe(outcome, visit)) is not None:
+            self._observed[outcome.key, name] = found
+        return found
+
+    def calibration(self, key: str, outcome: Outcome | None = None) -> Calibration:
+        """Of the method `key`, or of the further `outcome` whose result has that key."""
+        if key not in self._calibrations:
+            study, result = self.study, self._result(key)
+            dataset = study.dataset_for(outcome, result.observed) if outcome else study.dataset
+            bias = _LATE_BIAS.get(result, result.bias)
+            if bias is None:
+                bias = _LATE_BIAS[result] = measure_bias(dataset, study.method(key).spec)
+            predictions = result.held_out.predictions
+            if outcome:
+                predictions = predictions[[study.dataset.rows[each] for each in dataset.ids]]
+            self._calibrations[key] = Calibration(dataset, study.settings, predictions, bias)
+        return self._calibrations[key]
 
     @property
     def default_key(self) -> str:
@@ -122,13 +186,13 @@ class Forecaster:
         entries = map(self.study.first_of_kind, (PAPER_METHOD, RECOMMENDED_METHOD))
         return next((each.key for each in entries if each and self.study.result(each.key)), None)
 
-    def _standing(self, case: Case) -> Standing:
+    def _query(self, case: Case) -> _Query:
         require_kind(case, Case, "load_case gives one, and so does cohort[ID]")
         cohort, dataset = self.study.cohort, self.study.dataset
         backs = Backs.of_cases([case], self.study.settings)
-        own = self._rows.get(case.id)
+        own = dataset.rows.get(case.id)
         if own is not None and cohort[case.id] is case:
-            return Standing(backs, own, dataset.groups != dataset.groups[own])
+            return _Query(backs, own, dataset.groups != dataset.groups[own])
         name, *recordings = backs.marks[0]
         if name in cohort and not dataset.rows_marked([name]):
             name = cohort[name].patient or name
@@ -143,31 +207,57 @@ class Forecaster:
             and all(v in (None, dataset.attributes[n][row]) for n, (v,) in backs.attributes.items())
         ]
         row = own if own in alike else next(iter(alike), None)
-        return Standing(backs, row, ~np.isin(dataset.groups, list(related)))
+        return _Query(backs, row, ~np.isin(dataset.groups, list(related)))
 
-    def _record(self, key: str) -> TrackRecord:
-        if self.study.result(key) is None:
+    def _further(
+        self, outcome: Outcome, case: Case, query: _Query, progress: Progress
+    ) -> tuple[Floats, dict[str, Estimate]] | None:
+        """A further outcome's vector and measures, if it was learned and this visit shows it."""
+        key, whole = result_key(outcome), self.study.dataset
+        result = self.study.result(key)
+        if result is None or not len(result.held_out.predictions):
+            return None
+        if (before := self.observed(outcome, case.before)) is None:
+            return None
+        calibration = self.calibration(key, outcome)
+        dataset = calibration.dataset
+        backs = query.backs.observing(outcome, before[None], [case.before])
+        train_mask = np.ones(len(dataset), dtype=bool)
+        related = (whole.ids[row] for row in np.flatnonzero(~query.train_mask))
+        train_mask[[dataset.rows[each] for each in related if each in dataset.rows]] = False
+        if query.row is not None and whole.ids[query.row] in dataset.rows:
+            vectors = calibration.predictions[[dataset.rows[whole.ids[query.row]]]]
+        elif train_mask.sum() > 1:
+            vectors = self._answer(key, dataset, _Query(backs, None, train_mask), progress)[0]
+        else:
+            return None
+        return vectors[0], calibration.estimates(backs.decode(vectors)[0], train_mask)
+
+    def _result(self, key: str) -> Result:
+        if (result := self.study.result(key)) is None:
             label = self.study.method(key).label
             raise InputError(f"{label} has no current result.", "Train the study first.")
-        return self._records.setdefault(key, TrackRecord(self.study.evaluation, key))
+        return result
 
-    def _model(self, key: str, standing: Standing) -> Model:
-        spec, dataset = self.study.method(key).spec, self.study.dataset
-        if not standing.strangers.all():
-            # Another visit of a cohort member: the stored fit has seen this patient's outcome.
-            # A prediction and its similar patients are asked for together, so the last is kept.
-            asked, last = (key, standing.strangers.tobytes()), self._last_refit
-            if last is None or last[0] != asked:
-                others = dataset.subset(np.flatnonzero(standing.strangers))
-                last = self._last_refit = asked, Model.fit(spec, others)
-            return last[1]
-        if key not in self._models:
-            self._models[key] = Model.restore(spec, dataset, self.study.results[key].state)
-        return self._models[key]
-
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {case_id: row for row, case_id in enumerate(self.study.dataset.ids)}
+    def _answer(
+        self, key: str, dataset: Dataset, query: _Query, progress: Progress = silent
+    ) -> tuple[Floats, Floats | None]:
+        """The predicted vector, and any distances to the rows that may be learned from."""
+        spec, backs = self.study.method(key).spec, query.backs
+        state = self._result(key).state
+        if query.train_mask.all() and state:
+            if key not in self._models:
+                self._models[key] = Model.restore(spec, dataset, state)
+            return self._models[key].predict(backs), self._models[key].distances(backs)
+        # No fit is stored, or it has seen the outcome of another of this patient's visits.
+        # A prediction and its similar patients are asked for together, so the last is kept.
+        asked = backs.marks, backs.attributes, query.train_mask.tobytes()
+        last = self._refits.get(key)
+        if last is None or last[0] != asked:
+            task = partial(_refit, spec, dataset.subset(np.flatnonzero(query.train_mask)), backs)
+            (answer,) = run_tasks([task], progress, "Learning for this patient", pool=REFIT_POOL)
+            last = self._refits[key] = asked, answer
+        return last[1]
 
     @property
     def _too_small_note(self) -> str:
@@ -176,6 +266,11 @@ class Forecaster:
             f"The cohort is too small for a {coverage:.0%} range: "
             f"that needs {cases_needed(coverage)} other patients."
         )
+
+
+def _refit(spec: Method, training: Dataset, backs: Backs) -> tuple[Floats, Floats | None]:
+    model, _ = fit_in_worker(spec, training)
+    return model.predict(backs), model.distances(backs)
 
 
 def error_mm(case: Case, prediction: Prediction) -> float | None:

@@ -5,59 +5,74 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.measures import MEASURES, RIB_HUMP, Measure, measure_curves
-from ..geometry.surface_rotation import rib_hump
+from ..geometry.measures import MISSING, Measure
 from ..model.arrays import Floats
 from ..model.cohort import Case
-from ..model.prediction import Prediction
+from ..model.prediction import Estimate, Prediction
 from ..model.progress import Progress, silent
 from ..model.table import Cell, Table
-from .admission import is_stray
+from ..outcomes import OUTCOMES
+from ..outcomes.curve import CurveOutcome
+from ..outcomes.outcome import Outcome
 from .forecaster import Forecaster, error_mm
+
+AVERAGING_NOTE = (
+    "A predicted curve is smoother than a real back. Deviations, angles and depth are each "
+    "predicted to allow for that, so they can differ a little from the drawing."
+)
+NOT_PREDICTED = "not predicted"
+NOT_PREDICTED_NOTE = (
+    "Where a measure is not predicted, the method did no better on it than the cohort's average. "
+    "The range beside it is that of the cohort's own outcomes."
+)
 
 
 @dataclass(frozen=True)
 class MeasureRow:
-    """NaN is a value that is not known."""
+    """One measure of one case, in the measure's unit. NaN is a value that is not known."""
 
     measure: Measure
     before: float
     predicted: float
     range: tuple[float, float] | None
     actual: float
+    # Where the measure is not predicted: the middle of what the cohort's own outcomes were.
+    usual: tuple[float, float] | None = None
+
+    @property
+    def words(self) -> tuple[str, str, str, str]:
+        """Before, predicted, the range and actual, as people read them."""
+        say, ends = self.measure.describe, self.range or self.usual
+        reach = self.measure.describe_range(*ends) if ends else MISSING
+        if self.usual:
+            return say(self.before), NOT_PREDICTED, f"cohort: {reach}", say(self.actual)
+        return say(self.before), say(self.predicted), reach, say(self.actual)
+
+    @property
+    def note(self) -> str:
+        """What a reader must know of the predicted value, if anything."""
+        if self.usual:
+            return NOT_PREDICTED_NOTE
+        return AVERAGING_NOTE if self.measure.nonlinear and not math.isnan(self.predicted) else ""
 
 
 def measure_sheet(
     forecaster: Forecaster, case: Case, prediction: Prediction | None
 ) -> list[MeasureRow]:
-    points = forecaster.study.settings.points
-    curves = (
-        case.before.curve.resampled(points),
-        prediction.curve.points if prediction else None,
-        case.after.curve.resampled(points) if case.after else None,
-    )
-    before, predicted, actual = map(_measures, curves)
-    measures = list(MEASURES)
-    rotation = forecaster.hump.measured(case.before)
-    rotation_after = forecaster.hump.measured(case.after)
-    if rotation is not None:
-        before[RIB_HUMP.key] = rib_hump(rotation)
-        if prediction and prediction.rotation_change is not None:
-            predicted[RIB_HUMP.key] = rib_hump(rotation + prediction.rotation_change)
-    if rotation_after is not None:
-        actual[RIB_HUMP.key] = rib_hump(rotation_after)
-    if rotation is not None or rotation_after is not None:
-        measures.append(RIB_HUMP)
-    return [
-        MeasureRow(
-            measure,
-            before.get(measure.key, math.nan),
-            predicted.get(measure.key, math.nan),
-            prediction.ranges.get(measure.key) if prediction else None,
-            actual.get(measure.key, math.nan),
-        )
-        for measure in measures
-    ]
+    """A row for each measure of the curve, and of every further outcome that the case shows."""
+    curve, visits = CurveOutcome(forecaster.study.settings.points), (case.before, case.after)
+    shown: list[tuple[Outcome, list[Floats | None]]]
+    shown = [(curve, [curve.observe(visit) if visit else None for visit in visits])]
+    shown += [(o, [forecaster.observed(o, visit) for visit in visits]) for o in OUTCOMES.values()]
+    rows = []
+    for outcome, observed in shown:
+        before, actual = ({} if each is None else outcome.measure(each[None]) for each in observed)
+        for measure in outcome.measures if before or actual else ():
+            first, last = (float(each.get(measure.key, [math.nan])[0]) for each in (before, actual))
+            found = (prediction and prediction.estimates.get(measure.key)) or Estimate(None)
+            value = math.nan if found.value is None else found.value
+            rows.append(MeasureRow(measure, first, value, found.range, last, found.usual))
+    return rows
 
 
 def measure_table(
@@ -70,9 +85,10 @@ def measure_table(
     for number, case in enumerate(cohort.cases, 1):
         progress(number - 1, len(cohort), "Measuring every case")
         name = case.id if ids else number
-        if is_stray(case):
+        if case.is_stray:
             strays.add(name)
-        prediction = forecaster.predict(case, key, tube=False) if key else None
+        predicts = key and not forecaster.refusal(case)
+        prediction = forecaster.predict(case, key, tube=False) if predicts else None
         error = error_mm(case, prediction) if prediction else None
         for row in measure_sheet(forecaster, case, prediction):
             measure, values = row.measure, (row.before, row.predicted, row.actual)
@@ -81,8 +97,7 @@ def measure_table(
                 [
                     *(name, measure.label, measure.unit),
                     *(None if np.isnan(value) else value for value in numbers),
-                    *(None if np.isnan(value) else measure.describe(value) for value in values),
-                    measure.describe_range(*row.range) if row.range else None,
+                    *(None if row.words[n] == MISSING else row.words[n] for n in (0, 1, 3, 2)),
                     *(prediction.method if prediction else None, error),
                 ]
             )
@@ -96,9 +111,3 @@ def measure_table(
         return Table(header, rows).labelled(cohort.synthetic)
     marks = ("synthetic" if row[0] in strays else None for row in rows)
     return Table([*header, "data"], [[*row, mark] for row, mark in zip(rows, marks, strict=True)])
-
-
-def _measures(points: Floats | None) -> dict[str, float]:
-    if points is None:
-        return {}
-    return {key: float(values[0]) for key, values in measure_curves(points[None]).items()}

@@ -9,6 +9,8 @@ from ..io.meshes.source import SurfaceFile, file_checksum
 from ..model.cohort import Cohort, Visit
 from ..model.errors import BackvalleyError
 from ..model.progress import Progress, silent
+from ..outcomes import OUTCOMES
+from .results import result_key
 from .study import Study
 
 
@@ -56,8 +58,10 @@ def relinked(study: Study, found: Mapping[str, Path]) -> Study:
         replace(case, before=moved(case.before), after=moved(case.after) if case.after else None)
         for case in study.cohort.cases
     )
-    rotations = study.rotations
-    if rotations and not study.basis.scanned_visits.keys() <= rotations.measured.keys():
-        # It was learned while some surfaces were away.
-        rotations = replace(rotations, fingerprint="")
-    return replace(study, cohort=replace(study.cohort, cases=cases), rotations=rotations)
+    results = dict(study.results)
+    for outcome in OUTCOMES.values():
+        key, wanted = result_key(outcome), study.training_set.visits_showing(outcome)
+        if key in results and not wanted.keys() <= results[key].observed.keys():
+            # It was learned while some surfaces were away.
+            results[key] = replace(results[key], fingerprint="")
+    return replace(study, cohort=replace(study.cohort, cases=cases), results=results)

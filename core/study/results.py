@@ -1,36 +1,39 @@
 """What running a study leaves behind. Each result knows the data that it came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..evaluation.analyses.classification import Classification
 from ..evaluation.analyses.learning_curve import LearningCurve
 from ..evaluation.analyses.outside import OutsideTest
 from ..evaluation.analyses.sweep import Sweep
+from ..evaluation.calibration import Bias
 from ..evaluation.cross_validation import HeldOut
-from ..evaluation.fitting import State
-from ..evaluation.rotation import RotationModel
+from ..learn.method import State
 from ..model.arrays import Floats
+from ..outcomes.outcome import Outcome
 
 AnyAnalysis = Sweep | LearningCurve | OutsideTest | Classification
+# Starts the key of a further outcome's result, and no method's.
+OUTCOME_PREFIX = "outcome:"
 
 
 @dataclass(frozen=True, eq=False)
-class MethodResult:
+class Result:
+    """One method, trained on one outcome."""
+
     fingerprint: str
     # The method and its settings, as in "lmnn:k=5".
     text: str
+    # For each training case: NaN where it lacks the outcome. No rows if too few have it.
     held_out: HeldOut
     # The fit on all training cases: for new patients only.
     state: State
     versions: Mapping[str, str]
+    bias: Bias | None = None
+    # A further outcome's observations, by `visit_key`. A visit that could not be read is absent.
+    observed: Mapping[str, Floats] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
-class RotationResult:
-    fingerprint: str
-    # Degrees at each level, by `visit_key`. A surface that could not be read is absent.
-    measured: Mapping[str, Floats]
-    # A row for each training case.
-    held_out_change: Floats
-    model: RotationModel | None
+def result_key(outcome: Outcome) -> str:
+    return OUTCOME_PREFIX + outcome.key

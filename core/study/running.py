@@ -7,18 +7,19 @@ from importlib.metadata import version
 
 import numpy as np
 
+from ..evaluation.calibration import measure_bias
+from ..evaluation.cross_validation import HeldOut
 from ..evaluation.dataset import require_kind
 from ..evaluation.evaluation import Evaluation, folds_for, held_out_for
 from ..evaluation.fitting import fit_state
 from ..evaluation.methods import MethodEntry
-from ..evaluation.rotation import learn_rotation, rotation_inputs
 from ..evaluation.workers import run_tasks
 from ..model.arrays import Floats
 from ..model.cohort import Visit
 from ..model.errors import BackvalleyError
-from ..model.levels import LEVELS
 from ..model.progress import Progress, silent
-from .results import MethodResult, RotationResult
+from ..outcomes.outcome import Outcome
+from .results import Result
 from .study import Study
 from .surface_records import visit_key
 
@@ -26,13 +27,10 @@ _VISITS_PER_TASK = 8
 
 
 def train(study: Study, progress: Progress = silent, *, surfaces: bool = True) -> Study:
-    """The study with every result current. `surfaces=False` leaves out the rib hump's model."""
+    """The study with every result current. `surfaces=False` skips outcomes that read surfaces."""
     require_kind(study, Study, "Study(cohort) makes one")
-    while study.pending:
-        method = study.pending[0]
-        study = study.with_result(method.key, run_method(study, method, progress))
-    if surfaces and study.needs_rotations:
-        study = replace(study, rotations=run_rotations(study, progress))
+    while entry := next(study.untrained(surfaces=surfaces), None):
+        study = study.with_result(entry.key, run_method(study, entry, progress))
     return study
 
 
@@ -45,54 +43,55 @@ def evaluation_of(study: Study, progress: Progress = silent) -> Evaluation:
     return replace(study.evaluation, methods=study.methods, results=results)
 
 
-def run_method(study: Study, method: MethodEntry, progress: Progress = silent) -> MethodResult:
-    held_out = held_out_for(
-        method, study.dataset, folds_for(study.dataset, study.settings), progress
-    )
+def run_method(study: Study, entry: MethodEntry, progress: Progress = silent) -> Result:
+    """Cross-validate and fit one of the study's methods, or of its further outcomes."""
+    dataset, observed, rows = study.dataset, {}, None
+    folds, fingerprint = folds_for(dataset, study.settings), study.fingerprint_for(entry.key)
+    if outcome := study.outcome_of(entry.key):
+        observed = _observe_all(study, outcome, progress)
+        ids, dataset = dataset.ids, study.dataset_for(outcome, observed)
+        rows = np.array([dataset.rows.get(each, -1) for each in ids])
+        folds = [kept for fold in folds if len(kept := rows[fold][rows[fold] >= 0])]
+        if len(np.unique(dataset.groups)) < outcome.least_patients or len(folds) < 2:
+            none = np.empty((0, 0))
+            held_out = HeldOut(none, none.astype(int), none, none.ravel(), none.ravel())
+            return Result(fingerprint, entry.text, held_out, {}, _versions(), {}, observed)
+    held_out = held_out_for(entry, dataset, folds, progress)
+    if rows is not None:
+        held_out = held_out.subset(rows)
+        held_out.predictions[rows < 0] = np.nan
+    bias = measure_bias(dataset, entry.spec, progress)
     (state,) = run_tasks(
-        [partial(fit_state, method.spec, study.dataset)],
-        lambda *_: progress(1, 1, f"{method.label}: fitting on all cases"),
+        [partial(fit_state, entry.spec, dataset)],
+        lambda *_: progress(1, 1, f"{entry.label}: fitting on all cases"),
     )
-    return MethodResult(study.fingerprint, method.text, held_out, state, _versions())
+    return Result(fingerprint, entry.text, held_out, state, _versions(), bias, observed)
 
 
-def run_rotations(study: Study, progress: Progress = silent) -> RotationResult:
-    known = study.rotations.measured if study.rotations else {}
-    measured = {key: known[key] for key in study.basis.scanned_visits if key in known}
-    todo = [visit for key, visit in study.basis.scanned_visits.items() if key not in known]
-    tasks = [
-        partial(_measure_readable, todo[start : start + _VISITS_PER_TASK])
-        for start in range(0, len(todo), _VISITS_PER_TASK)
-    ]
-    for found in run_tasks(tasks, progress, "Measuring the surfaces"):
-        measured |= found
-
-    def profile(visit: Visit | None) -> Floats:
-        unknown = np.full(len(LEVELS), np.nan)
-        return measured.get(visit_key(visit), unknown) if visit else unknown
-
-    cases = study.cohort.training
-    inputs = np.array([rotation_inputs(c.before.curve, profile(c.before)) for c in cases])
-    changes = np.array([profile(case.after) - profile(case.before) for case in cases])
-    folds = folds_for(study.dataset, study.settings)
-    learning = partial(learn_rotation, inputs, changes, study.dataset.groups, folds)
-    ((model, held_out),) = run_tasks([learning], progress, "Learning how the rib hump changes")
-    return RotationResult(study.basis.rotation_fingerprint, measured, held_out, model)
-
-
-def measure_rotation(visit: Visit) -> Floats | None:
-    """None where the visit has no surface, or its file cannot be read just now."""
-    from ..geometry.surface_rotation import surface_rotation
-
+def observe(outcome: Outcome, visit: Visit) -> Floats | None:
+    """None where the visit lacks a surface that is needed, or its file cannot be read just now."""
     try:
-        return surface_rotation(visit.surface.load(), visit.curve) if visit.surface else None
+        return None if outcome.needs_surface and not visit.surface else outcome.observe(visit)
     except BackvalleyError:
         return None
 
 
-def _measure_readable(visits: Sequence[Visit]) -> dict[str, Floats]:
-    found = {visit_key(visit): measure_rotation(visit) for visit in visits}
-    return {key: rotation for key, rotation in found.items() if rotation is not None}
+def _observe_all(study: Study, outcome: Outcome, progress: Progress) -> dict[str, Floats]:
+    known, visits = study.observed(outcome), study.training_set.visits_showing(outcome)
+    observed = {key: known[key] for key in visits if key in known}
+    todo = [visit for key, visit in visits.items() if key not in known]
+    tasks = [
+        partial(_observe_some, outcome, todo[start : start + _VISITS_PER_TASK])
+        for start in range(0, len(todo), _VISITS_PER_TASK)
+    ]
+    for found in run_tasks(tasks, progress, f"{outcome.label}: measuring the backs"):
+        observed |= found
+    return observed
+
+
+def _observe_some(outcome: Outcome, visits: Sequence[Visit]) -> dict[str, Floats]:
+    found = {visit_key(visit): observe(outcome, visit) for visit in visits}
+    return {key: observed for key, observed in found.items() if observed is not None}
 
 
 @cache

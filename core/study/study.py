@@ -1,21 +1,28 @@
 """A cohort with its settings and results. Every edit makes a new study."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from ..evaluation.dataset import Dataset, require_kind
 from ..evaluation.evaluation import Evaluation
-from ..evaluation.methods import MethodEntry, entries_for
+from ..evaluation.methods import MethodEntry, entries_for, new_entry
+from ..evaluation.novelty import Novelty
 from ..evaluation.settings import Settings
 from ..learn.registry import DEFAULT_METHODS
+from ..model.arrays import Floats
 from ..model.cohort import Case, Cohort
 from ..model.errors import InputError
 from ..model.prediction import Prediction
-from .basis import Basis
-from .results import AnyAnalysis, MethodResult, RotationResult
+from ..outcomes import OUTCOMES
+from ..outcomes.outcome import Outcome
+from .results import OUTCOME_PREFIX, AnyAnalysis, Result, result_key
 from .saved_figures import SavedFigure
+from .surface_records import visit_key
+from .training_set import TrainingSet
 
 Status = Literal["current", "stale", "missing"]
 RECOMMENDED_METHOD = "kriging"
@@ -27,39 +34,38 @@ class Study:
     cohort: Cohort
     settings: Settings = field(default_factory=Settings)
     methods: tuple[MethodEntry, ...] = field(default_factory=lambda: entries_for(DEFAULT_METHODS))
-    # By method key. Read them through `result`, which never gives a stale one.
-    results: Mapping[str, MethodResult] = field(default_factory=dict)
-    rotations: RotationResult | None = None
+    # By each method's key, and by `result_key`. `result` never gives a stale one.
+    results: Mapping[str, Result] = field(default_factory=dict)
     analyses: tuple[AnyAnalysis, ...] = ()
     figures: tuple[SavedFigure, ...] = ()
     # By case ID: predictions made before the outcome was known, kept as they were.
     saved_predictions: Mapping[str, Prediction] = field(default_factory=dict)
-    _basis: Basis | None = field(default=None, kw_only=True)
+    _training_set: TrainingSet | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         require_kind(self.cohort, Cohort, "load_cohort gives one")
         require_kind(self.settings, Settings, "Settings(folds=5) is one")
         for method in self.methods:
             require_kind(method, MethodEntry, "Name methods in Study(cohort).with_only(names)")
-        if not (self._basis and self._basis.serves(self.cohort, self.settings)):
-            object.__setattr__(self, "_basis", Basis(self.cohort, self.settings))
+        if not (self._training_set and self._training_set.serves(self.cohort, self.settings)):
+            object.__setattr__(self, "_training_set", TrainingSet(self.cohort, self.settings))
 
     def __repr__(self) -> str:
         methods = ", ".join(f"{m.key} ({self.status(m.key)})" for m in self.methods)
         return f"<Study of {len(self.cohort)} cases: {methods}>"
 
     @property
-    def basis(self) -> Basis:
-        assert self._basis
-        return self._basis
+    def training_set(self) -> TrainingSet:
+        assert self._training_set
+        return self._training_set
 
     @property
     def fingerprint(self) -> str:
-        return self.basis.fingerprint
+        return self.training_set.fingerprint
 
     @property
     def dataset(self) -> Dataset:
-        return self.basis.dataset
+        return self.training_set.dataset
 
     @cached_property
     def evaluation(self) -> Evaluation:
@@ -68,70 +74,138 @@ class Study:
         methods = tuple(method for method in self.methods if method.key in current)
         return Evaluation(self.cohort, self.settings, self.dataset, methods, current)
 
+    @property
+    def novelty(self) -> Novelty:
+        return self.training_set.novelty
+
+    @cached_property
+    def outcome_methods(self) -> tuple[MethodEntry, ...]:
+        """What learns each further outcome that the training visits can show."""
+        return tuple(
+            new_entry(each.method).model_copy(update={"key": result_key(each), "label": each.label})
+            for each in OUTCOMES.values()
+            if not each.needs_surface or self.training_set.is_scanned
+        )
+
+    def outcome_of(self, key: str) -> Outcome | None:
+        """The further outcome whose result has this key. None for a method's."""
+        return next((each for each in OUTCOMES.values() if result_key(each) == key), None)
+
+    def observed(self, outcome: Outcome) -> Mapping[str, Floats]:
+        """The observations on record, by `visit_key`. They outlast their result."""
+        result = self.results.get(result_key(outcome))
+        return result.observed if result else {}
+
+    def dataset_for(self, outcome: Outcome, observed: Mapping[str, Floats]) -> Dataset:
+        """The training cases whose two visits are both among `observed`, and show the outcome."""
+        cases, found = self.cohort.training, {}
+        for row, case in enumerate(cases):
+            pair = [observed.get(visit_key(v)) for v in (case.before, case.after) if v]
+            if pair[0] is not None and pair[1] is not None and np.isfinite(pair[0] + pair[1]).any():
+                found[row] = pair
+        before, after = (np.array([pair[stage] for pair in found.values()]) for stage in (0, 1))
+        paired = replace(self.dataset.subset(np.array(list(found), dtype=int)), after=after)
+        return paired.observing(outcome, before, [cases[row].before for row in found])
+
     def method(self, key: str) -> MethodEntry:
-        for entry in self.methods:
+        for entry in self.outcome_methods if key.startswith(OUTCOME_PREFIX) else self.methods:
             if entry.key == key:
                 return entry
         known = ", ".join(entry.key for entry in self.methods) or "none"
         raise InputError(f"The study has no method '{key}'.", f"It has: {known}.")
 
     def first_of_kind(self, name: str) -> MethodEntry | None:
-        return next((m for m in self.methods if m.text.partition(":")[0] == name), None)
+        return next((m for m in self.methods if m.name == name), None)
+
+    def fingerprint_for(self, key: str) -> str:
+        """A digest of all the data that the result with this key depends on."""
+        outcome = self.outcome_of(key)
+        scanned = outcome and outcome.needs_surface
+        return self.training_set.surface_fingerprint if scanned else self.fingerprint
 
     def status(self, key: str) -> Status:
-        result = self.results.get(key)
-        if result is None:
+        """The one place where a result is found stale."""
+        if (result := self.results.get(key)) is None:
             return "missing"
-        matches = (result.fingerprint, result.text) == (self.fingerprint, self.method(key).text)
+        outcome = self.outcome_of(key)
+        text = new_entry(outcome.method).text if outcome else self.method(key).text
+        matches = (result.text, result.fingerprint) == (text, self.fingerprint_for(key))
         return "current" if matches else "stale"
 
-    def result(self, key: str) -> MethodResult | None:
+    def result(self, key: str) -> Result | None:
         return self.results[key] if self.status(key) == "current" else None
 
     @property
     def pending(self) -> tuple[MethodEntry, ...]:
         return tuple(method for method in self.methods if self.status(method.key) != "current")
 
-    @property
-    def current_rotations(self) -> RotationResult | None:
-        found = self.rotations
-        return found if found and found.fingerprint == self.basis.rotation_fingerprint else None
-
-    @property
-    def needs_rotations(self) -> bool:
-        return self.basis.is_scanned and self.current_rotations is None
+    def untrained(self, *, surfaces: bool = True) -> Iterator[MethodEntry]:
+        """All that training would run: what surgeons look at first, and further outcomes last."""
+        yield from sorted(self.pending, key=lambda method: method.text != RECOMMENDED_METHOD)
+        for entry in self.outcome_methods:
+            outcome = self.outcome_of(entry.key)
+            if outcome and (surfaces or not outcome.needs_surface) and not self.result(entry.key):
+                yield entry
 
     def is_current(self, analysis: AnyAnalysis) -> bool:
         return analysis.is_current(self.cohort, self.settings)
 
+    def with_cohort(self, cohort: Cohort) -> "Study":
+        """Every edit of the patients comes through here, so that its rules always hold.
+
+        A saved prediction goes with its case, and with any change to its inputs while no outcome
+        is known. A real study is labelled synthetic while it learns from a synthetic case.
+        """
+
+        def inputs(case: Case) -> tuple[object, ...]:
+            values = map(case.attributes.get, self.settings.attributes)
+            return case.before.curve.digest, case.patient, *values
+
+        def holds(name: str) -> bool:
+            case, was = cohort[name], self.cohort[name] if name in self.cohort else cohort[name]
+            return case is was or case.after is not None or inputs(case) == inputs(was)
+
+        kept = {n: p for n, p in self.saved_predictions.items() if n in cohort and holds(n)}
+        if cohort.learns_from_stray not in (cohort.synthetic, self.cohort.learns_from_stray):
+            cohort = replace(cohort, synthetic=cohort.learns_from_stray)
+        return replace(self, cohort=cohort, saved_predictions=kept)
+
     def with_case(self, case: Case) -> "Study":
-        return replace(self, cohort=self.cohort.with_case(case))
+        return self.with_cohort(self.cohort.with_case(case))
 
     def without_case(self, case_id: str) -> "Study":
         cases = tuple(case for case in self.cohort.cases if case.id != case_id)
-        kept = {each: p for each, p in self.saved_predictions.items() if each != case_id}
-        return replace(self, cohort=replace(self.cohort, cases=cases), saved_predictions=kept)
+        return self.with_cohort(replace(self.cohort, cases=cases))
 
     def with_settings(self, **changes: object) -> "Study":
         return replace(self, settings=self.settings.changed(**changes))
 
     def with_methods(self, methods: Sequence[MethodEntry]) -> "Study":
         """A method with another's settings, such as a copy, takes over that one's result."""
-        fresh = {r.text: r for r in self.results.values() if r.fingerprint == self.fingerprint}
+        further = {k: r for k, r in self.results.items() if k.startswith(OUTCOME_PREFIX)}
+        own = (result for key, result in self.results.items() if key not in further)
+        fresh = {result.text: result for result in own if result.fingerprint == self.fingerprint}
         found = {m.key: fresh.get(m.text) or self.results.get(m.key) for m in methods}
         results = {key: result for key, result in found.items() if result}
-        return replace(self, methods=tuple(methods), results=results)
+        return replace(self, methods=tuple(methods), results=results | further)
 
     def with_only(self, texts: Iterable[str]) -> "Study":
         """Just these methods: the study's own where a key is given, and new ones otherwise."""
-        own = {method.key: method for method in self.methods}
-        return self.with_methods([own.get(entry.key, entry) for entry in entries_for(texts)])
+        return self.with_methods(entries_for(texts, self.methods))
 
-    def with_result(self, key: str, result: MethodResult) -> "Study":
+    def with_result(self, key: str, result: Result) -> "Study":
         """Safe after any edit: a result that arrives late is stale, or has no method left."""
-        if self.result(key) or all(method.key != key for method in self.methods):
+        is_wanted = self.outcome_of(key) or any(method.key == key for method in self.methods)
+        if not is_wanted or self.result(key):
             return self
         return replace(self, results={**self.results, key: result}).with_methods(self.methods)
+
+    def with_results_of(self, later: "Study") -> "Study":
+        """For undo: these choices, with the results and analyses that have arrived since."""
+        study = replace(self, analyses=later.analyses)
+        for key, result in later.results.items():
+            study = study.with_result(key, result)
+        return study
 
     def with_analysis(self, analysis: AnyAnalysis) -> "Study":
         kept = (each for each in self.analyses if each.title != analysis.title)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Literal
 
 from backvalley.core.figures.look import AFTER, BEFORE
-from backvalley.core.study.admission import is_stray
 from backvalley.core.study.arrivals import reopened
 
 from ..shell import Shell
@@ -33,7 +32,7 @@ class CurveDialog(VisitDialog):
             ),
             *(label(note, "muted", wrap=True) for note in notes if note),
         )
-        synthetic = cohort.synthetic or is_stray(case)
+        synthetic = cohort.synthetic or case.is_stray
         self.read(lambda: replace(reopened(visit), synthetic=synthetic))
 
     def finish(self) -> None:

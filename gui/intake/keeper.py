@@ -1,4 +1,4 @@
-"""Saves a prediction for each patient who has no outcome yet, and keeps it true to its inputs."""
+"""Saves a prediction for each patient who has no outcome yet."""
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -7,9 +7,7 @@ from backvalley.core.model.prediction import Prediction
 from backvalley.core.model.progress import Progress
 from backvalley.core.study.admission import (
     awaiting_prediction,
-    relabelled,
     with_predictions,
-    without_outdated,
 )
 
 from ..jobs import Job, Jobs
@@ -23,23 +21,11 @@ class PredictionKeeper(QObject):
         self._state = state
         self._jobs = jobs
         self._trainer = trainer
-        self._seen = state.study
         self._job: Job | None = None
         self._tick = QTimer(self, singleShot=True, interval=0)
         self._tick.timeout.connect(self._predict)
-        state.study_opened.connect(self._forget)
-        state.study_changed.connect(self._follow_edits)
+        state.study_changed.connect(self._tick.start)
         trainer.changed.connect(self._tick.start)
-
-    def _forget(self) -> None:
-        self._seen = self._state.study
-
-    def _follow_edits(self) -> None:
-        earlier, self._seen = self._seen, self._state.study
-        current = relabelled(without_outdated(self._seen, earlier), earlier)
-        if current is not self._seen:
-            self._state.record(lambda _: current)
-        self._tick.start()
 
     def _predict(self) -> None:
         state, study, forecaster = self._state, self._state.study, self._state.forecaster
@@ -52,11 +38,12 @@ class PredictionKeeper(QObject):
             made = {}
             for done, case in enumerate(cases):
                 progress(done, len(cases), "")
-                made[case] = forecaster.predict(case)
+                if not forecaster.refusal(case):
+                    made[case] = forecaster.predict(case, progress=progress)
             return made
 
         def store(made: dict[Case, Prediction]) -> None:
-            if state.study.fingerprint == study.fingerprint:
+            if made and state.study.fingerprint == study.fingerprint:
                 state.record(lambda now: with_predictions(now, made))
 
         def carry_on() -> None:
@@ -70,5 +57,5 @@ class PredictionKeeper(QObject):
         study = self._state.study
         if not (study.methods and study.result(self._state.forecaster.default_key)):
             return False
-        # The rib hump's model is part of the prediction, and is worth waiting for.
-        return not (study.needs_rotations and self._trainer.running)
+        # The further outcomes are part of the prediction, and are worth waiting for.
+        return not self._trainer.running or all(study.result(m.key) for m in study.outcome_methods)

@@ -4,10 +4,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from backvalley.core.io.tables.cells import cleaned
-from backvalley.core.model.cohort import Attribute
+from backvalley.core.model.cohort import ORIGIN, Attribute
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import public_attributes
-from backvalley.core.study.admission import ORIGIN, is_taken, namesake, unique_id
+from backvalley.core.study.admission import is_taken, namesake, unique_id
 
 from ..state import AppState
 from ..widgets.attributes import TypedAttribute, plain_title

@@ -1,30 +1,26 @@
 """A surgeon's five questions, answered in words."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from backvalley.core.geometry.measures import MISSING, Measure, measure_curves
 from backvalley.core.model.cohort import Case
-from backvalley.core.study.measure_sheet import MeasureRow
+from backvalley.core.study.measure_sheet import AVERAGING_NOTE, NOT_PREDICTED, MeasureRow
 
 from .readings import Reading
 
-_SIDEWAYS = Measure(
-    "sideways",
-    "Largest deviation",
+_GAIN = Measure(
+    "gain",
+    "Gain in length",
     "mm",
-    "The farthest the curve strays sideways from the straight line from L5 to C7.",
+    "The change in the straight distance from L5 to C7. It is not standing height.",
     (-math.inf, math.inf),
-    ("left", "right"),
+    ("shorter", "longer"),
 )
-_GAIN = replace(
-    _SIDEWAYS,
-    definition="The change in the straight distance from L5 to C7. It is not standing height.",
-    directions=("shorter", "longer"),
-)
+_SIDES = {"deviation_right": "right", "deviation_left": "left"}
 QUESTIONS = ("How straight", "How balanced", "How much taller", "How sure", "Who else")
 
 
@@ -40,7 +36,7 @@ def answers(reading: Reading, name_of: Callable[[str], str]) -> tuple[Answer, ..
     rows = {row.measure.key: row for row in reading.rows}
     stages = reading.subject.cohort.stages
     return (
-        _straightness(rows["deviation_right"], rows["deviation_left"], stages),
+        _straightness(rows, stages),
         _change(rows["coronal_imbalance"], stages),
         _gain(rows["trunk_length"]),
         _sureness(reading),
@@ -49,39 +45,45 @@ def answers(reading: Reading, name_of: Callable[[str], str]) -> tuple[Answer, ..
 
 
 def straightening(case: Case, points: int) -> str:
-    """What became of a past patient's largest deviation."""
+    """What became of a past patient's larger curve, on its own side."""
     visits = [visit for visit in (case.before, case.after) if visit]
     measured = measure_curves(np.array([visit.curve.resampled(points) for visit in visits]))
-    sides = map(_larger, measured["deviation_right"], measured["deviation_left"])
-    return " → ".join(map(_SIDEWAYS.describe, sides))
+    key = max(_SIDES, key=lambda key: measured[key][0])
+    return f"{' → '.join(f'{value:.0f}' for value in measured[key])} mm {_SIDES[key]}"
 
 
-def _larger(to_right: float, to_left: float) -> float:
-    return to_right if to_right >= to_left else -to_left
-
-
-def _straightness(right: MeasureRow, left: MeasureRow, stages: tuple[str, str]) -> Answer:
-    largest = MeasureRow(
-        _SIDEWAYS,
-        _larger(right.before, left.before),
-        _larger(right.predicted, left.predicted),
-        None,
-        _larger(right.actual, left.actual),
+def _straightness(rows: Mapping[str, MeasureRow], stages: tuple[str, str]) -> Answer:
+    """Each side's curve by itself, the larger first: one is never compared with the other."""
+    mains, details = [], []
+    for key in sorted(_SIDES, key=lambda key: -rows[key].before):
+        row, side = rows[key], _SIDES[key]
+        after = (
+            " → ?" if row.usual else "" if math.isnan(row.predicted) else f" → {row.predicted:.0f}"
+        )
+        mains.append(f"{side} {row.before:.0f}{after} mm")
+        if detail := _detail(row, ", "):
+            details.append(f"{side}: {detail}".replace(" mm", "").replace(" to ", "–"))
+    return Answer(
+        _main(",  ".join(mains).capitalize(), [rows[key] for key in _SIDES], stages),
+        " · ".join(details),
+        "The farthest the curve strays to each side of the straight line from L5 to C7, from "
+        f"“{stages[0]}” to predicted. {AVERAGING_NOTE}",
     )
-    answer = _change(largest, stages)
-    if not (right.range and left.range):
-        return answer
-    # Each side has its own measured range. Joined into one, they would promise no known share.
-    reach = right.measure.describe_range
-    ranges = f"range {reach(*right.range)} right, {reach(*left.range)} left"
-    return replace(answer, detail=" · ".join(filter(None, (ranges, answer.detail))))
 
 
 def _change(row: MeasureRow, stages: tuple[str, str]) -> Answer:
-    measure = row.measure
-    before, predicted = measure.describe(row.before), measure.describe(row.predicted)
-    main = f"{before} ({stages[0]})" if predicted == MISSING else f"{before}  →  {predicted}"
-    return Answer(main, _detail(row), f"{measure.definition} From “{stages[0]}” to predicted.")
+    before, predicted, _, _ = row.words
+    main = before if predicted == MISSING else f"{before}  →  {'?' if row.usual else predicted}"
+    definition = f"{row.measure.definition} From “{stages[0]}” to predicted."
+    return Answer(_main(main, [row], stages), _detail(row), definition)
+
+
+def _main(text: str, rows: list[MeasureRow], stages: tuple[str, str]) -> str:
+    return (
+        f"{text} ({stages[0]})"
+        if all(math.isnan(r.predicted) and not r.usual for r in rows)
+        else text
+    )
 
 
 def _gain(length: MeasureRow) -> Answer:
@@ -89,14 +91,14 @@ def _gain(length: MeasureRow) -> Answer:
     bounds = length.range and (length.range[0] - start, length.range[1] - start)
     row = MeasureRow(_GAIN, 0.0, length.predicted - start, bounds, length.actual - start)
     gain = _GAIN.describe(row.predicted)
-    return Answer(gain if gain == MISSING else f"Trunk {gain}", _detail(row), _GAIN.definition)
+    main = NOT_PREDICTED.capitalize() if length.usual else f"Trunk {gain}"
+    return Answer(main if length.usual or gain != MISSING else gain, _detail(row), _GAIN.definition)
 
 
-def _detail(row: MeasureRow) -> str:
-    parts = [f"range {row.measure.describe_range(*row.range)}"] if row.range else []
-    if not math.isnan(row.actual):
-        parts.append(f"actual {row.measure.describe(row.actual)}")
-    return " · ".join(parts)
+def _detail(row: MeasureRow, separator: str = " · ") -> str:
+    _, _, reach, actual = row.words
+    parts = [NOT_PREDICTED] if row.usual else [f"range {reach}"] if row.range else []
+    return separator.join([*parts, *([] if actual == MISSING else [f"actual {actual}"])])
 
 
 def _sureness(reading: Reading) -> Answer:
@@ -106,7 +108,7 @@ def _sureness(reading: Reading) -> Answer:
     accuracy = prediction.accuracy
     low, high = accuracy.interval_mm
     main = f"Off by {accuracy.rmse_mm:.1f} mm on average"
-    detail = f"tested on {accuracy.cases:,} past patients"
+    detail = f"tested on {accuracy.cases:,} {reading.subject.cohort.members}"
     if prediction.unusual:
         main, detail = "Unsure: an unusual back", f"usually off by {accuracy.rmse_mm:.1f} mm"
     if reading.error is not None:

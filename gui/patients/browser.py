@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu
 
 from backvalley.core.model.privacy import public_attributes
-from backvalley.core.study.basis import Basis
-from backvalley.core.study.results import MethodResult
+from backvalley.core.study.results import Result
+from backvalley.core.study.training_set import TrainingSet
 
 from ..background import Latest
 from ..state import AppState
@@ -40,12 +40,12 @@ class Browser(Card):
         super().__init__()
         self._state = state
         self._columns = CaseColumns()
-        self._result: MethodResult | None = None
+        self._result: Result | None = None
         self._chosen: list[ColumnKey] | None = None
         self._sorting: tuple[ColumnKey | None, bool] = None, False
         self._listing, self._measuring, self._marking = (Latest(self) for _ in range(3))
         # Kept on screen while they are found again, if the cohort learned from is the same.
-        self._unusual: tuple[Basis | None, frozenset[str]] = None, frozenset()
+        self._unusual: tuple[TrainingSet | None, frozenset[str]] = None, frozenset()
         self._listed = lru_cache(1)(listed_columns)
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.filters = Filters()
@@ -87,7 +87,7 @@ class Browser(Card):
 
     def load(self, key: str | None) -> None:
         """In three steps, the quickest first: names, measures, and which backs are unusual."""
-        study, gate = self._state.study, self._state.gate
+        study, gate, forecaster = self._state.study, self._state.gate, self._state.forecaster
         result = study.result(key) if key else None
         self._stop_loading()
         if not study.cohort.cases:
@@ -95,25 +95,25 @@ class Browser(Card):
             return
 
         def listing() -> CaseColumns:
-            basis, unusual = self._unusual
+            training_set, unusual = self._unusual
             table = self._listed(gate)
             # Judged here, so that the window's thread finds the answer ready.
             public_attributes(study.cohort)
-            return table.marking(unusual if basis is study.basis else frozenset())
+            return table.marking(unusual if training_set is study.training_set else frozenset())
 
         def listed(table: CaseColumns) -> None:
             # Measures stay on screen while they are remade, unless they may have changed.
             if table.cohort is not self._columns.cohort or result is not self._result:
                 self._use(table)
             self._result = result
-            self._measuring.request(lambda: table.plus(measured_columns(study, key)), measured)
+            self._measuring.request(lambda: table.plus(measured_columns(forecaster, key)), measured)
 
         def measured(table: CaseColumns) -> None:
             self._use(table)
             self._marking.request(partial(marking, table), marked)
 
         def marking(table: CaseColumns) -> CaseColumns:
-            self._unusual = study.basis, unusual_cases(study)
+            self._unusual = study.training_set, unusual_cases(study)
             return table.marking(self._unusual[1])
 
         def marked(table: CaseColumns) -> None:

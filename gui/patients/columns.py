@@ -1,7 +1,7 @@
 """Every case's status, attributes, measures and error as arrays, to search, sort and filter."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,13 +9,15 @@ import numpy as np
 
 from backvalley.core.evaluation.dataset import Backs, stack_curves
 from backvalley.core.evaluation.folds import MIN_PATIENTS
-from backvalley.core.geometry.measures import MEASURES, MISSING, RIB_HUMP, Measure, measure_curves
-from backvalley.core.geometry.surface_rotation import rib_hump
+from backvalley.core.geometry.measures import MISSING, Measure
 from backvalley.core.model.arrays import Bools, Floats, Ints
 from backvalley.core.model.cohort import Attribute, Case, Cohort, Visit
 from backvalley.core.model.levels import LEVEL_POSITIONS
 from backvalley.core.model.privacy import Gate
-from backvalley.core.study.forecaster import error_mm
+from backvalley.core.outcomes import OUTCOMES
+from backvalley.core.outcomes.curve import CurveOutcome
+from backvalley.core.outcomes.outcome import Outcome
+from backvalley.core.study.forecaster import Forecaster, error_mm
 from backvalley.core.study.study import Study
 from backvalley.core.study.surface_records import visit_key
 
@@ -127,7 +129,7 @@ def listed_columns(gate: Gate) -> CaseColumns:
 def unusual_cases(study: Study) -> frozenset[str]:
     if len(study.cohort.training) < MIN_PATIENTS:
         return frozenset()
-    novelty, ids = study.basis.novelty, study.dataset.ids
+    novelty, ids = study.novelty, study.dataset.ids
     others = Backs.of_cases([c for c in study.cohort.cases if not c.trains], study.settings)
     members = {each for row, each in enumerate(ids) if novelty.is_member_unusual(row)}
     return frozenset(
@@ -135,22 +137,35 @@ def unusual_cases(study: Study) -> frozenset[str]:
     )
 
 
-def measured_columns(study: Study, key: str | None) -> Iterator[Column]:
+def measured_columns(forecaster: Forecaster, key: str | None) -> Iterator[Column]:
     """Predicted measures and errors are the held-out ones, under the method `key`."""
-    cohort, points = study.cohort, study.settings.points
+    study = forecaster.study
+    cohort, curve = study.cohort, CurveOutcome(study.settings.points)
     befores: list[Visit | None] = [case.before for case in cohort.cases]
     afters = [case.after for case in cohort.cases]
-    for group, visits in zip(cohort.stages, (befores, afters), strict=True):
-        curves = stack_curves([visit.curve for visit in visits if visit], points)
-        yield from _of_curves(group, curves, np.array([visit is not None for visit in visits]))
-        if study.rotations:
-            yield _of_measure(group, RIB_HUMP, np.array([_hump(study, each) for each in visits]))
+    for stage, visits in zip(cohort.stages, (befores, afters), strict=True):
+        present = np.array([visit is not None for visit in visits])
+        if present.any():
+            curves = stack_curves([visit.curve for visit in visits if visit], curve.points)
+            yield from _of_measures(stage, curve, curve.measure(curves), present)
+        for outcome in (each for each in OUTCOMES.values() if study.observed(each)):
+            known = study.observed(outcome)
+            found = [known.get(visit_key(visit)) if visit else None for visit in visits]
+            if seen := [each for each in found if each is not None]:
+                present = np.array([each is not None for each in found])
+                yield from _of_measures(stage, outcome, outcome.measure(np.array(seen)), present)
     errors = np.full(len(cohort), np.nan)
-    if key and (result := study.result(key)):
-        dataset, predictions = study.dataset, result.held_out.predictions
-        trains = np.array([case.trains for case in cohort.cases])
+    if key and study.result(key):
+        calibration, trains = (
+            forecaster.calibration(key),
+            np.array([c.trains for c in cohort.cases]),
+        )
         errors[trains] = study.evaluation.case_errors(key, "mm")
-        yield from _of_curves("predicted", dataset.curves(predictions), trains)
+        everyone = np.ones(trains.sum(), dtype=bool)
+        shown = {
+            k: v for k, v in calibration.measures.items() if calibration.beats_mean(k, everyone)
+        }
+        yield from _of_measures("predicted", curve, shown, trains)
     for case_id, saved in study.saved_predictions.items():
         if case_id in cohort and not cohort[case_id].trains:
             missed = error_mm(cohort[case_id], saved)
@@ -191,13 +206,13 @@ def _naturally(text: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()), text
 
 
-def _of_curves(stage: str, curves: Floats, present: Bools) -> Iterator[Column]:
-    if present.any():
-        measured = measure_curves(curves)
-        for measure in MEASURES:
-            values = np.full(len(present), np.nan)
-            values[present] = measured[measure.key]
-            yield _of_measure(stage, measure, values)
+def _of_measures(
+    stage: str, outcome: Outcome, measured: Mapping[str, Floats], present: Bools
+) -> Iterator[Column]:
+    for measure in (each for each in outcome.measures if each.key in measured):
+        values = np.full(len(present), np.nan)
+        values[present] = measured[measure.key]
+        yield _of_measure(stage, measure, values)
 
 
 def _of_measure(stage: str, measure: Measure, values: Floats) -> Column:
@@ -208,9 +223,3 @@ def _of_measure(stage: str, measure: Measure, values: Floats) -> Column:
         values = values.round()
     key = (f"Measures, {stage}", measure.label)
     return Column(key, f"{measure.label}, {stage}", values, measure.describe)
-
-
-def _hump(study: Study, visit: Visit | None) -> float:
-    assert study.rotations
-    rotation = study.rotations.measured.get(visit_key(visit)) if visit and visit.surface else None
-    return np.nan if rotation is None else rib_hump(rotation)

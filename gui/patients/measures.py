@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from backvalley.core.figures.look import LIGHT, Look
 from backvalley.core.figures.scenes.subject import COLOURS, Stage, stage_names
-from backvalley.core.geometry.measures import MISSING
+from backvalley.core.study.measure_sheet import NOT_PREDICTED
 
 from ..widgets.basics import tooltip
 from .parts import write
@@ -43,13 +43,7 @@ class MeasureTable(QWidget):
         reach = f"{subject.prediction.coverage:.0%} range" if subject.prediction else "Range"
         self.header = ["", before, predicted, reach, *([after] if subject.case.after else [])]
         self.cells = [
-            (
-                row.measure.label,
-                *map(row.measure.describe, (row.before, row.predicted)),
-                row.measure.describe_range(*row.range) if row.range else MISSING,
-                row.measure.describe(row.actual),
-                row.measure.definition,
-            )
+            (row.measure.label, *row.words, f"{row.measure.definition} {row.note}".strip())
             for row in reading.rows
         ]
         self.setMinimumHeight(_HEADER + _LOWEST_ROW * len(self.cells))
@@ -77,10 +71,12 @@ class MeasureTable(QWidget):
                 )
                 if stage:
                     painter.fillRect(x + 3, _HEADER - 3, end - x - 6, 2, COLOURS[stage])
-                colour, size = (look.muted, 10) if place == _RANGE else (look.ink, 11)
                 for row, cells in enumerate(self.cells):
+                    quiet = place == _RANGE or cells[place] == NOT_PREDICTED
+                    colour, size = (look.muted, 10) if quiet else (look.ink, 11)
+                    bold = place == _PREDICTED and not quiet
                     box = QRect(x, _HEADER + row * height + 1, end - x, height - 1)
-                    write(painter, box, cells[place], colour, size, place == _PREDICTED, not place)
+                    write(painter, box, cells[place], colour, size, bold, not place)
 
     @property
     def _row_height(self) -> int:

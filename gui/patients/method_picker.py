@@ -85,6 +85,5 @@ def _origin(reading: Reading) -> str:
         return f"As saved on {prediction.made_on:%Y-%m-%d}, by {prediction.method}."
     if prediction.held_out:
         return "Held out: predicted without this patient's outcome."
-    return (
-        f"Predicted from {prediction.accuracy.cases:,} past patients, who do not include this one."
-    )
+    members = f"{prediction.accuracy.cases:,} {reading.subject.cohort.members}"
+    return f"Predicted from {members}, who do not include this one."

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from PySide6.QtWidgets import QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
+from backvalley.core.model.cohort import ORIGIN
 from backvalley.core.study.admission import NOT_YET_ADDED
 from backvalley.core.study.forecaster import error_mm
 
@@ -46,6 +47,9 @@ class Notices(QWidget):
             return "", None
         if len(study.cohort.training) < MIN_PATIENTS:
             return f"A prediction needs at least {MIN_PATIENTS} past patients with outcomes.", None
+        if reading.refusal:
+            edit = partial(editing.edit_attributes, self._shell, reading.subject.case.id)
+            return self._shell.state.gate.message(str(reading.refusal)), ("Edit…", edit)
         method = next((each for each in study.methods if each.key == reading.key), None)
         if method is None:
             compare = partial(self._shell.state.workspace_requested.emit, "compare")
@@ -95,6 +99,8 @@ def _cautions(reading: Reading) -> Iterator[str]:
     if prediction := reading.subject.prediction:
         if prediction.unusual:
             yield "Unusual: unlike nearly every back in the cohort. The ranges may not hold."
+        if reading.subject.cohort.synthetic and reading.subject.case.attributes.get(ORIGIN):
+            yield "Learned from synthetic patients: this says nothing about a real one."
         yield from prediction.notes
     for problem in list(reading.subject.problems.values()):
         yield f"{problem.cause} {problem.cure}"

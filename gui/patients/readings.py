@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from backvalley.core.figures.scenes.subject import Subject
+from backvalley.core.model.errors import InputError
 from backvalley.core.study.forecaster import Forecaster, Neighbour, error_mm
 from backvalley.core.study.measure_sheet import MeasureRow, measure_sheet
 
@@ -20,6 +21,8 @@ class Reading:
     rows: list[MeasureRow]
     neighbours: list[Neighbour]
     error: float | None
+    # Why the case's inputs get no prediction.
+    refusal: InputError | None
 
     @property
     def is_saved(self) -> bool:
@@ -47,7 +50,7 @@ class Readings:
 
 def _read(forecaster: Forecaster, case_id: str, key: str | None) -> Reading:
     # The notices and the trainer need this, and hashing a large cohort would hold up the window.
-    _ = forecaster.study.basis.rotation_fingerprint
+    _ = forecaster.study.training_set.surface_fingerprint
     subject = Subject.of(forecaster, case_id, key)
     case, prediction = subject.case, subject.prediction
     return Reading(
@@ -57,4 +60,5 @@ def _read(forecaster: Forecaster, case_id: str, key: str | None) -> Reading:
         measure_sheet(forecaster, case, prediction),
         forecaster.similar(case),
         error_mm(case, prediction) if prediction else None,
+        forecaster.refusal(case),
     )

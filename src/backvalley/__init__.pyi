@@ -11,6 +11,7 @@ from .core.evaluation.scores import scores as scores
 from .core.evaluation.settings import Settings as Settings
 from .core.evaluation.subgroups import subgroups as subgroups
 from .core.figures.api import polar_plot as polar_plot
+from .core.geometry.measures import Measure as Measure
 from .core.learn.kriging import Kriging as Kriging
 from .core.learn.lmnn import LMNN as LMNN
 from .core.learn.lmnn import RegressionLMNN as RegressionLMNN
@@ -32,6 +33,8 @@ from .core.model.errors import BackvalleyError as BackvalleyError
 from .core.model.errors import FitError as FitError
 from .core.model.errors import InputError as InputError
 from .core.model.prediction import Prediction as Prediction
+from .core.outcomes import register_outcome as register_outcome
+from .core.outcomes.outcome import Outcome as Outcome
 from .core.study.file.loading import load_study as load_study
 from .core.study.file.saving import save_study as save_study
 from .core.study.forecaster import Forecaster as Forecaster

@@ -6,7 +6,7 @@ import pytest
 from backvalley import Curve, Dataset, Visit, demo_cohort
 from backvalley.core.evaluation.novelty import Novelty
 from backvalley.core.evaluation.ranges import (
-    Misses,
+    ConformalScores,
     cases_needed,
     share_inside,
     tube_radius,
@@ -14,9 +14,9 @@ from backvalley.core.evaluation.ranges import (
 
 
 def test_bound_is_the_right_order_statistic():
-    assert Misses(np.arange(19.0, 0, -1)).bound(0.9) == 18
-    assert Misses(np.arange(1.0, 10)).bound(0.9) == 9
-    assert Misses(np.arange(1.0, 9)).bound(0.9) is None
+    assert ConformalScores(np.arange(19.0, 0, -1)).bound(0.9) == 18
+    assert ConformalScores(np.arange(1.0, 10)).bound(0.9) == 9
+    assert ConformalScores(np.arange(1.0, 9)).bound(0.9) is None
     assert (cases_needed(0.9), cases_needed(0.95), cases_needed(0.5)) == (9, 19, 1)
 
 
@@ -50,7 +50,9 @@ def test_odd_backs_are_flagged_and_ordinary_ones_rarely():
 
 def test_a_patients_repeated_rows_count_as_one_in_a_range():
     scores, rows = np.arange(1.0, 20), np.r_[np.arange(19), [18] * 10]
-    assert Misses(scores[rows], rows).bound(0.9) == Misses(scores).bound(0.9) == 18
+    assert (
+        ConformalScores(scores[rows], rows).bound(0.9) == ConformalScores(scores).bound(0.9) == 18
+    )
     assert tube_radius(np.ones((16, 5)), 0.9, np.arange(16) // 2) is None
 
 
@@ -61,5 +63,5 @@ def test_leaving_patients_out_equals_never_having_had_them(seed):
     misses[:2] = np.nan
     kept = ~np.isin(groups, random.integers(14, size=3))
     for coverage in (0.5, 0.8, 0.9):
-        expected = Misses(misses[kept], groups[kept]).bound(coverage)
-        assert Misses(misses, groups).bound(coverage, kept) == expected
+        expected = ConformalScores(misses[kept], groups[kept]).bound(coverage)
+        assert ConformalScores(misses, groups).bound(coverage, kept) == expected

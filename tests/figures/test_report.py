@@ -11,6 +11,7 @@ from backvalley.core.evaluation.methods import new_entry
 from backvalley.core.figures.report.report import write_report
 from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
+from backvalley.core.model.prediction import Estimate
 from backvalley.core.study.forecaster import Forecaster, error_mm
 from backvalley.core.study.measure_sheet import measure_sheet
 from backvalley.core.study.running import train
@@ -43,11 +44,14 @@ def test_it_gives_this_patients_numbers_and_names_nobody_else(trained_study, rep
     forecaster, case = Forecaster(trained_study), trained_study.cohort.cases[6]
     prediction, text = forecaster.predict(case), report(trained_study, case.id)
     for row in measure_sheet(forecaster, case, prediction):
-        words = row.measure.describe
-        cells = words(row.before), words(row.predicted), row.measure.describe_range(*row.range)
-        assert " ".join([row.measure.label, *cells, words(row.actual)]) in text
+        assert " ".join([row.measure.label, *row.words]) in text
     accuracy, error = prediction.accuracy.rmse_mm, error_mm(case, prediction)
-    for words in (f"{accuracy:.1f} mm on average", f"by {error:.1f} mm", "30 past cases", "5-fold"):
+    for words in (
+        f"{accuracy:.1f} mm on average",
+        f"by {error:.1f} mm",
+        "30 synthetic patients",
+        "5-fold",
+    ):
         assert words in text
     for words in ("Synthetic", "illustration", "research use only", "90% range", case.id):
         assert words in text
@@ -68,8 +72,7 @@ def test_doubts_are_flagged_without_naming_a_file(trained_study, newcomer, repor
 
 def test_a_saved_prediction_is_used_unless_another_method_is_named(trained_study, newcomer, report):
     made = Forecaster(trained_study).predict(newcomer)
-    taller = Curve(made.curve.points * 777 / made.curve.span)
-    saved = replace(made, curve=taller, made_on=date(2020, 3, 4))
+    saved = replace(made, estimates={"trunk_length": Estimate(777)}, made_on=date(2020, 3, 4))
     study = trained_study.with_case(newcomer).with_saved_prediction(newcomer.id, saved)
     text = report(replace(study, results={}), newcomer.id)
     assert "as saved on 4 March 2020" in text

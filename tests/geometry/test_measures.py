@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from backvalley.core.geometry.measures import MEASURES, RIB_HUMP, measure_curves
+from backvalley.core.geometry.measures import MEASURES, measure_curves
 from backvalley.core.model.curve import Curve
+from backvalley.core.outcomes.rib_hump import RibHump
 
-BY_KEY = {measure.key: measure for measure in (*MEASURES, RIB_HUMP)}
+BY_KEY = {measure.key: measure for measure in (*MEASURES, *RibHump.measures)}
 T = np.linspace(0, 1, 801)
 
 

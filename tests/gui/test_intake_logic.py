@@ -98,12 +98,11 @@ def test_a_real_study_is_synthetic_only_while_it_learns_from_a_synthetic_case():
         (scene,) = subject_scenes(Subject(real.cohort, shown, None), SceneOptions(surface="none"))
         assert scene.synthetic == marked
     waiting = admission.with_outcome(real.with_case(case), case.id, VISIT, synthetic=True)
-    assert not admission.relabelled(waiting, real).cohort.synthetic
-    added = waiting.with_case(replace(waiting.cohort[case.id], exclusion=None))
-    mixed = admission.relabelled(added, waiting)
+    assert not waiting.cohort.synthetic
+    mixed = waiting.with_case(replace(waiting.cohort[case.id], exclusion=None))
     assert mixed.cohort.synthetic
     assert admission.mixing_warning(mixed.cohort, synthetic=False) == ""
-    assert not admission.relabelled(mixed.without_case(case.id), mixed).cohort.synthetic
+    assert not mixed.without_case(case.id).cohort.synthetic
 
 
 def test_an_outcome_that_cannot_be_this_patients_is_questioned():

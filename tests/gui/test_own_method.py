@@ -113,7 +113,7 @@ def test_in_a_saved_study(file, tmp_path, stores):
     study = bv.load_study(path)
     assert ("by" in study.results["shift:share=1"].state) == stores
     data, new = study.dataset, bv.Dataset.of(bv.Cohort((replace(NEW, after=NEW.before),)))
-    expected = new.curves(new.inputs + (data.outcomes - data.inputs).mean(axis=0))[0]
+    expected = new.decode(new.inputs + (data.outcomes - data.inputs).mean(axis=0))[0]
     assert points(study, "shift:share=1") == pytest.approx(expected)
 
 

@@ -9,6 +9,7 @@ import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
 
+from backvalley import train
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.figures.look import AFTER, PREDICTED
 from backvalley.core.io.meshes.source import SurfaceFile
@@ -18,6 +19,7 @@ from backvalley.core.study.admission import NOT_YET_ADDED
 from backvalley.core.study.forecaster import error_mm
 from backvalley.core.study.study import Study
 from backvalley.gui import exporting
+from backvalley.gui.patients.answers import answers, straightening
 from backvalley.gui.patients.attribute_editor import AttributeEditor
 from backvalley.gui.patients.filters import Condition
 
@@ -106,20 +108,43 @@ def test_the_headline_gives_sides_in_words_and_follows_the_method(patients, user
     user.wait()
     mains = [each.text() for each in results.headline.mains]
     details = [each.text() for each in results.headline.details]
-    assert mains[:3] == ["90 mm right  →  90 mm right", "0 mm  →  0 mm", "Trunk 0 mm"]
-    assert [each.partition("actual ")[2] for each in details[:3]] == [
-        "6 mm left",
-        "12 mm left",
-        "20 mm longer",
-    ]
+    assert mains[0].startswith("Right 90 → ? mm,  left 0 → ? mm")
+    assert details[0] == "right: not predicted, actual 0 · left: not predicted, actual 6"
+    assert mains[2] == "Trunk 0 mm"
+    assert [each.partition("actual ")[2] for each in details[1:3]] == ["12 mm left", "20 mm longer"]
+    assert "no better than the cohort's average" in results.notices.cautions.text.text()
     assert mains[4] == "Nobody is close"
     assert "Unusual" in results.notices.cautions.text.text()
     assert marks(patients, odd.id) == ("Excluded", "Unusual")
     label, before, predicted, _, actual, _ = results.measures.cells[0]
     assert (label, before, predicted, actual) == ("Trunk length", "400 mm", "400 mm", "420 mm")
-    right, left = (cells[3] for cells in results.measures.cells[3:5])
-    assert details[0].startswith(f"range {right} right, {left} left")
     assert results.measures.visibleRegion().boundingRect() == results.measures.rect()
+
+
+def test_how_straight_follows_each_curve_by_itself(patients):
+    rows = [
+        replace(row, before=before, predicted=predicted, range=(1, 20), usual=None, actual=np.nan)
+        for row, before, predicted in zip(
+            patients.reading.rows[3:5], (28, 21), (9, 17), strict=True
+        )
+    ]
+    reading = replace(patients.reading, rows=[*patients.reading.rows, *rows])
+    assert answers(reading, str)[0].main == "Right 28 → 9 mm,  left 21 → 17 mm"
+    assert straightening(Case("x", bowed(28, 0, 400), bowed(-17, 0, 400)), 51) == "28 → 0 mm right"
+
+
+def test_a_mistyped_input_gets_no_prediction_and_says_why(patients, user, window):
+    study = window.state.study.with_only(["ridge"]).with_settings(attributes=["age"])
+    odd = Case("new", bowed(20, 0, 400), attributes={"age": 2011.0, "origin": "real"})
+    window.state.open(train(study, surfaces=False).with_case(odd), unsaved=True)
+    window.state.select("new")
+    user.wait()
+    assert patients.reading.subject.prediction is None and not user.told
+    assert "2011, far outside the cohort's range" in patients.results.notices.training.text.text()
+    window.state.edit(lambda now: now.with_case(replace(odd, attributes={"origin": "real"})))
+    user.wait()
+    assert "30 synthetic patients" in patients.results.method.origin.text()
+    assert "says nothing about a real one" in patients.results.notices.cautions.text.text()
 
 
 def test_similar_patients_overlay_open_and_filter(patients, user, qtbot, window):

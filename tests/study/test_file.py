@@ -35,7 +35,7 @@ def saved(trained_study, tmp_path):
 def test_a_study_reopens_with_the_same_numbers_and_nothing_to_train(trained_study, saved):
     study = load_study(saved)
     assert not study.pending
-    assert not study.needs_rotations
+    assert not list(study.untrained())
     new = replace(demo_cohort(1, seed=50).cases[0], id="new")
     for case in (new, study.cohort.cases[7]):
         for method in study.methods:

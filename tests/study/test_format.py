@@ -1,12 +1,20 @@
-"""Whatever a study of format 1 can hold must keep its name, and an omitted setting its meaning."""
+"""What format 1 holds, and no migration touches, must keep its name and meaning."""
 
 from pathlib import Path
+
+from pydantic import create_model
 
 from backvalley.core.learn.registry import METHODS
 from backvalley.core.study.file.records import StudyRecord
 
-FROZEN = set(Path(__file__).with_name("format-1.txt").read_text().splitlines())
-SCHEMA = StudyRecord.model_json_schema()
+KEPT = ("settings", "methods", "analyses", "figures")
+FROZEN = {
+    name
+    for name in Path(__file__).with_name("format-1.txt").read_text().splitlines()
+    if not name.startswith("study.") or name.startswith(tuple(f"study.{part}" for part in KEPT))
+}
+PARTS = {part: (StudyRecord.model_fields[part].annotation, ...) for part in KEPT}
+SCHEMA = create_model("Kept", **PARTS).model_json_schema()
 
 
 def fields(schema, path="study"):

@@ -22,7 +22,7 @@ def test_changed_data_or_settings_make_results_stale(trained_study):
     ):
         assert statuses(changed) == {"stale"}
         assert changed.evaluation.methods == ()
-        assert changed.current_rotations is None
+        assert changed.status("outcome:rib_hump") == "stale"
         with pytest.raises(InputError, match="no current result"):
             Forecaster(changed).predict(changed.cohort.cases[0])
 

@@ -70,7 +70,7 @@ class Swing:
         row = next((row for row in rows if cases[row].before.surface), rows[0])
         one, change = dataset.subset(np.array([row])), metric.insight.mode(mode).ravel()
         low, own, high = (
-            Curve(one.curves(one.inputs + amount * change)[0]).starting_at(np.zeros(3))
+            Curve(one.decode(one.inputs + amount * change)[0]).starting_at(np.zeros(3))
             for amount in (-Swing.reach, 0.0, Swing.reach)
         )
         meshes, problem = None, None

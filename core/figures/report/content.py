@@ -30,6 +30,7 @@ class Content:
     table: tuple[tuple[str, ...], ...]
     # Each a heading and a paragraph.
     trust: tuple[tuple[str, str], ...]
+    small_print: str
 
 
 def saved_prediction(study: Study, case_id: str, key: str | None) -> Prediction | None:
@@ -50,14 +51,15 @@ def content_of(
         subject.mesh(stage)
     surgical = cohort.stages in (("before", "after"), ("pre", "post"))
     made = "Prediction as saved on" if saved else "Predicted on"
-    day = prediction.made_on
+    day, rows = prediction.made_on, measure_sheet(forecaster, case, prediction)
     return Content(
         subject,
         "Predicted back after surgery" if surgical else f"Prediction of “{cohort.stages[1]}”",
         f"{made} {day.day} {day:%B %Y}  ·  Method: {prediction.method}",
         _flags(subject, prediction),
-        _table(subject, prediction, measure_sheet(forecaster, case, prediction)),
+        _table(subject, prediction, rows),
         _trust(subject, prediction),
+        " ".join([*dict.fromkeys(filter(None, (row.note for row in rows))), SMALL_PRINT]),
     )
 
 
@@ -80,13 +82,9 @@ def _table(
 ) -> tuple[tuple[str, ...], ...]:
     names = stage_names(subject.cohort)
     range_name = f"{prediction.coverage:.0%} range"
+    table: list[tuple[str, ...]]
     table = [("Measure", names["before"], "Predicted", range_name, f"{names['after']}, actual")]
-    for row in rows:
-        words = row.measure.describe
-        reach = row.measure.describe_range(*row.range) if row.range else words(math.nan)
-        table.append(
-            (row.measure.label, words(row.before), words(row.predicted), reach, words(row.actual))
-        )
+    table += [(row.measure.label, *row.words) for row in rows]
     return tuple(line if subject.case.after else line[:-1] for line in table)
 
 
@@ -94,7 +92,8 @@ def _trust(subject: Subject, prediction: Prediction) -> tuple[tuple[str, str], .
     accuracy = prediction.accuracy
     low, high = accuracy.interval_mm
     parts = {
-        "Measured accuracy": f"On {accuracy.cases} past cases, each held out ({accuracy.folds}), "
+        "Measured accuracy": f"On {accuracy.cases} {subject.cohort.members}, each held out "
+        f"({accuracy.folds}), "
         f"this method missed the true curve by {accuracy.rmse_mm:.1f} mm on average (RMS along "
         f"the curve; 95% interval {low:.1f} to {high:.1f} mm).",
         "The range": "None is drawn: the cohort is too small.",

@@ -19,7 +19,7 @@ from ..scenes.camera import Camera, View
 from ..scenes.options import SceneOptions
 from ..scenes.scene import Framing
 from ..scenes.subject import Subject
-from .content import RESEARCH_USE, SMALL_PRINT, Content, content_of
+from .content import RESEARCH_USE, Content, content_of
 from .paper import Paper, height_of, lines_of
 
 _PAGE = Page(replace(JOURNALS["plos"], text=(7.5, 8.5), max_megabytes=None), 210, 297, 300)
@@ -62,7 +62,7 @@ def _draw(figure: FigureBase, content: Content) -> None:
     figure.get_figure(root=True).set_layout_engine(None)
     paper = Paper(figure, _PAGE)
     top = _flags(paper, content, _header(paper, content))
-    bottom = _trust(paper, content, _footer(paper) - _GAP)
+    bottom = _trust(paper, content, _footer(paper, content) - _GAP)
     table_top = bottom - _GAP - _ROW * len(content.table)
     _table(paper, content, table_top)
     _views(paper, content.subject, top, table_top - 3)
@@ -89,8 +89,9 @@ def _flags(paper: Paper, content: Content, top: float) -> float:
     return top + height + 2
 
 
-def _footer(paper: Paper) -> float:
-    small = lines_of(f"{SMALL_PRINT} Made by backvalley {version('backvalley')}.", _WIDTH, _SMALL)
+def _footer(paper: Paper, content: Content) -> float:
+    made = f"Made by backvalley {version('backvalley')}."
+    small = lines_of(f"{content.small_print} {made}", _WIDTH, _SMALL)
     research = lines_of(RESEARCH_USE, _WIDTH / 1.05, _SMALL)
     top = _BOTTOM - height_of(len(small) + len(research), _SMALL)
     paper.paragraph(_LEFT, top, research, _SMALL, weight="bold")

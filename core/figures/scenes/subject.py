@@ -13,7 +13,6 @@ from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.prediction import Prediction
 from ...model.surface import Surface
-from ...study.admission import is_stray
 from ...study.forecaster import Forecaster
 from ...study.predicted_surface import bent, predicted_surface, surface_error, visit_surface
 from ..look import AFTER, BEFORE, PREDICTED
@@ -39,7 +38,11 @@ def shown_prediction(forecaster: Forecaster, case: Case, key: str | None) -> Pre
     if (saved and case.after) or not study.methods:
         return saved
     key = key or forecaster.default_key
-    return forecaster.predict(case, key) if study.result(key) else saved
+    return (
+        forecaster.predict(case, key)
+        if study.result(key) and not forecaster.refusal(case)
+        else saved
+    )
 
 
 def curves_of(case: Case, prediction: Prediction | None = None) -> dict[Stage, Curve]:
@@ -77,7 +80,7 @@ class Subject:
 
     @property
     def synthetic(self) -> bool:
-        return self.cohort.synthetic or is_stray(self.case)
+        return self.cohort.synthetic or self.case.is_stray
 
     @cached_property
     def curves(self) -> dict[Stage, Curve]:

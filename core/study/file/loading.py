@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,14 +11,10 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from ...evaluation.cross_validation import HeldOut
-from ...evaluation.rotation import RotationModel
-from ...model.cohort import Case, Cohort, LeftOut, Visit
+from ...model.cohort import Case, Cohort, Visit
 from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.limits import MAX_STUDY_BYTES
-from ...model.prediction import Accuracy, Prediction
-from ..results import MethodResult, RotationResult
 from ..study import Study
 from . import records
 
@@ -41,7 +38,9 @@ def load_study(path: Path | str) -> Study:
 def _read(file: BinaryIO, folder: Path) -> Study:
     try:
         with ZipFile(file) as archive:
-            return _Reader(archive, folder).study(_record(archive))
+            record = _record(archive)
+        parts = {name: getattr(record, name) for name in records.AS_THEY_ARE}
+        return Study(_cohort(record.cohort, folder), **parts)
     except InputError:
         raise
     # A damaged directory can send the reader outside the file, which is an OSError.
@@ -58,8 +57,7 @@ def _record(archive: ZipFile) -> records.StudyRecord:
             f"It is damaged: unpacked, it is larger than the limit of {MAX_STUDY_BYTES >> 30} GB.",
             "backvalley writes no such study: open a backup.",
         )
-    # The hook is Python, which lets other threads run, so a large study does not stop the window.
-    document = json.loads(archive.read(records.RECORD_NAME), object_hook=lambda members: members)
+    document = json.loads(archive.read(records.RECORD_NAME))
     header = records.Header.model_validate(document)
     if header.format_version > records.FORMAT_VERSION:
         raise InputError(
@@ -67,102 +65,45 @@ def _record(archive: ZipFile) -> records.StudyRecord:
             f"{header.format_version}; this one reads up to format {records.FORMAT_VERSION}.",
             "Update backvalley to open it.",
         )
+    if header.format_version == 1:
+        records.migrate_format_1(document, partial(_array, archive))
+    else:
+        document["cohort"]["curves"] = _with_arrays(archive, document["cohort"]["curves"])
+        for part in ("results", "saved_predictions"):
+            document[part] = _with_arrays(archive, document[part])
     return records.StudyRecord.model_validate(document)
 
 
-class _Reader:
-    def __init__(self, archive: ZipFile, folder: Path) -> None:
-        self._archive = archive
-        self._folder = folder
+def _with_arrays(archive: ZipFile, value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    # Users name cases and methods, but what stands under such a name is never text.
+    if isinstance(value.get(records.ARRAY), str):
+        return _array(archive, value[records.ARRAY])
+    return {name: _with_arrays(archive, inner) for name, inner in value.items()}
 
-    def study(self, record: records.StudyRecord) -> Study:
-        return Study(
-            cohort=self._cohort(record.cohort),
-            settings=record.settings,
-            methods=record.methods,
-            results={key: self._result(result) for key, result in record.results.items()},
-            rotations=self._rotations(record.rotations) if record.rotations else None,
-            analyses=record.analyses,
-            figures=record.figures,
-            saved_predictions={
-                case_id: self._prediction(prediction)
-                for case_id, prediction in record.saved_predictions.items()
-            },
+
+def _array(archive: ZipFile, name: str) -> NDArray[Any]:
+    # Read to its end before it is parsed: only there is the checksum compared.
+    return np.lib.format.read_array(BytesIO(archive.read(name)), allow_pickle=False)
+
+
+def _cohort(record: records.CohortRecord, folder: Path) -> Cohort:
+    def visit(stored: records.VisitRecord) -> Visit:
+        start, count = stored.rows
+        surface = stored.surface.source(folder) if stored.surface else None
+        return Visit(Curve(record.curves[start : start + count]), surface, stored.confirmed)
+
+    cases = tuple(
+        Case(
+            c.id,
+            visit(c.before),
+            visit(c.after) if c.after else None,
+            c.attributes,
+            c.patient,
+            c.exclusion,
         )
-
-    def _cohort(self, record: records.CohortRecord) -> Cohort:
-        curves = self._array(record.curves)
-
-        def visit(stored: records.VisitRecord) -> Visit:
-            start, count = stored.rows
-            surface = stored.surface.source(self._folder) if stored.surface else None
-            return Visit(Curve(curves[start : start + count]), surface, stored.confirmed)
-
-        cases = tuple(
-            Case(
-                id=case.id,
-                before=visit(case.before),
-                after=visit(case.after) if case.after else None,
-                attributes=case.attributes,
-                patient=case.patient,
-                exclusion=case.exclusion,
-            )
-            for case in record.cases
-        )
-        return Cohort(
-            cases,
-            name=record.name,
-            stages=record.stages,
-            synthetic=record.synthetic,
-            assumptions=record.assumptions,
-            left_out=tuple(LeftOut(each.id, each.reason) for each in record.left_out),
-        )
-
-    def _result(self, record: records.ResultRecord) -> MethodResult:
-        held_out = HeldOut(
-            predictions=self._array(record.held_out.predictions),
-            neighbours=self._array(record.held_out.neighbours),
-            distances=self._array(record.held_out.distances),
-            violations=self._array(record.held_out.violations),
-            gaps=self._array(record.held_out.gaps),
-            notes=record.notes,
-        )
-        state = {name: self._array(stored) for name, stored in record.state.items()}
-        return MethodResult(record.fingerprint, record.text, held_out, state, record.versions)
-
-    def _rotations(self, record: records.RotationRecord) -> RotationResult:
-        return RotationResult(
-            record.fingerprint,
-            dict(zip(record.visits, self._array(record.measured), strict=True)),
-            self._array(record.held_out_change),
-            self._rotation_model(record.model) if record.model else None,
-        )
-
-    def _rotation_model(self, record: records.RotationModelRecord) -> RotationModel:
-        return RotationModel(
-            centre=self._array(record.centre),
-            weights=self._array(record.weights),
-            mean_change=self._array(record.mean_change),
-        )
-
-    def _prediction(self, record: records.PredictionRecord) -> Prediction:
-        accuracy, change = record.accuracy, record.rotation_change
-        return Prediction(
-            curve=Curve(self._array(record.curve)),
-            radius=self._array(record.radius) if record.radius else None,
-            coverage=record.coverage,
-            ranges=record.ranges,
-            method=record.method,
-            accuracy=Accuracy(
-                accuracy.cases, accuracy.rmse_mm, accuracy.interval_mm, accuracy.folds
-            ),
-            held_out=record.held_out,
-            unusual=record.unusual,
-            rotation_change=self._array(change) if change else None,
-            notes=record.notes,
-            made_on=record.made_on,
-        )
-
-    def _array(self, name: str) -> NDArray[Any]:
-        # Read to its end before it is parsed: only there is the checksum compared.
-        return np.lib.format.read_array(BytesIO(self._archive.read(name)), allow_pickle=False)
+        for c in record.cases
+    )
+    kept = record.name, record.stages, record.synthetic, record.assumptions, record.left_out
+    return Cohort(cases, *kept)

@@ -1,28 +1,31 @@
-"""The JSON inside a study file.
+"""The JSON inside a study file, and the migration of earlier formats to it.
 
 A new field needs a default, and any other change a new version and a migration. That goes for the
-models imported here too: tests/study/format-1.txt lists every stored name.
+types imported here too. An array stands in the JSON as {"$array": its name in the zip}.
 """
 
-from collections.abc import Iterable, Iterator
-from datetime import date
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
 
 from ...evaluation.methods import MethodEntry
 from ...evaluation.settings import Settings
-from ...model.cohort import Attribute
-from ..results import AnyAnalysis
+from ...geometry.measures import measure_curves
+from ...model.arrays import Floats
+from ...model.cohort import Attribute, LeftOut
+from ...model.prediction import Prediction
+from ..results import OUTCOME_PREFIX, AnyAnalysis, Result
 from ..saved_figures import SavedFigure
 from ..surface_records import DemoRecord, FileRecord
 
 SUFFIX = ".backvalley"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD_NAME = "study.json"
-
-# The name of an array in the same zip.
-ArrayName = str
+ARRAY = "$array"
+# The study's parts that are stored in their own types.
+AS_THEY_ARE = ("settings", "methods", "results", "analyses", "figures", "saved_predictions")
 
 
 class Header(BaseModel):
@@ -33,11 +36,11 @@ class Header(BaseModel):
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
 
 
 class VisitRecord(Record):
-    # First row and number of rows in the study's `curves` array.
+    # First row and number of rows in the cohort's `curves`.
     rows: tuple[int, int]
     surface: Annotated[FileRecord | DemoRecord, Field(discriminator="kind")] | None
     confirmed: bool
@@ -52,86 +55,71 @@ class CaseRecord(Record):
     exclusion: str | None
 
 
-class LeftOutRecord(Record):
-    id: str
-    reason: str
-
-
-def _streamed(items: Iterable[object]) -> Iterator[object]:
-    """Unlike a list, it lets go of its items once they have been read."""
-    yield from items
-
-
 class CohortRecord(Record):
     name: str
     stages: tuple[str, str]
     synthetic: bool
     assumptions: tuple[str, ...]
-    left_out: list[LeftOutRecord]
-    curves: ArrayName
-    # Read and written one by one, and only once. All in one call would stop every other thread.
-    cases: Annotated[Iterable[CaseRecord], BeforeValidator(_streamed)]
-
-
-class HeldOutRecord(Record):
-    predictions: ArrayName
-    neighbours: ArrayName
-    distances: ArrayName
-    violations: ArrayName
-    gaps: ArrayName
-
-
-class ResultRecord(Record):
-    fingerprint: str
-    text: str
-    versions: dict[str, str]
-    notes: tuple[str, ...]
-    held_out: HeldOutRecord
-    # By the names in core/learn/state.py.
-    state: dict[str, ArrayName]
-
-
-class RotationModelRecord(Record):
-    centre: ArrayName
-    weights: ArrayName
-    mean_change: ArrayName
-
-
-class RotationRecord(Record):
-    fingerprint: str
-    visits: list[str]
-    measured: ArrayName
-    held_out_change: ArrayName
-    model: RotationModelRecord | None
-
-
-class AccuracyRecord(Record):
-    cases: int
-    rmse_mm: float
-    interval_mm: tuple[float, float]
-    folds: str
-
-
-class PredictionRecord(Record):
-    curve: ArrayName
-    radius: ArrayName | None
-    rotation_change: ArrayName | None
-    coverage: float
-    ranges: dict[str, tuple[float, float]]
-    method: str
-    accuracy: AccuracyRecord
-    held_out: bool
-    unusual: bool
-    notes: tuple[str, ...]
-    made_on: date
+    left_out: tuple[LeftOut, ...]
+    curves: Floats
+    cases: list[CaseRecord]
 
 
 class StudyRecord(Header, Record):
     cohort: CohortRecord
     settings: Settings
     methods: tuple[MethodEntry, ...]
-    results: dict[str, ResultRecord]
-    rotations: RotationRecord | None
+    results: dict[str, Result]
     analyses: tuple[Annotated[AnyAnalysis, Field(discriminator="kind")], ...]
     figures: tuple[SavedFigure, ...]
-    saved_predictions: dict[str, PredictionRecord]
+    saved_predictions: dict[str, Prediction]
+
+
+def migrate_format_1(study: dict[str, Any], array: Callable[[str], Floats]) -> None:
+    """Turn format 1's JSON into format 2's, in place. `array` reads one by its name."""
+    study["cohort"]["curves"] = array(study["cohort"]["curves"])
+    for result in study["results"].values():
+        for part in ("held_out", "state"):
+            result[part] = {name: array(stored) for name, stored in result[part].items()}
+        result["held_out"]["notes"] = result.pop("notes")
+    if rotations := study.pop("rotations"):
+        study["results"][f"{OUTCOME_PREFIX}rib_hump"] = _rib_hump_result(rotations, array)
+    for saved in study["saved_predictions"].values():
+        points, change = array(saved["curve"]), saved.pop("rotation_change")
+        ranges = saved.pop("ranges")
+        # As they were shown: read from the curve, and the rib hump in the middle of its range.
+        values = {key: np.mean(ends) for key, ends in ranges.items()}
+        values |= {key: each[0] for key, each in measure_curves(points[None]).items()}
+        saved["estimates"] = {
+            key: {"value": value, "range": ranges.get(key)}
+            for key, value in values.items()
+            if not np.isnan(value)
+        }
+        saved["curve"] = {"points": points}
+        saved["radius"] = saved["radius"] and array(saved["radius"])
+        saved["vectors"] = {"rib_hump": array(change)} if change else {}
+
+
+def _rib_hump_result(rotations: dict[str, Any], array: Callable[[str], Floats]) -> dict[str, Any]:
+    changes, state = array(rotations["held_out_change"]), {}
+    if model := rotations["model"]:
+        weights = array(model["weights"])
+        intercept = array(model["mean_change"]) - array(model["centre"]) @ weights
+        state = {"coefficients": weights.T, "intercept": intercept}
+        state |= {"features": np.array(len(weights)), "outcome_shape": np.array(intercept.shape)}
+    changes = changes if model else changes[:0]
+    unknown = np.full(len(changes), np.nan)
+    return {
+        "fingerprint": rotations["fingerprint"],
+        "text": "ridge",
+        "held_out": {
+            "predictions": changes,
+            "neighbours": np.empty((len(changes), 0), dtype=np.int32),
+            "distances": np.empty((len(changes), 0)),
+            "violations": unknown,
+            "gaps": unknown,
+        },
+        "state": state,
+        "versions": {},
+        "observed": dict(zip(rotations["visits"], array(rotations["measured"]), strict=True)),
+    }

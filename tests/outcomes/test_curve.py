@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from backvalley import Curve
 from backvalley.core.evaluation.dataset import stack_curves
-from backvalley.core.geometry.registration import to_curves, to_vectors
+from backvalley.core.outcomes.curve import CurveOutcome
 
 
 def backs(seed):
@@ -33,15 +33,18 @@ def test_curves_of_any_size_resample_together_as_each_is_interpolated_alone(seed
 @given(st.integers(0, 1000), st.sampled_from(["l5", "rigid"]))
 def test_vectors_ignore_place_and_scale_and_convert_back(seed, registration):
     before, after = backs(seed)
-    vectors = to_vectors(after, before, registration)
-    np.testing.assert_allclose(to_vectors(3 * after + 50, 3 * before - 7, registration), vectors)
+    outcome = CurveOutcome(registration=registration)
+    vectors = outcome.encode(after, before)
+    np.testing.assert_allclose(outcome.encode(3 * after + 50, 3 * before - 7), vectors)
     at_before_l5 = after - after[:, :1] + before[:, :1]
-    np.testing.assert_allclose(to_curves(vectors, before, registration), at_before_l5, atol=1e-9)
+    np.testing.assert_allclose(outcome.decode(vectors, before), at_before_l5, atol=1e-9)
 
 
 def test_rigid_stands_the_chord_upright_and_l5_keeps_the_lean():
     before, _ = backs(0)
-    rigid, anchored = (to_vectors(before, before, r).reshape(4, 30, 3) for r in ("rigid", "l5"))
+    rigid, anchored = (
+        CurveOutcome(30, r).encode(before, before).reshape(4, 30, 3) for r in ("rigid", "l5")
+    )
     np.testing.assert_allclose(rigid[:, -1] - rigid[:, 0], [(0, 0, 1)] * 4, atol=1e-12)
     chords = before[:, -1] - before[:, 0]
     np.testing.assert_allclose(anchored[:, -1], chords / np.linalg.norm(chords, axis=1)[:, None])

@@ -1,6 +1,7 @@
 """All that follows from the training cases and the shared settings alone."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,11 +10,12 @@ from ..evaluation.fingerprint import fingerprint
 from ..evaluation.novelty import Novelty
 from ..evaluation.settings import Settings
 from ..model.cohort import Cohort, Visit
+from ..outcomes.outcome import Outcome
 from .surface_records import visit_key
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
+class TrainingSet:
     """Slow to work out for a large cohort, so a study hands it on through edits that it serves."""
 
     cohort: Cohort
@@ -27,6 +29,11 @@ class Basis:
         return fingerprint(self.cohort.training, self.settings)
 
     @cached_property
+    def surface_fingerprint(self) -> str:
+        """Of the surfaces too."""
+        return hashlib.sha256(" ".join([self.fingerprint, *self._scanned]).encode()).hexdigest()
+
+    @cached_property
     def dataset(self) -> Dataset:
         return Dataset.of(self.cohort, self.settings)
 
@@ -36,16 +43,15 @@ class Basis:
 
     @cached_property
     def is_scanned(self) -> bool:
-        cases = self.cohort.training
-        return any(case.before.surface or (case.after and case.after.surface) for case in cases)
+        return any(visit.surface for visit in self._visits())
+
+    def visits_showing(self, outcome: Outcome) -> dict[str, Visit]:
+        """The training visits on which `outcome` can be observed, by `visit_key`."""
+        return self._scanned if outcome.needs_surface else {visit_key(v): v for v in self._visits()}
 
     @cached_property
-    def scanned_visits(self) -> dict[str, Visit]:
-        """Training visits that have a surface, by `visit_key`."""
-        visits = (visit for case in self.cohort.training for visit in (case.before, case.after))
-        return {visit_key(visit): visit for visit in visits if visit and visit.surface}
+    def _scanned(self) -> dict[str, Visit]:
+        return {visit_key(visit): visit for visit in self._visits() if visit.surface}
 
-    @cached_property
-    def rotation_fingerprint(self) -> str:
-        names = " ".join([self.fingerprint, *self.scanned_visits])
-        return hashlib.sha256(names.encode()).hexdigest()
+    def _visits(self) -> Iterator[Visit]:
+        return (v for case in self.cohort.training for v in (case.before, case.after) if v)
