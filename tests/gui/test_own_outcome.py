@@ -60,8 +60,8 @@ def file(tmp_path):
 def test_in_the_window(file, new_window, user, qtbot):
     window = new_window()
     window.state.open(STUDY.with_case(NEW))
-    window.trainer.start()
-    qtbot.waitUntil(lambda: not window.trainer.running, timeout=120_000)
+    window.shell.trainer.start()
+    qtbot.waitUntil(lambda: not window.shell.trainer.running, timeout=120_000)
     window.state.select(NEW.id)
     user.wait()
     cells = window.workspace().results.measures.cells[-1]
