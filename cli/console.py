@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import rich.progress
 from rich.console import Console
 
-from backvalley.core.model.progress import Progress
+from backvalley.core.runtime.progress import Progress
 
 # Users' IDs and paths must not be read as markup, nor be broken across lines.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from backvalley.core.model.errors import BackvalleyError, InputError
-from backvalley.core.model.files import refuse_collisions
+from backvalley.core.runtime.files import refuse_collisions
 
 from .console import out as console
 from .console import progress_bar

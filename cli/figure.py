@@ -76,7 +76,7 @@ def run(
     from backvalley.core.figures.outputs import outputs_of, paths_in
     from backvalley.core.figures.publishing import export_figures, write_text
     from backvalley.core.figures.typed import typed_panels
-    from backvalley.core.model.files import refuse_collisions
+    from backvalley.core.runtime.files import refuse_collisions
     from backvalley.core.study.forecaster import Forecaster
     from backvalley.core.study.saved_figures import SavedFigure
 

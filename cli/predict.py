@@ -33,7 +33,7 @@ def run(
     from backvalley.core.io.visits import read_visit
     from backvalley.core.model.cohort import Case
     from backvalley.core.model.errors import InputError
-    from backvalley.core.model.files import refuse_collisions
+    from backvalley.core.runtime.files import refuse_collisions
     from backvalley.core.study.forecaster import Forecaster
     from backvalley.core.study.running import train
 

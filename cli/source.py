@@ -6,7 +6,7 @@ from pathlib import Path
 
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.files import refuse_collisions
+from backvalley.core.runtime.files import refuse_collisions
 from backvalley.core.study.opening import DEMO, is_study_file, open_with_files
 from backvalley.core.study.study import Study
 

@@ -23,7 +23,7 @@ def run(
     from backvalley.core.evaluation.scores import scores
     from backvalley.core.evaluation.tables import readable_scores
     from backvalley.core.model.errors import InputError
-    from backvalley.core.model.files import refuse_collisions
+    from backvalley.core.runtime.files import refuse_collisions
     from backvalley.core.study.file.loading import load_study
     from backvalley.core.study.file.saving import is_reproducible, save_study, work_lost
     from backvalley.core.study.opening import is_study_file

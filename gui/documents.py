@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.model.cohort import Cohort
-from backvalley.core.model.files import remove_abandoned_parts
-from backvalley.core.model.progress import Progress
+from backvalley.core.runtime.files import remove_abandoned_parts
+from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.file.loading import load_study
 from backvalley.core.study.file.records import SUFFIX
 from backvalley.core.study.file.saving import save_study

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from backvalley.core.figures.journals import journal_named
 from backvalley.core.figures.outputs import file_name, outputs_of, paths_in
 from backvalley.core.model.errors import BackvalleyError
-from backvalley.core.model.progress import Progress
 from backvalley.core.model.table import Table
+from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.saved_figures import Panel, SavedFigure
 
 from . import dialogs

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
 
 from backvalley.core.model.errors import Cancelled
-from backvalley.core.model.progress import Progress
+from backvalley.core.runtime.progress import Progress
 
 from . import background
 from .errors import show_error

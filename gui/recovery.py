@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from backvalley.core.model.files import remove_abandoned_parts
+from backvalley.core.runtime.files import remove_abandoned_parts
 from backvalley.core.study.file.records import SUFFIX
 from backvalley.core.study.file.saving import save_study
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from backvalley.core.model.files import refuse_collisions
+from backvalley.core.runtime.files import refuse_collisions
 from backvalley.core.study.relinking import surface_files
 
 from .documents import Documents

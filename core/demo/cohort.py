@@ -2,8 +2,7 @@
 
 from ..model.cohort import Case, Cohort, Visit
 from ..model.curve import Curve
-from ..model.errors import InputError
-from ..model.limits import MAX_CASES
+from ..model.errors import MAX_CASES, InputError
 from .patients import Stage, draw_patients
 from .trunk import DemoSurface
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ..model.arrays import Bools, Floats, Ints
-from ..model.levels import LEVELS, position_of
+from ..model.curve import LEVELS, position_of
 
 Stage = Literal["before", "after"]
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from ..geometry.profiles import HeightLookup, blurred, continued, smoothstep
 from ..model.arrays import Floats
-from ..model.errors import InputError
-from ..model.limits import MAX_TRIANGLES
+from ..model.errors import MAX_TRIANGLES, InputError
 from ..model.surface import Surface
 from . import anatomy
 from .patients import HEIGHTS, Backs, Patients, Stage, draw_patients

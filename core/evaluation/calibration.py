@@ -11,7 +11,7 @@ from ..learn.method import Method
 from ..model.arrays import Bools, Floats, Ints
 from ..model.errors import FitError, InputError
 from ..model.prediction import Accuracy, Estimate
-from ..model.progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .dataset import Dataset
 from .evaluation import folds_for, rms
 from .fitting import fit_predict

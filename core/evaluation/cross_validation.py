@@ -9,7 +9,7 @@ import numpy as np
 
 from ..learn.method import Method
 from ..model.arrays import Floats, Ints
-from ..model.progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .dataset import Dataset
 from .fitting import Model, fit_in_worker
 from .folds import others

@@ -10,9 +10,8 @@ import numpy as np
 
 from ..model.arrays import Floats, Ints
 from ..model.cohort import Attribute, Case, Cohort, Visit
-from ..model.curve import Curve
+from ..model.curve import Curve, resample
 from ..model.errors import InputError
-from ..model.resampling import resample
 from ..outcomes.curve import CurveOutcome, spans
 from ..outcomes.outcome import Outcome
 from .repeats import Outlines, are_repeats, group_rows, outlines_of, recordings_of

@@ -10,9 +10,9 @@ import numpy as np
 from ..learn.registry import DEFAULT_METHODS
 from ..model.arrays import Floats, Ints
 from ..model.cohort import Cohort
+from ..model.curve import LEVEL_POSITIONS
 from ..model.errors import InputError
-from ..model.levels import LEVEL_POSITIONS
-from ..model.progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .cross_validation import HeldOut, cross_validate
 from .dataset import Dataset
 from .features import missing_value_notes

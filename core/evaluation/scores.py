@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from ..model.arrays import Floats
-from ..model.levels import LEVELS, MID_LUMBAR
+from ..model.curve import LEVELS, MID_LUMBAR
 from .dataset import require_kind
 from .evaluation import Evaluation
 from .methods import MethodEntry

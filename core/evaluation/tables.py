@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..model.levels import LEVELS, level_at
+from ..model.curve import LEVELS, level_at
 from ..model.table import Cell, Table
 from .evaluation import Evaluation
 from .scores import Comparison, Score, comparisons, scores

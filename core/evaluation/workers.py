@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import TypeVar
 
 from ..model.errors import BackvalleyError
-from ..model.processes import ProcessPool
-from ..model.progress import Progress, silent
+from ..runtime.pool import ProcessPool
+from ..runtime.progress import Progress, silent
 
 Result = TypeVar("Result")
 

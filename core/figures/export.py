@@ -14,7 +14,7 @@ from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 from PIL import Image
 
-from ..model.files import replacing
+from ..runtime.files import replacing
 from ..study.saved_figures import Format, Width
 from .flattening import flatten
 from .fonts import can_draw, can_embed

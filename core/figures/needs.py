@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from ..model.progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from ..study.forecaster import Forecaster
 from ..study.running import train
 from ..study.saved_figures import Panel

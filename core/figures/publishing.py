@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ..io.table_writer import write_table
 from ..model.errors import BackvalleyError
-from ..model.files import replacing
-from ..model.progress import Progress, silent
+from ..runtime.files import replacing
+from ..runtime.progress import Progress, silent
 from ..study.forecaster import Forecaster
 from ..study.saved_figures import SavedFigure
 from .compose import Composed, drawing_of

@@ -3,8 +3,7 @@
 import numpy as np
 
 from ..model.arrays import Floats
-from ..model.curve import Curve
-from ..model.levels import LEVEL_POSITIONS
+from ..model.curve import LEVEL_POSITIONS, Curve
 from ..model.surface import Surface
 from .profiles import HeightLookup, blurred, continued, smoothstep
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..model.arrays import Floats
-from ..model.levels import level_at, position_of
+from ..model.curve import level_at, position_of
 
 MISSING = "–"
 

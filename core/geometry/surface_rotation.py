@@ -3,8 +3,7 @@
 import numpy as np
 
 from ..model.arrays import Floats, Ints
-from ..model.curve import Curve
-from ..model.levels import LEVEL_POSITIONS, LEVELS
+from ..model.curve import LEVEL_POSITIONS, LEVELS, Curve
 from ..model.surface import Surface
 
 # The ruler spans the midline, as a scoliometer's notch does, and stops short of the arms.

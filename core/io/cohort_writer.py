@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..model.cohort import Cohort, Visit
 from ..model.errors import InputError
-from ..model.files import refuse_collisions
-from ..model.progress import Progress, silent
+from ..runtime.files import refuse_collisions
+from ..runtime.progress import Progress, silent
 from .cohorts.attributes import SYNTHETIC_COLUMN
 from .curve_writer import is_written_here, write_curve
 from .declarations import UNCONFIRMED_NOTE

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..model.arrays import Floats
 from ..model.errors import InputError
-from ..model.files import replacing
 from ..model.frame import MM_PER_UNIT, Frame
+from ..runtime.files import replacing
 from .declarations import comment_lines, yaw_note
 
 WRITTEN_SUFFIXES = (".csv", ".json", ".fcsv")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..model.errors import InputError
-from ..model.progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .cohorts.assembling import assemble
 from .cohorts.folder import data_files, list_files
 from .cohorts.listing import Listing, TooManyCases

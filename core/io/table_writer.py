@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..model.files import replacing
+from ..runtime.files import replacing
 from .declarations import comment_lines
 from .tables.cells import guarded, number
 

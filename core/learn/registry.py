@@ -11,8 +11,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ..model.errors import InputError
-from ..model.limits import MAX_CASES
+from ..model.errors import MAX_CASES, InputError
 from .method import Average, Kernel, Method, MethodSettings, Vote, allowed_values, split_text
 
 METHODS: dict[str, Method] = {}

@@ -1,4 +1,4 @@
-"""A line down the back."""
+"""A line down the back, its approximate vertebral levels, and even spacing along it."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -7,7 +7,18 @@ import numpy as np
 
 from .arrays import Floats, frozen_floats
 from .errors import InputError
-from .resampling import resample
+
+LEVELS = (*(f"L{n}" for n in range(5, 0, -1)), *(f"T{n}" for n in range(12, 0, -1)), "C7")
+
+# Where each of LEVELS lies, as a share of the arc from L5.
+LEVEL_POSITIONS = frozen_floats(
+    np.array(
+        [0, 56, 111, 167, 222, 284, 345, 407, 462, 517, 572, 638, 704, 770, 827, 885, 942, 1000]
+    )
+    / 1000
+)
+
+MID_LUMBAR = "L3"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,3 +66,29 @@ class Curve:
     def resampled(self, count: int) -> Floats:
         """`count` points evenly spaced along the arc."""
         return np.asarray(resample(self.points[None], count)[0])
+
+
+def position_of(level: str) -> float:
+    return float(LEVEL_POSITIONS[LEVELS.index(level)])
+
+
+def level_at(position: float) -> str:
+    """The level nearest to a share of the arc from L5."""
+    return LEVELS[int(np.abs(LEVEL_POSITIONS - position).argmin())]
+
+
+def resample(lines: Floats, count: int) -> Floats:
+    """From (lines, any, 3) to (lines, count, 3), evenly spaced along each arc."""
+    rows = np.arange(len(lines))[:, None]
+    steps = np.diff(lines, axis=1)
+    lengths = np.linalg.norm(steps, axis=2)
+    ends = lengths.cumsum(axis=1)
+    wanted = np.linspace(0.0, 1.0, count) * ends[:, -1:]
+    # Each inner corner moves the points past it on by one segment.
+    first_past = np.ceil(ends[:, :-1] / ends[:, -1:] * (count - 1)).astype(np.intp)
+    passed = np.bincount((rows * count + first_past).ravel(), minlength=wanted.size)
+    at = rows, passed.reshape(wanted.shape).cumsum(axis=1)
+    left = np.divide(ends[at] - wanted, lengths[at], np.zeros_like(wanted), where=lengths[at] > 0)
+    points = lines[:, 1:][at] - left[..., None] * steps[at]
+    points[:, -1], points[:, 0] = lines[:, -1], lines[:, 0]
+    return np.asarray(points)

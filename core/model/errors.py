@@ -1,6 +1,10 @@
-"""Errors whose message is meant for the user."""
+"""Errors whose message is meant for the user, and the sizes past which input is refused."""
 
 from pathlib import Path
+
+MAX_CASES = 20_000
+MAX_TRIANGLES = 20_000_000
+MAX_STUDY_BYTES = 4 * 1024**3
 
 
 class BackvalleyError(Exception):

@@ -8,7 +8,7 @@ from ..geometry.measures import Measure
 from ..geometry.surface_rotation import rib_hump, surface_rotation
 from ..model.arrays import Floats
 from ..model.cohort import Visit
-from ..model.levels import LEVEL_POSITIONS
+from ..model.curve import LEVEL_POSITIONS
 from .outcome import Outcome
 
 

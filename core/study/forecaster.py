@@ -21,9 +21,9 @@ from ..model.cohort import Case, Visit
 from ..model.curve import Curve
 from ..model.errors import InputError
 from ..model.prediction import Estimate, Prediction
-from ..model.progress import Progress, silent
 from ..outcomes import OUTCOMES
 from ..outcomes.outcome import Outcome
+from ..runtime.progress import Progress, silent
 from .results import Result, result_key
 from .running import observe
 from .study import PAPER_METHOD, RECOMMENDED_METHOD, Study

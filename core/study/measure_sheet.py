@@ -9,11 +9,11 @@ from ..geometry.measures import MISSING, Measure
 from ..model.arrays import Floats
 from ..model.cohort import Case
 from ..model.prediction import Estimate, Prediction
-from ..model.progress import Progress, silent
 from ..model.table import Cell, Table
 from ..outcomes import OUTCOMES
 from ..outcomes.curve import CurveOutcome
 from ..outcomes.outcome import Outcome
+from ..runtime.progress import Progress, silent
 from .forecaster import Forecaster, error_mm
 
 AVERAGING_NOTE = (

@@ -5,8 +5,8 @@ from dataclasses import replace
 from ..evaluation.cross_validation import NEIGHBOURS_KEPT
 from ..model.cohort import Cohort
 from ..model.errors import InputError
-from ..model.progress import Progress, silent
 from ..model.table import Cell, Table
+from ..runtime.progress import Progress, silent
 from .forecaster import Forecaster
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..demo.cohort import demo_cohort
 from ..io.options import ImportOptions
 from ..model.errors import InputError
-from ..model.progress import Progress, silent
+from ..runtime.progress import Progress, silent
 from .file.loading import load_study
 from .file.records import SUFFIX
 from .relinking import surface_files

@@ -8,8 +8,8 @@ from pathlib import Path
 from ..io.meshes.source import SurfaceFile, file_checksum
 from ..model.cohort import Cohort, Visit
 from ..model.errors import BackvalleyError
-from ..model.progress import Progress, silent
 from ..outcomes import OUTCOMES
+from ..runtime.progress import Progress, silent
 from .results import result_key
 from .study import Study
 

@@ -17,8 +17,8 @@ from ..evaluation.workers import run_tasks
 from ..model.arrays import Floats
 from ..model.cohort import Visit
 from ..model.errors import BackvalleyError
-from ..model.progress import Progress, silent
 from ..outcomes.outcome import Outcome
+from ..runtime.progress import Progress, silent
 from .results import Result
 from .study import Study
 from .surface_records import visit_key

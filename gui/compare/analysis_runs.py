@@ -10,7 +10,7 @@ from backvalley.core.evaluation.analyses.outside import outside_test
 from backvalley.core.evaluation.analyses.sweep import Sweep, sweep
 from backvalley.core.evaluation.methods import MethodEntry
 from backvalley.core.model.cohort import Cohort
-from backvalley.core.model.progress import Progress
+from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.results import AnyAnalysis
 from backvalley.core.study.study import Study
 

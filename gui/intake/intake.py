@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.progress import Progress
+from backvalley.core.runtime.progress import Progress
 
 from .. import dialogs
 from .keeper import PredictionKeeper

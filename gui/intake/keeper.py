@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from backvalley.core.model.cohort import Case
 from backvalley.core.model.prediction import Prediction
-from backvalley.core.model.progress import Progress
+from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.admission import (
     awaiting_prediction,
     with_predictions,

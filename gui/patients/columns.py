@@ -12,7 +12,7 @@ from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.geometry.measures import MISSING, Measure
 from backvalley.core.model.arrays import Bools, Floats, Ints
 from backvalley.core.model.cohort import Attribute, Case, Cohort, Visit
-from backvalley.core.model.levels import LEVEL_POSITIONS
+from backvalley.core.model.curve import LEVEL_POSITIONS
 from backvalley.core.model.privacy import Gate
 from backvalley.core.outcomes import OUTCOMES
 from backvalley.core.outcomes.curve import CurveOutcome

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from backvalley.core.figures.look import Look
-from backvalley.core.model.levels import LEVEL_POSITIONS, LEVELS, level_at, position_of
+from backvalley.core.model.curve import LEVEL_POSITIONS, LEVELS, level_at, position_of
 from backvalley.core.study.saved_figures import Panel
 
 from ..widgets.plot_view import PlotView, Spot

@@ -24,8 +24,8 @@ from backvalley.core.figures.methods_paragraph import methods_paragraph
 from backvalley.core.figures.plots.kinds import KINDS
 from backvalley.core.figures.plots.strokes import stroke
 from backvalley.core.figures.style import styled
+from backvalley.core.model.curve import level_at
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.levels import level_at
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.running import train
 from backvalley.core.study.study import Study

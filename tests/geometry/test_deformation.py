@@ -5,8 +5,7 @@ from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.geometry.deformation import deform
 from backvalley.core.geometry.surface_distance import back_distance, signed_distance
 from backvalley.core.geometry.surface_rotation import surface_rotation
-from backvalley.core.model.curve import Curve
-from backvalley.core.model.levels import LEVEL_POSITIONS
+from backvalley.core.model.curve import LEVEL_POSITIONS, Curve
 from backvalley.core.model.surface import Surface
 
 CASES = demo_cohort(8, seed=11).cases

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from backvalley.core.geometry.surface_rotation import rib_hump, surface_rotation
-from backvalley.core.model.curve import Curve
+from backvalley.core.model.curve import LEVEL_POSITIONS, Curve
 from backvalley.core.model.frame import Frame
-from backvalley.core.model.levels import LEVEL_POSITIONS
 from backvalley.core.model.surface import Surface
 
 MIDLINE = Curve([[0, 0, 0], [0, 0, 400]])

@@ -13,8 +13,8 @@ from ...model.arrays import Ints
 from ...model.cohort import Case, Cohort
 from ...model.errors import InputError
 from ...model.privacy import refuse_identifying
-from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
+from ...runtime.progress import Progress, silent
 from ..dataset import Backs, require_attributes, require_kind
 from ..features import features
 from ..fingerprint import fingerprint

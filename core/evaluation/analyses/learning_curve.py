@@ -10,8 +10,8 @@ from ...learn.method import Method
 from ...model.arrays import Floats, Ints
 from ...model.cohort import Cohort
 from ...model.errors import InputError
-from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
+from ...runtime.progress import Progress, silent
 from ..dataset import Dataset
 from ..evaluation import folds_for
 from ..fitting import fit_predict

@@ -5,8 +5,8 @@ from typing import Literal
 
 from ...model.cohort import Cohort
 from ...model.errors import InputError
-from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
+from ...runtime.progress import Progress, silent
 from ..dataset import Dataset, require_kind
 from ..evaluation import Evaluation, pointwise_errors
 from ..fitting import fit_predict

@@ -11,8 +11,8 @@ from ...learn.registry import parse_method
 from ...model.arrays import Floats, Ints
 from ...model.cohort import Cohort
 from ...model.errors import InputError
-from ...model.progress import Progress, silent
 from ...model.table import Cell, Table
+from ...runtime.progress import Progress, silent
 from ..dataset import Dataset
 from ..evaluation import folds_for, pointwise_errors, rms
 from ..fitting import fit_predict

@@ -6,8 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ...model.arrays import Floats
-from ...model.curve import Curve
-from ...model.levels import position_of
+from ...model.curve import Curve, position_of
 from ...model.table import Cell, Table
 from ..kind import Context, Drawn, Options, refers_to
 from ..look import PREDICTED, Look

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import ceil
 from typing import TYPE_CHECKING
 
-from ...model.levels import LEVELS
+from ...model.curve import LEVELS
 from ..look import Look
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from ...evaluation.evaluation import DIRECTIONS
-from ...model.levels import level_at
+from ...model.curve import level_at
 from ...model.table import Cell, Table
 from ..kind import Context, Drawn
 from .choices import listed

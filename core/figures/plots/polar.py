@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...evaluation.evaluation import Evaluation
-from ...model.levels import position_of
+from ...model.curve import position_of
 from ..kind import Context, Drawn
 from ..look import Look
 from .fitting_in import add_legend, levels_that_fit

@@ -12,8 +12,8 @@ from ...evaluation.methods import MethodEntry
 from ...evaluation.scores import Comparison, between, comparisons
 from ...evaluation.statistics import SIGNIFICANCE, format_p
 from ...model.arrays import Floats
+from ...model.curve import LEVEL_POSITIONS, LEVELS, level_at
 from ...model.errors import InputError
-from ...model.levels import LEVEL_POSITIONS, LEVELS, level_at
 from ...model.table import Cell, Table
 from ..kind import Options, refers_to
 from ..look import Look

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...evaluation.evaluation import DIRECTIONS
 from ...model.arrays import Ints
-from ...model.levels import position_of
+from ...model.curve import position_of
 from ..look import Look
 from .fitting_in import levels_that_fit, shortened, text_width
 

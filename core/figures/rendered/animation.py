@@ -8,8 +8,8 @@ from matplotlib.figure import FigureBase
 from PIL import Image
 
 from ...model.errors import InputError
-from ...model.files import replacing
-from ...model.progress import Progress, silent
+from ...runtime.files import replacing
+from ...runtime.progress import Progress, silent
 from ...study.forecaster import Forecaster
 from ..export import Drawing, picture
 from ..journals import JOURNALS, Page

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model.errors import BackvalleyError
-from ...model.processes import ProcessPool
+from ...runtime.pool import ProcessPool
 from ..look import Look
 from ..scenes.camera import Camera
 from ..scenes.scene import Scene

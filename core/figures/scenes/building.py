@@ -7,8 +7,7 @@ from typing import cast
 import numpy as np
 
 from ...model.cohort import Cohort
-from ...model.curve import Curve
-from ...model.levels import LEVEL_POSITIONS
+from ...model.curve import LEVEL_POSITIONS, Curve
 from ..look import PREDICTED
 from .options import SceneOptions
 from .scene import Arrows, ColourBar, Framing, Line, Scene, Skin, Tube, level_labels

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.levels import position_of
+from ...model.curve import position_of
 from ..look import LIGHT, Look
 from . import keys
 from .camera import Camera, Projection, panes

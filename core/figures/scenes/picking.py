@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.levels import LEVEL_POSITIONS, LEVELS
+from ...model.curve import LEVEL_POSITIONS, LEVELS
 from .camera import Projection
 from .scene import Scene
 

@@ -10,8 +10,7 @@ from typing import Literal
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.curve import Curve
-from ...model.levels import LEVEL_POSITIONS, LEVELS
+from ...model.curve import LEVEL_POSITIONS, LEVELS, Curve
 from .meshes import Mesh
 from .shapes import rgb
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...model.cohort import Case, Cohort, LeftOut, Visit
 from ...model.errors import InputError
-from ...model.progress import Progress
+from ...runtime.progress import Progress
 from ..curves.placing import Placing, place
 from ..curves.reading import read_raw_curve
 from ..inspection import Inspection, Pairing

@@ -7,8 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...model.errors import InputError
-from ...model.limits import MAX_CASES
+from ...model.errors import MAX_CASES, InputError
 from ..curves.reading import CURVE_SUFFIXES
 from ..inspection import VisitFiles
 from ..options import ImportOptions

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...model.cohort import Attribute
-from ...model.errors import InputError
-from ...model.limits import MAX_CASES
+from ...model.errors import MAX_CASES, InputError
 from ..curves.raw import RawCurve
 from ..declarations import Declared
 from ..inspection import VisitFiles

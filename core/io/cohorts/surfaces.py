@@ -11,7 +11,7 @@ import numpy as np
 from ...model.cohort import Visit
 from ...model.errors import InputError
 from ...model.frame import Frame, axes_matrix, axes_name
-from ...model.progress import Progress
+from ...runtime.progress import Progress
 from ..curves.anatomy import axes_advice
 from ..options import ImportOptions
 from ..problems import Problem

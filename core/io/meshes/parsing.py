@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model.arrays import Floats, Ints
-from ...model.errors import InputError
-from ...model.limits import MAX_TRIANGLES
+from ...model.errors import MAX_TRIANGLES, InputError
 
 EXPORT_AGAIN = "Copy or export it again."
 _BLOCK_BYTES = 128 * 1024

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...model.errors import InputError
-from ...model.processes import ProcessPool
+from ...runtime.pool import ProcessPool
 from .parsing import RawMesh, damaged, refuse_too_many, strip_triangles, triangles
 
 # Kept between files, as starting it costs more than reading one.

@@ -7,8 +7,8 @@ from typing import BinaryIO
 import numpy as np
 
 from ...model.errors import InputError
-from ...model.files import replacing
 from ...model.surface import Surface
+from ...runtime.files import replacing
 from .stl import STL_FACET, STL_HEADER_BYTES
 
 # 3D Slicer reads the first of these.

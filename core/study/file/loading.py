@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from ...model.cohort import Case, Cohort, Visit
 from ...model.curve import Curve
-from ...model.errors import InputError
-from ...model.limits import MAX_STUDY_BYTES
+from ...model.errors import MAX_STUDY_BYTES, InputError
 from ..study import Study
 from . import records
 

@@ -16,9 +16,8 @@ from pydantic import BaseModel
 
 from ...evaluation.dataset import require_kind
 from ...model.cohort import Cohort, Visit
-from ...model.errors import BackvalleyError
-from ...model.files import replacing
-from ...model.limits import MAX_STUDY_BYTES
+from ...model.errors import MAX_STUDY_BYTES, BackvalleyError
+from ...runtime.files import replacing
 from ..study import Study
 from ..surface_records import record_of, visit_key
 from . import records

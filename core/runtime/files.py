@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from .errors import BackvalleyError, InputError
+from ..model.errors import BackvalleyError, InputError
 
 # A part file's name says which computer and process are writing it. Version 0.1's did not.
 _PART = re.compile(
