@@ -9,9 +9,9 @@ import numpy as np
 import pyvista
 
 from backvalley.core.demo.cohort import demo_cohort
+from backvalley.core.importing.scans import pair_with_scan, read_scan
 from backvalley.core.io.meshes.reading import read_mesh
 from backvalley.core.io.meshes.writing import write_mesh
-from backvalley.core.io.scans import pair_with_scan, read_scan
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import ROTATIONS, Frame
 

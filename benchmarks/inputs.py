@@ -7,9 +7,9 @@ import numpy as np
 
 from backvalley import Cohort, Curve, Study, Visit, demo_cohort
 from backvalley.core.demo.trunk import DemoSurface
-from backvalley.core.io.curve_writer import write_curve
+from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.io.meshes.writing import write_mesh
-from backvalley.core.io.table_writer import write_table
+from backvalley.core.io.tables.writing import write_table
 from backvalley.core.model.surface import Surface
 
 SEED = 2718

@@ -32,9 +32,9 @@ def run(
     replace: Replace = False,
 ) -> None:
     """Find the back-valley curve on scans, and write it in each scan's own frame."""
-    from backvalley.core.io.curve_writer import write_curve
+    from backvalley.core.importing.scans import read_scan
+    from backvalley.core.io.curves.writing import write_curve
     from backvalley.core.io.declarations import UNCONFIRMED_NOTE
-    from backvalley.core.io.scans import read_scan
 
     files = [file for path in scans for file in _scan_files(path)]
     if len(files) > 1 and (c7 or l5):
@@ -81,7 +81,7 @@ def _scan_files(path: Path) -> list[Path]:
 
 
 def _outputs(files: list[Path], out: Path) -> list[Path]:
-    from backvalley.core.io.curve_writer import WRITTEN_SUFFIXES
+    from backvalley.core.io.curves.writing import WRITTEN_SUFFIXES
 
     names_file = out.suffix.lower() in WRITTEN_SUFFIXES if len(files) > 1 else bool(out.suffix)
     if out.is_dir() or not (names_file or out.exists()):
@@ -92,7 +92,7 @@ def _outputs(files: list[Path], out: Path) -> list[Path]:
 
 
 def _refuse_to_lose_work(outputs: list[Path], ends_given: bool) -> None:
-    from backvalley.core.io.curve_writer import refuse_edited
+    from backvalley.core.io.curves.writing import refuse_edited
     from backvalley.core.io.declarations import declared_in
 
     refuse_edited(outputs)

@@ -56,7 +56,7 @@ class Findings:
         self.add(name, analysis.title, analysis.table(), dumped)
 
     def write(self, folder: Path) -> None:
-        from backvalley.core.io.table_writer import write_table
+        from backvalley.core.io.tables.writing import write_table
 
         tables = {name: table.labelled(self.synthetic) for name, table in self.tables.items()}
         if self.evaluation:

@@ -25,25 +25,29 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Show what a file or cohort holds, what was assumed, and every problem."""
-    from backvalley.core.io import summary as summaries
-    from backvalley.core.io.sources import inspect_source, is_cohort
+    from backvalley.core.importing.sources import inspect_source, is_cohort
+    from backvalley.core.importing.summary import (
+        summarise_cohort,
+        summarise_file,
+        summarise_inspection,
+    )
 
     options = reading.import_options()
     path = Path(source)
     if source == "demo" or path.suffix.lower() == ".backvalley":
         from backvalley.core.study.opening import open_source
 
-        summary = summaries.summarise_cohort(open_source(source, options).cohort)
+        summary = summarise_cohort(open_source(source, options).cohort)
         kind = "demo" if source == "demo" else "study"
         _show({"file": source, "kind": kind, **summary, "problems": []}, as_json)
     elif is_cohort(path):
         with progress_bar() as progress:
             inspection = inspect_source(path, options, progress)
         if inspection.kind:
-            _show(summaries.summarise_inspection(inspection), as_json)
+            _show(summarise_inspection(inspection), as_json)
         inspection.require_cohort()
     else:
-        summary = summaries.summarise_file(path, options)
+        summary = summarise_file(path, options)
         _show(summary, as_json)
         for problem in summary["problems"]:
             raise InputError(problem["cause"], problem["cure"], path)

@@ -20,7 +20,7 @@ def run(
     folds: options.Folds = None,
 ) -> None:
     """List each case's nearest past patients, under a metric that has not seen that case."""
-    from backvalley.core.io.table_writer import write_table
+    from backvalley.core.io.tables.writing import write_table
     from backvalley.core.study.forecaster import Forecaster
     from backvalley.core.study.neighbour_table import neighbour_table
     from backvalley.core.study.running import train

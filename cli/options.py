@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from backvalley.core.io.options import ImportOptions
+    from backvalley.core.importing.options import ImportOptions
 
 Source = Annotated[
     str,
@@ -58,7 +58,7 @@ class Reading:
     ] = None
 
     def import_options(self) -> "ImportOptions":
-        from backvalley.core.io.options import ImportOptions, parse_stages
+        from backvalley.core.importing.options import ImportOptions, parse_stages
 
         kept, left_out = tuple(self.keep_column or ()), tuple(self.leave_out or ())
         return ImportOptions(self.units, self.axes, parse_stages(self.stages), kept, left_out)

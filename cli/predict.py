@@ -29,8 +29,8 @@ def run(
     replace: options.Replace = False,
 ) -> None:
     """Predict each FILE's curve, with its tube and measures. --units and --axes describe FILEs."""
-    from backvalley.core.io.curve_writer import refuse_edited
-    from backvalley.core.io.visits import read_visit
+    from backvalley.core.importing.visits import read_visit
+    from backvalley.core.io.curves.writing import refuse_edited
     from backvalley.core.model.cohort import Case
     from backvalley.core.model.errors import InputError
     from backvalley.core.runtime.files import refuse_collisions

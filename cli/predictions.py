@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from backvalley.core.io.curve_writer import write_curve
+from backvalley.core.importing.visits import Reading
+from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.io.declarations import UNCONFIRMED_NOTE
 from backvalley.core.io.tables.cells import number
-from backvalley.core.io.visits import Reading
 from backvalley.core.model.cohort import Attribute, Case
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import Frame

@@ -85,7 +85,7 @@ def save_table(shell: Shell, name: str, table: Table) -> None:
     table = table.labelled(shell.state.study.cohort.synthetic and not marked)
 
     def write(path: Path, _: Progress) -> None:
-        from backvalley.core.io.table_writer import write_table
+        from backvalley.core.io.tables.writing import write_table
 
         write_table(path, table.header, table.rows)
 

@@ -2,6 +2,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -47,3 +48,57 @@ def cli(capsys):
 def trained_study():
     """30 synthetic patients with surfaces, and the default methods trained on five folds."""
     return train(Study(demo_cohort(cases=30)).with_settings(folds=5))
+
+
+@pytest.fixture(scope="session")
+def backs():
+    """Twelve patients' (before, after) points: LPS mm, L5 first, away from the origin."""
+    return [
+        tuple((v.curve.resampled(15) + np.array([12, -1020, 900])).round(2) for v in visits)
+        for visits in ((case.before, case.after) for case in demo_cohort(12, 0, False).cases)
+    ]
+
+
+@pytest.fixture(scope="session")
+def back(backs):
+    return backs[0][0]
+
+
+@pytest.fixture(scope="session")
+def lines():
+    """Points as lines of text, each through a format string."""
+
+    def text(points, form="{},{},{}"):
+        return "".join(form.format(*point, n=n) + "\n" for n, point in enumerate(points.tolist()))
+
+    return text
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(name, text, encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def save_curve(save, lines):
+    return lambda name, points: save(name, "x,y,z\n" + lines(points))
+
+
+@pytest.fixture
+def long_text(lines):
+    """A long table of (before, after) pairs, with the IDs 000, 001 and so on."""
+
+    def text(pairs, stages=("pre", "post")):
+        return "id,stage,x,y,z\n" + "".join(
+            lines(points, f"{number:03d},{stage},{{}},{{}},{{}}")
+            for number, pair in enumerate(pairs)
+            for stage, points in zip(stages, pair, strict=False)
+        )
+
+    return text

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..io.table_writer import write_table
+from ..io.tables.writing import write_table
 from ..model.errors import BackvalleyError
 from ..runtime.files import replacing
 from ..runtime.progress import Progress, silent

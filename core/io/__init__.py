@@ -1,1 +1,1 @@
-"""Users' files: reading them as they come, and writing results."""
+"""File formats: tables, curves and meshes, read and written as they stand."""

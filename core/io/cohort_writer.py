@@ -9,12 +9,11 @@ from ..model.cohort import Cohort, Visit
 from ..model.errors import InputError
 from ..runtime.files import refuse_collisions
 from ..runtime.progress import Progress, silent
-from .cohorts.attributes import SYNTHETIC_COLUMN
-from .curve_writer import is_written_here, write_curve
-from .declarations import UNCONFIRMED_NOTE
+from .curves.writing import is_written_here, write_curve
+from .declarations import SYNTHETIC_COLUMN, UNCONFIRMED_NOTE
 from .meshes.writing import write_mesh
-from .table_writer import Cell, write_table
 from .tables.table import read_table
+from .tables.writing import Cell, write_table
 from .text import MAX_TABLE_BYTES
 
 MANIFEST = "cohort.csv"

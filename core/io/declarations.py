@@ -14,6 +14,9 @@ _UNITS = re.compile(r"\b(?:coordinate[ _]?)?units?[^\w\n]+(?:in +(?=[a-z]))?([a-
 _YAW = re.compile(r"\byaw: (\d{1,3}(?:\.\d+)?) degrees to the (left|right)\b")
 _SYNTHETIC = re.compile(r"(?<!not )(?<!non-)\bsynthetic\b", re.I)
 
+# Where this column says yes, the cohort is labelled as synthetic.
+SYNTHETIC_COLUMN = "synthetic"
+
 
 @dataclass(frozen=True)
 class Declared:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import chardet
 
-from ..model.errors import InputError
-from .problems import blaming
+from ..model.errors import InputError, blaming
 
 MAX_TABLE_BYTES = 1024**3
 MAX_CURVE_BYTES = 16 * 1024**2

@@ -1,5 +1,7 @@
 """Errors whose message is meant for the user, and the sizes past which input is refused."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 MAX_CASES = 20_000
@@ -31,3 +33,12 @@ class FitError(BackvalleyError, RuntimeError):
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop the job that called it."""
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Name this file in any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, error.cure, path) from error

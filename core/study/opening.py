@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..demo.cohort import demo_cohort
-from ..io.options import ImportOptions
+from ..importing.options import ImportOptions
 from ..model.errors import InputError
 from ..runtime.progress import Progress, silent
 from .file.loading import load_study
@@ -31,7 +31,7 @@ def open_with_files(
 ) -> Opened:
     options = options or ImportOptions()
     if source != DEMO and not is_study_file(source):
-        from ..io.sources import inspect_source
+        from ..importing.sources import inspect_source
 
         inspection = inspect_source(Path(source), options, progress)
         return Opened(Study(inspection.require_cohort()), tuple(inspection.files))

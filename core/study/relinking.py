@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..io.meshes.source import SurfaceFile, file_checksum
+from ..io.meshes.reading import SurfaceFile, file_checksum
 from ..model.cohort import Cohort, Visit
 from ..model.errors import BackvalleyError
 from ..outcomes import OUTCOMES

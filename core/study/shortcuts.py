@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..io.options import ImportOptions
-from ..io.visits import read_visit
+from ..importing.options import ImportOptions
+from ..importing.visits import read_visit
 from ..model.cohort import Attribute, Case, Cohort
 from .opening import open_source
 

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from ..demo.trunk import DemoSurface
-from ..io.meshes.source import SurfaceFile
+from ..io.meshes.reading import SurfaceFile
 from ..model.cohort import Visit
 from ..model.errors import BackvalleyError
 from ..model.surface import SurfaceSource

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from backvalley.core.figures.look import AFTER, BEFORE
-from backvalley.core.study.arrivals import reopened
+from backvalley.core.importing.visit_import import reopened
 
 from ..shell import Shell
 from ..widgets.basics import label

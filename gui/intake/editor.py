@@ -9,9 +9,9 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPushButton
 
 from backvalley.core.figures.look import Look
+from backvalley.core.importing.curve_draft import Draft
 from backvalley.core.model.arrays import Floats
 from backvalley.core.model.errors import InputError
-from backvalley.core.study.drafts import Draft
 
 from ..viewport.viewport import Viewport
 from ..widgets.basics import Card, button, label, row

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from backvalley.core.importing.visit_import import is_mirrored
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import axes_meaning
-from backvalley.core.study.arrivals import is_mirrored
 
 from ..widgets.basics import label, narrow_box, tooltip
 from .parts import Answer, add_row, form_layout

@@ -6,8 +6,8 @@ from itertools import permutations
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from backvalley.core.io.inspection import Inspection
-from backvalley.core.io.options import ImportOptions
+from backvalley.core.importing.inspection import Inspection
+from backvalley.core.importing.options import ImportOptions
 from backvalley.core.io.words import listed, stage_key
 
 from ..widgets.basics import GAP, column, label, literal, narrow_box

@@ -11,11 +11,10 @@ from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.scenes.building import subject_scenes
 from backvalley.core.figures.scenes.options import SceneOptions
 from backvalley.core.figures.scenes.subject import Subject
-from backvalley.core.io.inspection import Inspection
-from backvalley.core.io.sources import inspect_source
+from backvalley.core.importing.inspection import Inspection, shortlisted
+from backvalley.core.importing.sources import inspect_source
 from backvalley.core.io.words import counted
 from backvalley.core.model.cohort import Cohort
-from backvalley.core.study.shortlist import shortlisted
 
 from ..background import Latest
 from ..jobs import Job

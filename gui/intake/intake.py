@@ -13,7 +13,7 @@ from .. import dialogs
 from .keeper import PredictionKeeper
 
 if TYPE_CHECKING:
-    from backvalley.core.study.dropped import Dropped
+    from backvalley.core.importing.sources import Dropped
 
     from ..shell import Shell
 
@@ -142,6 +142,6 @@ class Intake:
 
 
 def _one_visit(paths: Sequence[Path]) -> "Dropped | None":
-    from backvalley.core.study.dropped import one_visit
+    from backvalley.core.importing.sources import one_visit
 
     return one_visit(paths)

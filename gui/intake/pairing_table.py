@@ -6,8 +6,12 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from backvalley.core.io.inspection import Inspection, Pairing, VisitFiles
-from backvalley.core.study.shortlist import problems_by_patient
+from backvalley.core.importing.inspection import (
+    Inspection,
+    Pairing,
+    VisitFiles,
+    problems_by_patient,
+)
 
 from ..widgets.basics import tooltip
 

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QButtonGroup, QPushButton
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.look import AFTER, BEFORE
-from backvalley.core.io.options import ImportOptions
+from backvalley.core.importing.options import ImportOptions
+from backvalley.core.importing.sources import Dropped
+from backvalley.core.importing.visit_import import mirrored_axes, read_arrival
 from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.model.frame import axes_meaning
 from backvalley.core.study import admission
-from backvalley.core.study.arrivals import mirrored_axes, read_arrival
-from backvalley.core.study.dropped import Dropped
 
 from ..background import Latest
 from ..shell import Shell

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
-from backvalley.core.io.problems import Problem
+from backvalley.core.importing.problems import Problem
 
 from .wording import plain
 

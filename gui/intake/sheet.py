@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from backvalley.core.figures.scenes.meshes import Mesh
 from backvalley.core.figures.scenes.scene import Framing, Handle, Line, Scene, Skin, level_labels
+from backvalley.core.importing.curve_draft import Draft
+from backvalley.core.importing.visit_import import Arrival
 from backvalley.core.model.arrays import Floats
 from backvalley.core.model.cohort import Visit
 from backvalley.core.model.curve import Curve
-from backvalley.core.study.arrivals import Arrival
-from backvalley.core.study.drafts import Draft
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from backvalley.core.io.meshes.source import SurfaceFile
-from backvalley.core.io.options import ImportOptions
+from backvalley.core.importing.options import ImportOptions
+from backvalley.core.importing.visit_import import Arrival, read_scanned, turned
+from backvalley.core.io.meshes.reading import SurfaceFile
 from backvalley.core.model.arrays import Floats
 from backvalley.core.model.errors import BackvalleyError
-from backvalley.core.study.arrivals import Arrival, read_scanned, turned
 
 from ..background import Latest
 from ..errors import explanation, show_error

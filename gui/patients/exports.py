@@ -8,7 +8,7 @@ import numpy as np
 
 from backvalley.core.figures.scenes.subject import Stage, Subject
 from backvalley.core.geometry.surface_distance import signed_distance
-from backvalley.core.io.table_writer import write_table
+from backvalley.core.io.tables.writing import write_table
 from backvalley.core.model.table import Table
 from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.measure_sheet import measure_table

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from backvalley import Forecaster, demo_cohort
-from backvalley.core.io.curve_writer import write_curve
+from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.model.frame import Frame
 

@@ -10,7 +10,7 @@ from backvalley import Case, Curve, Dataset, InputError, Settings, Visit, evalua
 from backvalley.core.evaluation.cross_validation import violation_rates
 from backvalley.core.evaluation.evaluation import folds_for
 from backvalley.core.evaluation.fitting import Model
-from backvalley.core.io.meshes.source import SurfaceFile
+from backvalley.core.io.meshes.reading import SurfaceFile
 from backvalley.core.learn.registry import METHODS, parse_method
 
 

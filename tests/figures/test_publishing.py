@@ -15,7 +15,7 @@ from backvalley.core.figures.kinds import KINDS, options_of, references
 from backvalley.core.figures.methods_paragraph import methods_paragraph
 from backvalley.core.figures.outputs import paths_in
 from backvalley.core.figures.publishing import export_figure
-from backvalley.core.io.table_writer import write_table
+from backvalley.core.io.tables.writing import write_table
 from backvalley.core.model.cohort import LeftOut
 from backvalley.core.model.errors import InputError
 from backvalley.core.study.file.loading import load_study

@@ -11,15 +11,14 @@ from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.figures.scenes.building import subject_scenes
 from backvalley.core.figures.scenes.options import SceneOptions
 from backvalley.core.figures.scenes.subject import Subject
-from backvalley.core.io.curve_writer import write_curve
-from backvalley.core.io.options import ImportOptions
-from backvalley.core.io.sources import inspect_source
+from backvalley.core.importing.curve_draft import Draft
+from backvalley.core.importing.options import ImportOptions
+from backvalley.core.importing.sources import inspect_source, one_visit
+from backvalley.core.importing.visit_import import mirrored_axes, read_arrival, reopened, turned
+from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import ROTATIONS, Frame
 from backvalley.core.study import admission
-from backvalley.core.study.arrivals import mirrored_axes, read_arrival, reopened, turned
-from backvalley.core.study.drafts import Draft
-from backvalley.core.study.dropped import one_visit
 from backvalley.core.study.study import Study
 from backvalley.gui.intake.visit_dialog import _TURNS
 from backvalley.gui.intake.wording import plain

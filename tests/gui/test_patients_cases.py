@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
 from backvalley import train
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.figures.look import AFTER, PREDICTED
-from backvalley.core.io.meshes.source import SurfaceFile
+from backvalley.core.io.meshes.reading import SurfaceFile
 from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.model.curve import Curve
 from backvalley.core.study.admission import NOT_YET_ADDED

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from backvalley.core.io.curve_writer import write_curve
+from backvalley.core.importing.options import ImportOptions
+from backvalley.core.importing.visits import is_scan, read_visit
 from backvalley.core.io.curves.reading import read_curve_file
-from backvalley.core.io.options import ImportOptions
-from backvalley.core.io.visits import is_scan, read_visit
+from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import MM_PER_UNIT, Frame
 

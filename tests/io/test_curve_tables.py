@@ -5,9 +5,9 @@ import openpyxl
 import pytest
 from numpy.testing import assert_allclose
 
+from backvalley.core.importing.visits import read_visit
 from backvalley.core.io import text as text_module
 from backvalley.core.io.tables.cells import number
-from backvalley.core.io.visits import read_visit
 from backvalley.core.model.errors import InputError
 
 

@@ -11,8 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backvalley.core.io.meshes import parsing
-from backvalley.core.io.meshes.reading import read_mesh
-from backvalley.core.io.meshes.source import SurfaceFile
+from backvalley.core.io.meshes.reading import SurfaceFile, read_mesh
 from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.model.errors import BackvalleyError, InputError
 from backvalley.core.model.frame import Frame
@@ -262,7 +261,7 @@ def test_the_vtk_reader_does_not_outlive_a_killed_parent():
 
 def test_reading_imports_nothing_heavy():
     check = (
-        "import sys, backvalley.core.io.meshes.source;"
+        "import sys, backvalley.core.io.meshes.reading;"
         "assert not {'scipy', 'vtkmodules', 'loky'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backvalley.core.io.table_writer import write_table
 from backvalley.core.io.tables.table import read_table
+from backvalley.core.io.tables.writing import write_table
 from backvalley.core.io.text import MAX_TABLE_BYTES
 
 

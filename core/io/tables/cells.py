@@ -4,6 +4,9 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
 
 # A spreadsheet would run such text. An apostrophe before it keeps it text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -13,6 +16,9 @@ _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0b-\x1f\x7f\u200b\ufeff]")
 _ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _MISSING = {"", "-", "–", "—", "?", "na", "n/a", "n.a.", "nan", "null", *_ERRORS}
 _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
+
+# numpy's strings take a quarter of the memory of Python's.
+Column = NDArray[Any]
 
 
 def guarded(text: str) -> str:

@@ -4,15 +4,12 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...model.arrays import Floats
+from .cells import Column
 
-# numpy's strings take a quarter of the memory of Python's.
-Column = NDArray[Any]
 _TEXT = np.dtypes.StringDType()
 _ROWS_AT_ONCE = 500
 

@@ -12,12 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from ...model.arrays import Ints
-from ...model.errors import InputError
+from ...model.errors import InputError, blaming
 from ..declarations import Declared, declared_in
-from ..problems import blaming
 from ..text import read_text
-from .cells import cleaned, is_comment, number
-from .columns import Column, columns_of, split_rows
+from .cells import Column, cleaned, is_comment, number
+from .columns import columns_of, split_rows
 from .headers import coordinates_in, is_manifest_header
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")

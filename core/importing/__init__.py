@@ -1,0 +1,1 @@
+"""From files to visits and cohorts: pairing, frames, placing and checks."""

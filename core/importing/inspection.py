@@ -1,0 +1,103 @@
+"""What was found in a cohort's files: the pairing, the problems, and the cohort if there is one."""
+
+from collections import defaultdict
+from collections.abc import Set
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..io.words import counted, listed
+from ..model.cohort import Cohort, LeftOut
+from ..model.errors import InputError
+from .problems import Problem
+
+
+@dataclass(frozen=True)
+class VisitFiles:
+    """In a long table, `curve` is the table itself."""
+
+    curve: Path | None = None
+    surface: Path | None = None
+
+
+@dataclass(frozen=True)
+class Pairing:
+    id: str
+    before: VisitFiles | None
+    after: VisitFiles | None
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    source: Path
+    # "long table", "manifest", "folder" or "files"; empty if it could not be told.
+    kind: str = ""
+    # The usable patients, even while problems block the others.
+    cohort: Cohort | None = None
+    pairing: tuple[Pairing, ...] = ()
+    # Those that block come first.
+    problems: tuple[Problem, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    # All that were found, whether kept or not.
+    identifying_columns: tuple[str, ...] = ()
+    stages_found: tuple[str, ...] = ()
+    # Every file that was read or referred to.
+    files: tuple[Path, ...] = ()
+    # The likely answer to a problem of kind "units" or "axes" that names no patient.
+    suggested_units: str | None = None
+    suggested_axes: str | None = None
+
+    @property
+    def blocking(self) -> tuple[Problem, ...]:
+        return tuple(problem for problem in self.problems if problem.blocks)
+
+    @property
+    def blocked_ids(self) -> tuple[str, ...]:
+        """The patients to leave out in order to go on."""
+        return tuple(dict.fromkeys(p.case_id for p in self.blocking if p.case_id is not None))
+
+    def require_cohort(self) -> Cohort:
+        if not self.blocking:
+            if self.cohort is None:
+                raise InputError("No patient is left.", "Leave fewer out.", self.source)
+            if not self.problems:
+                return self.cohort
+            doubts = counted(len(self.problems), "thing")
+            note = f"The import found {doubts} to check: `backvalley inspect` lists all."
+            return replace(self.cohort, assumptions=(*self.cohort.assumptions, note))
+        first, *others = self.blocking
+        error = first.as_error(self.source)
+        cure = error.cure
+        if first.case_id is not None:
+            cure += f" Or go on without this patient: --leave-out {_quoted(first.case_id)}"
+        if others:
+            ids = [case_id for case_id in self.blocked_ids if case_id != first.case_id]
+            whose = f", with {listed(ids)}" if ids else ""
+            cure += (
+                f" ({counted(len(others), 'more problem')}{whose}: `backvalley inspect` lists all.)"
+            )
+        raise InputError(error.cause, cure, error.file)
+
+
+def _quoted(case_id: str) -> str:
+    return case_id if case_id.replace("_", "").replace("-", "").isalnum() else f'"{case_id}"'
+
+
+def problems_by_patient(inspection: Inspection) -> dict[str | None, list[Problem]]:
+    grouped = defaultdict(list)
+    for problem in inspection.problems:
+        grouped[problem.case_id].append(problem)
+    return dict(grouped)
+
+
+def shortlisted(inspection: Inspection, unwanted: Set[str]) -> Cohort | None:
+    """Blocked and unwanted patients are left out, each with its reason. None if none can go on."""
+    cohort, problems = inspection.cohort, problems_by_patient(inspection)
+    if cohort is None or any(problem.blocks for problem in problems.get(None, ())):
+        return None
+    left_out = [
+        LeftOut(row.id, " ".join(p.cause for p in problems.get(row.id, ())) or "Left out by hand.")
+        for row in inspection.pairing
+        if row.id in unwanted or row.id not in cohort
+    ]
+    cases = tuple(case for case in cohort.cases if case.id not in unwanted)
+    return replace(cohort, cases=cases, left_out=tuple(left_out)) if cases else None

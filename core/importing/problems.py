@@ -1,0 +1,47 @@
+"""What can be wrong with the files being read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ..model.errors import InputError
+
+Kind = Literal[
+    "unreadable",
+    "unpaired",
+    "duplicate",
+    "stages",
+    "units",
+    "axes",
+    "order",
+    "levels",
+    "swapped",
+    "surface",
+    "outlying",
+    "unconfirmed",
+    "limit",
+    "option",
+]
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: Kind
+    cause: str
+    cure: str
+    file: Path | None = None
+    # None where it concerns no one patient.
+    case_id: str | None = None
+    # Whether the source cannot be opened until it is cured, or the patient is left out.
+    blocks: bool = True
+
+    @classmethod
+    def of(cls, error: InputError, kind: Kind = "unreadable") -> "Problem":
+        return cls(kind, error.cause, error.cure, Path(error.file) if error.file else None)
+
+    def as_error(self, file: Path | None = None) -> InputError:
+        patient = "" if self.case_id is None else f"Patient {self.case_id}: "
+        return InputError(patient + self.cause, self.cure, self.file or file)
+
+    def __str__(self) -> str:
+        return str(self.as_error())

@@ -1,1 +1,0 @@
-"""Cohorts: long tables, manifests and folders, and the checks across patients."""

@@ -1,0 +1,247 @@
+import numpy as np
+import pytest
+import pyvista
+
+from backvalley import load_cohort
+from backvalley.core.demo.cohort import demo_cohort
+from backvalley.core.importing.scans import confirm_curve, pair_with_scan, read_scan
+from backvalley.core.importing.visits import read_visit
+from backvalley.core.io.meshes.writing import write_mesh
+from backvalley.core.model.curve import Curve
+from backvalley.core.model.errors import InputError
+from backvalley.core.model.frame import Frame, turn
+
+CAMERA = Frame("RIA", "m")
+
+
+@pytest.fixture(scope="module")
+def patient():
+    return demo_cohort(3, 2).cases[0].before
+
+
+@pytest.fixture
+def scan_file(tmp_path, patient):
+    """Saves the patient as a scanner would, in a frame that the file does not declare."""
+
+    def save(frame=CAMERA, yaw=0.0, name="scan.ply"):
+        to_file = np.linalg.inv(frame.matrix) @ turn(np.radians(yaw))
+        surface = patient.surface.load().transformed(to_file)
+        pyvista.PolyData.from_regular_faces(surface.vertices, surface.faces).save(tmp_path / name)
+        return tmp_path / name, patient.curve.points @ to_file.T
+
+    return save
+
+
+def written_points(path):
+    rows = [line for line in path.read_text().splitlines() if not line.startswith(("#", "x"))]
+    return np.loadtxt(rows, delimiter=",")
+
+
+def lateral_rms(points, line):
+    """In the camera's frame, as mm."""
+    line = line[line[:, 1].argsort()]
+    misses = points[:, 0] - np.interp(points[:, 1], line[:, 1], line[:, 0])
+    return 1000 * np.sqrt(np.mean(misses**2))
+
+
+@pytest.mark.parametrize("frame", [CAMERA, Frame("RAS", "cm"), Frame("SLP", "in")])
+def test_units_and_axes_are_proposed(scan_file, patient, frame):
+    scan = read_scan(scan_file(frame)[0])
+    assert scan.frame == frame
+    assert not scan.visit.confirmed
+    assert sum("proposed" in sentence for sentence in scan.assumptions) == 3
+    assert np.linalg.norm(scan.visit.curve.c7 - patient.curve.c7) < 20
+
+
+def test_days_with_different_yaw_give_one_curve(scan_file):
+    curves = []
+    for yaw in (0, 15):
+        path, truth = scan_file(yaw=yaw)
+        scan = read_scan(path, l5=truth[0], c7=truth[-1])
+        assert scan.visit.confirmed
+        assert lateral_rms(scan.turned_frame.from_patient(scan.visit.curve.points), truth) < 2
+        paired = pair_with_scan(Curve(CAMERA.to_patient(truth)), CAMERA, path)
+        np.testing.assert_allclose(paired.surface.matrix, scan.matrix, atol=1e-6)
+        curves.append(scan.visit.curve.points)
+    np.testing.assert_allclose(*curves, atol=1)
+    # The yaw took the patient's front towards their left.
+    assert "to the patient's left" in scan.assumptions[2]
+
+
+def test_a_confirmed_curve_stays_on_its_surface(scan_file):
+    path, truth = scan_file(yaw=10)
+    scan = read_scan(path)
+    edited = scan.back.trace(*truth[[0, -1]] @ scan.matrix.T)
+    visit = confirm_curve(scan, edited)
+    direct = read_scan(path, l5=truth[0], c7=truth[-1])
+    assert visit.confirmed
+    np.testing.assert_allclose(visit.curve.points, direct.visit.curve.points, atol=1)
+    np.testing.assert_allclose(visit.surface.matrix, direct.matrix, atol=5)
+
+
+def test_a_declaration_comes_first(tmp_path, patient):
+    write_mesh(tmp_path / "a.stl", patient.surface.load(), ["synthetic"])
+    scan = read_scan(tmp_path / "a.stl", units="m", axes="RAS")
+    assert (scan.frame, scan.synthetic) == (Frame(), True)
+    assert sum("declared" in sentence for sentence in scan.assumptions) == 2
+
+
+def test_a_declaration_that_the_anatomy_contradicts_can_be_corrected(tmp_path, patient):
+    write_mesh(tmp_path / "a.ply", patient.surface.load().transformed(np.diag([-1.0, 1, -1])))
+    with pytest.raises(InputError, match="--axes RPI"):
+        read_scan(tmp_path / "a.ply")
+    assert read_scan(tmp_path / "a.ply", axes="RPI").frame.axes == "RPI"
+
+
+def test_only_the_user_can_declare_a_mirror(scan_file, patient):
+    scan = read_scan(scan_file(Frame("RPS"))[0], axes="rps")
+    assert np.linalg.norm(scan.visit.curve.at(np.array(0.6)) - patient.curve.at(np.array(0.6))) < 20
+    assert np.linalg.det(read_scan(scan_file(Frame("RPS"))[0]).matrix) > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"axes": "LSA"}, "suggests --axes RIA"),
+        ({"axes": "LIP"}, "suggests --axes RIA"),
+        ({"axes": "XYZ"}, "three axes"),
+        ({"units": "mm"}, "--units m"),
+        ({"c7": (0, -400, 0)}, "C7 is .* mm from the back"),
+        ({"l5": (0, np.nan, 0)}, "not a point"),
+    ],
+)
+def test_wrong_options_are_caught(scan_file, options, message):
+    with pytest.raises(InputError, match=message):
+        read_scan(scan_file()[0], **options)
+
+
+@pytest.mark.parametrize("axes", [None, "RIA"])
+def test_swapped_ends_do_not_turn_the_patient_over(scan_file, axes):
+    path, truth = scan_file()
+    with pytest.raises(InputError, match="above L5"):
+        read_scan(path, axes=axes, c7=truth[0], l5=truth[-1])
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        pyvista.Sphere(radius=200),
+        pyvista.Cylinder(radius=120, height=500).triangulate(),
+        pyvista.Plane(i_size=300, j_size=500).triangulate(),
+        pyvista.PolyData(np.array([[0.0, 0, 0], [0, 0, 400]])),
+    ],
+)
+def test_other_shapes_get_no_guess(tmp_path, shape):
+    shape.save(tmp_path / "shape.ply")
+    with pytest.raises(InputError, match="--axes") as refused:
+        read_scan(tmp_path / "shape.ply")
+    assert refused.value.file == tmp_path / "shape.ply"
+
+
+def test_pairing_finds_a_surface_in_other_units_and_refuses_a_stranger(scan_file, patient):
+    path, _ = scan_file(Frame("LPS", "m"))
+    visit = pair_with_scan(patient.curve, Frame("RAS"), path)
+    vertices = visit.surface.load().vertices
+    assert np.linalg.norm(vertices - visit.curve.c7, axis=1).min() < 5
+    for offset in ((0, 30, 0), (0, -150, 0), (0, 0, 5000)):
+        with pytest.raises(InputError, match="does not lie on"):
+            pair_with_scan(Curve(patient.curve.points + offset), Frame(), path)
+
+
+def test_extract_writes_in_the_scans_frame(cli, scan_file, tmp_path):
+    path, truth = scan_file(yaw=10)
+    ends = [f"--{name}={','.join(map(str, truth[i]))}" for name, i in (("l5", 0), ("c7", -1))]
+    outcome = cli("extract", path, *ends, "--out", tmp_path / "curve.csv")
+    assert outcome.status == 0
+    assert "RIA" in outcome.out
+    text = (tmp_path / "curve.csv").read_text()
+    assert "RIA" in text and "unconfirmed" not in text
+    np.testing.assert_allclose(
+        written_points(tmp_path / "curve.csv")[[0, -1]], truth[[0, -1]], atol=0.002
+    )
+
+
+@pytest.mark.parametrize("name", ["curve.csv", "curve.fcsv", "curve.mrk.json"])
+def test_an_extracted_curve_is_read_as_its_scan_is(cli, scan_file, save, tmp_path, name):
+    path, _ = scan_file(yaw=-12)
+    cli("extract", path, "--out", tmp_path / name)
+    expected = read_visit(path).visit.curve.points
+    np.testing.assert_allclose(read_visit(tmp_path / name).visit.curve.points, expected, atol=1e-3)
+    manifest = save("m.csv", f"id,pre_curve,pre_surface\n1,{name},scan.ply\n")
+    paired = load_cohort(manifest, axes="RIA").cases[0].before
+    np.testing.assert_allclose(paired.curve.points, expected, atol=1)
+
+
+def test_a_prediction_lies_over_the_scan_as_the_patient_stood(cli, patient, tmp_path):
+    stood = turn(np.radians(12)), np.array([80, -1000, 300])
+    write_mesh(
+        tmp_path / "scan.ply", patient.surface.load().transformed(stood[0]).shifted(stood[1])
+    )
+    cli("demo", tmp_path / "cohort", "--cases", 6, "--no-surfaces")
+    files = tmp_path / "scan.ply", tmp_path / "curve.csv"
+    cli("extract", files[0], "--out", files[1])
+    cli("predict", tmp_path / "cohort", *files, "--method", "mean", "--out", tmp_path)
+    from_scan, from_curve = (written_points(tmp_path / f"{f.stem}_predicted.csv") for f in files)
+    np.testing.assert_allclose(from_scan, from_curve, atol=1e-3)
+    np.testing.assert_allclose(from_scan[0, :3], written_points(files[1])[0], atol=1e-3)
+    assert np.linalg.norm(from_scan[0, :3] - stood[0] @ patient.curve.l5 - stood[1]) < 40
+
+
+def test_a_batch_replaces_its_own_curves_but_not_a_drawn_one(cli, scan_file, save, tmp_path):
+    scan_file()
+    assert [cli("extract", tmp_path, "--out", tmp_path).status for _ in range(2)] == [0, 0]
+    drawn = save("scan_curve.csv", "x,y,z\n")
+    assert "would be lost" in cli("extract", tmp_path, "--out", tmp_path).err
+    assert drawn.read_text() == "x,y,z\n"
+
+
+def test_a_bad_scan_does_not_lose_the_batch(cli, scan_file, tmp_path):
+    scan_file(name="b.ply")
+    (tmp_path / "a.stl").write_text("solid")
+    outcome = cli("extract", tmp_path, "--out", tmp_path / "curves")
+    assert outcome.status == 2
+    assert "1 of 2" in outcome.err and "a.stl" in outcome.err
+    assert "unconfirmed landmarks" in (tmp_path / "curves" / "b_curve.csv").read_text()
+
+
+def test_extract_refuses_before_it_writes(cli, scan_file, tmp_path):
+    first, second = scan_file(name="a.ply")[0], scan_file(name="a.stl")[0]
+    out = tmp_path / "curves"
+    for arguments, message in [
+        ((first, second, "--out", out), "this name"),
+        ((first, "--out", first), "overwrite an input"),
+        ((first, second, "--out", tmp_path / "one.csv"), "a folder"),
+        ((first, second, "--c7=1,2,3", "--out", out), "one scan"),
+        ((first, "--c7=1,2", "--out", out), "not a point"),
+    ]:
+        outcome = cli("extract", *arguments)
+        assert (outcome.status, message in outcome.err) == (2, True)
+    assert set(tmp_path.iterdir()) == {first, second}
+
+
+def test_real_scans_meet_the_drawn_lines(real_data):
+    errors = []
+    for path in sorted((real_data / "back-scans").glob("*.ply")):
+        line = written_points(path.with_name(f"{path.stem}_line.csv"))
+        scan = read_scan(path, c7=line[0], l5=line[-1])
+        assert scan.frame == CAMERA
+        errors.append(lateral_rms(scan.turned_frame.from_patient(scan.visit.curve.points), line))
+        assert pair_with_scan(Curve(CAMERA.to_patient(line[::-1])), CAMERA, path).confirmed
+    assert len(errors) == 20
+    assert np.median(errors) <= 3.5
+    assert max(errors) <= 8
+
+
+@pytest.mark.parametrize(("name", "frame"), [("Torso", Frame()), ("Human", Frame("RAS", "cm"))])
+def test_modelled_bodies_get_a_curve_down_the_back(real_data, name, frame):
+    scan = read_scan(real_data / "trunks" / f"{name}.vtp")
+    assert scan.frame == frame
+    assert 400 < scan.visit.curve.span < 520
+    assert np.abs(scan.visit.curve.points[:, 0]).max() < 6
+
+
+def test_surfaces_show_that_given_axes_turn_the_cohort_over(scan_file, save_curve, tmp_path):
+    save_curve("scan_line.csv", scan_file()[1])
+    assert len(load_cohort(tmp_path, axes="RIA")) == 1
+    with pytest.raises(InputError, match=r"not standing backs.*--axes RIA"):
+        load_cohort(tmp_path, axes="LSA")
