@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from backvalley import load_cohort
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.evaluation.dataset import Dataset
-from backvalley.core.evaluation.features import features
+from backvalley.core.evaluation.fitting import features
 from backvalley.core.learn.kriging import Kriging
 from backvalley.core.learn.registry import parse_method
 from backvalley.core.model.arrays import Floats, Ints

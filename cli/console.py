@@ -1,13 +1,21 @@
-"""What commands print, and their progress bar."""
+"""What commands print: text, JSON, tables and their progress bar."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
+import rich.box
 import rich.progress
+import rich.table
 from rich.console import Console
 
+from backvalley.core.model.table import Cell, Table
 from backvalley.core.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    pass
+
 
 # Users' IDs and paths must not be read as markup, nor be broken across lines.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -33,3 +41,18 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda done, total, message: bar.update(
             task, completed=done, total=total, description=message
         )
+
+
+def print_table(table: Table) -> None:
+    """Tables and findings on the terminal."""
+    drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
+    for place, name in enumerate(table.header):
+        drawn.add_column(name, justify="right" if place else "left")
+    for row in table.rows:
+        drawn.add_row(*map(_text, row))
+    # At its natural width: a narrow terminal would otherwise cut digits off the numbers.
+    Console(markup=False, emoji=False, highlight=False, width=1000).print(drawn)
+
+
+def _text(cell: Cell) -> str:
+    return "–" if cell is None else f"{cell:.3g}" if isinstance(cell, float) else str(cell)

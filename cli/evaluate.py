@@ -41,7 +41,7 @@ def run(
     start_workers()
     from backvalley.core.model.errors import InputError
 
-    from . import findings, printing
+    from . import findings
     from .console import print_json
     from .source import open_beside, open_for, state_assumptions, with_choices
 
@@ -60,4 +60,4 @@ def run(
     if as_json:
         print_json(found.json)
     else:
-        printing.print_findings(found, out)
+        findings.print_findings(found, out)

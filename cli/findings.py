@@ -25,7 +25,7 @@ from backvalley.core.model.table import Table
 from backvalley.core.study.running import evaluation_of
 from backvalley.core.study.study import Study
 
-from .console import progress_bar
+from .console import out, print_table, progress_bar
 from .source import split
 
 _TABLES = (
@@ -149,3 +149,11 @@ def _score_json(score: Score) -> dict[str, Any]:
 
 def _records(table: Table) -> list[dict[str, Any]]:
     return [dict(zip(table.header, row, strict=True)) for row in table.rows]
+
+
+def print_findings(found: "Findings", folder: Path | None) -> None:
+    out.print(f"{'Synthetic data: ' if found.synthetic else ''}{found.headline}", style="bold")
+    for part in found.shown:
+        print_table(part) if isinstance(part, Table) else out.print(part)
+    if folder:
+        out.print(f"Written to {folder.resolve()}")

@@ -18,8 +18,7 @@ from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.measure_sheet import measure_sheet
 from backvalley.core.study.study import Study
 
-from .console import out
-from .printing import print_table
+from .console import out, print_table
 
 
 def output_path(file: Path, folder: Path) -> Path:

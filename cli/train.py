@@ -30,7 +30,7 @@ def run(
     from backvalley.core.study.running import train
 
     from . import console
-    from .printing import print_table
+    from .console import print_table
     from .source import open_for, state_assumptions, with_choices
 
     def refuse_to_lose_work() -> None:

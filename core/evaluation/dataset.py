@@ -1,5 +1,7 @@
-"""A cohort as arrays."""
+"""A cohort as arrays, and the digest of them by which a stale result is known."""
 
+import hashlib
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -189,3 +191,26 @@ def require_attributes(cohort: Cohort, names: Sequence[str]) -> None:
         if name not in cohort.attribute_names:
             known = ", ".join(cohort.attribute_names) or "none"
             raise InputError(f"There is no attribute '{name}'.", f"This cohort has: {known}.")
+
+
+def fingerprint(cases: Iterable[Case], settings: Settings, label: str | None = None) -> str:
+    """A digest of all that a result depends on, by which a stale result is known."""
+    # Stored studies hold these digests: changing what goes in makes all of their results stale.
+    names = [*settings.attributes, *([label] if label else [])]
+    rows = [
+        (
+            case.id,
+            case.patient,
+            case.before.curve.digest,
+            case.after.curve.digest if case.after and not label else None,
+            [_plain(case.attributes.get(name)) for name in names] if names else (),
+        )
+        for case in cases
+    ]
+    folds = settings.fold_count(len(rows))
+    shared = [settings.points, settings.registration, folds, settings.seed, names]
+    return hashlib.sha256(json.dumps([shared, rows]).encode()).hexdigest()
+
+
+def _plain(value: str | float | None) -> str | float | None:
+    return float(value) if isinstance(value, int | np.number) else value

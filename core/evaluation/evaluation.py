@@ -15,7 +15,7 @@ from ..model.errors import InputError
 from ..runtime.progress import Progress, silent
 from .cross_validation import HeldOut, cross_validate
 from .dataset import Dataset
-from .features import missing_value_notes
+from .fitting import missing_value_notes
 from .folds import make_folds, named_failures
 from .methods import MethodEntry, entries_for
 from .settings import Settings

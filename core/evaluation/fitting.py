@@ -1,16 +1,115 @@
-"""Fitting one method on some cases, and what the fit says about others."""
+"""Fitting one method: the features that it sees, and what the fit says about other cases."""
 
 import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..learn.method import Method, State
-from ..model.arrays import Floats
+from ..model.arrays import Bools, Floats
+from ..model.cohort import Attribute
 from ..model.errors import FitError, InputError
-from .dataset import Backs, Dataset
-from .features import features
+from .dataset import Backs, Dataset, imputed
+
+# Each attribute gets this share of the curves' total spread: about that of a leading mode of shape.
+ATTRIBUTE_SPREAD = 1 / 3
+# In the log of the span: keeps rounding from counting as size in a cohort of one length.
+LEAST_SIZE_SPREAD = 0.05
+_FEW = 20
+
+
+def features(backs: Backs, training: Backs, with_length: bool = False) -> Floats:
+    """Rows for `backs`, with every mean, scale and category taken from `training` alone."""
+    if not (training.attributes or with_length):
+        return imputed(backs.inputs, training.inputs)
+    spread = ATTRIBUTE_SPREAD * np.sqrt(imputed(training.inputs, training.inputs).var(axis=0).sum())
+    blocks = [imputed(backs.inputs, training.inputs)]
+    for name, known in training.attributes.items():
+        if all(value is None for value in known):
+            continue
+        categories = sorted({value for value in known if isinstance(value, str)})
+        reference = _columns(name, known, categories)
+        # A slip of the keyboard in one held-out case must not decide a method's score.
+        values = np.clip(_columns(name, backs.attributes[name], categories), *_limits(reference))
+        centred = values - np.nanmean(reference, axis=0)
+        scale = np.sqrt(np.nanvar(reference, axis=0).sum())
+        # A missing value becomes the training mean, which is zero once centred.
+        blocks.append(np.nan_to_num(centred) * (spread / scale if scale > 1e-12 else 0.0))
+    if with_length:
+        # The vectors are in spans, so they have lost the trunk's size. A cohort says nothing of
+        # sizes beyond its own, and nothing of size at all if it has only one.
+        usual = np.log(training.spans)
+        length = np.clip(np.log(backs.spans), usual.min(), usual.max()) - usual.mean()
+        blocks.append(length[:, None] * (spread / max(usual.std(), LEAST_SIZE_SPREAD)))
+    return np.hstack(blocks)
+
+
+def require_plausible(backs: Backs, training: Backs, train_mask: Bools) -> None:
+    """Refuse one patient's number that lies far beyond those of the rows in `train_mask`."""
+    for name, value, known in _numbers(backs, training, train_mask):
+        low, high = _limits(known)
+        if not low <= value <= high:
+            raise InputError(
+                f"'{name}' is {value:g}, far outside {_range(known)}, so no prediction is made.",
+                "Correct it, or leave it empty.",
+            )
+
+
+def attribute_notes(backs: Backs, training: Backs, train_mask: Bools) -> list[str]:
+    """On one patient's inputs that are missing, or just beyond those of the rows marked."""
+    return [
+        *missing_value_notes(backs, training),
+        *(
+            f"'{name}' is {value:g}, outside {_range(known)}: the prediction is an extrapolation."
+            for name, value, known in _numbers(backs, training, train_mask)
+            if not known.min() <= value <= known.max()
+        ),
+    ]
+
+
+def missing_value_notes(backs: Backs, training: Backs) -> tuple[str, ...]:
+    notes = []
+    for name, values in backs.attributes.items():
+        known = set(training.attributes[name])
+        is_text = any(isinstance(value, str) for value in known)
+        missing = sum(v is None or (is_text and v not in known) for v in values)
+        if missing:
+            whom = "this patient" if len(backs) == 1 else f"{missing} of {len(backs)} cases"
+            notes.append(f"'{name}' is missing or new for {whom}: the cohort's average stands in.")
+    return tuple(notes)
+
+
+def _numbers(backs: Backs, training: Backs, mask: Bools) -> Iterator[tuple[str, float, Floats]]:
+    """The name and value of each of one patient's numeric inputs, and the others' values."""
+    for name, (value,) in backs.attributes.items():
+        if isinstance(value, float) and not np.isnan(known := training.numbers[name][mask]).all():
+            yield name, value, known[~np.isnan(known)]
+
+
+def _limits(known: Floats) -> tuple[float, float]:
+    """The range with its own width again on each side, and more where it rests on few values."""
+    low, high = float(np.nanmin(known)), float(np.nanmax(known))
+    # A value that everyone shares has no weight, so any other does no harm.
+    reach = (high - low) * max(_FEW / np.isfinite(known).sum(), 1) or np.inf
+    return low - reach, high + reach
+
+
+def _range(known: Floats) -> str:
+    return f"the cohort's range of {known.min():g} to {known.max():g}"
+
+
+def _columns(name: str, values: Sequence[Attribute], categories: list[str]) -> Floats:
+    """One column for numbers, or one for each category. NaN marks what is missing or unseen."""
+    if categories:
+        hot = np.array([[value == each for each in categories] for value in values], dtype=float)
+        hot[~hot.any(axis=1)] = np.nan
+        return hot
+    try:
+        return np.array(values, dtype=float)[:, None]
+    except ValueError as error:
+        raise InputError(f"'{name}' must be a number, as it is in the cohort.") from error
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,21 +1,24 @@
-"""What a Mahalanobis metric does to one cohort's backs.
-
-The entries of the metric mislead: they are largest where backs hardly vary. Everything here is
-therefore a share of the squared distance between two of the cohort's cases, on average.
-"""
+"""What a metric does to one cohort: its weights and modes, a case's impostors, and a flat map."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..model.arrays import Floats
+from ..learn.method import Kernel
+from ..model.arrays import Bools, Floats, Ints
 from ..model.errors import InputError
 from .dataset import Dataset
-from .features import features
+from .fitting import features
 
 # Modes with less of the distance than this are rounding.
 _NEGLIGIBLE = 1e-9
+
+# In squared distance. Methods offer no other: a margin only rescales the metric.
+MARGIN = 1.0
+
+# Up to this many cases the scaling is exact. Above it, the rest are placed among this many.
+LANDMARKS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,3 +92,78 @@ class MetricInsight:
         """All rows, from the nearest to the mean curve to the farthest."""
         offsets = self.inputs[:, : 3 * self.dataset.points]
         return list(np.argsort((offsets**2).sum(axis=1), kind="stable").tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """Every case as seen from one of them, under one metric."""
+
+    distances: Floats
+    impostors: Bools
+    # The distance to the target, and the same with the margin added.
+    perimeter: float
+    margin: float
+
+
+def surroundings(
+    insight: MetricInsight, targets: Ints, row: int, indicator: str
+) -> tuple[Surroundings, Surroundings]:
+    """Case `row` and its nearest target, before and after learning.
+
+    Each target has its own margin and its own impostors, so one circle can show only one.
+
+    Euclidean distance has no scale to set against the margin. It is given the one that makes
+    the cohort's targets as far away, in mean square, as the learned metric does.
+    """
+    from ..learn.margin.distances import Distances
+    from ..learn.margin.triplets import outcome_rule
+
+    def pull(points: Floats) -> float:
+        return float(((points[:, None] - points[targets]) ** 2).sum())
+
+    inputs, outcomes = Distances(insight.inputs), Distances(insight.dataset.outcomes)
+    rule = outcome_rule(
+        inputs, outcomes, targets, "printed" if indicator == "printed" else "impostor"
+    )
+    pushed = rule(slice(row, row + 1), slice(None))[0, 0]
+
+    def around(points: Floats) -> Surroundings:
+        distances = np.linalg.norm(points - points[row], axis=1)
+        perimeter = float(distances[targets[row, 0]])
+        margin = (perimeter**2 + MARGIN) ** 0.5
+        return Surroundings(distances, pushed & (distances < margin), perimeter, margin)
+
+    scale = np.sqrt(pull(insight.mapped) / (pull(insight.inputs) or 1.0))
+    return around(insight.inputs * scale), around(insight.mapped)
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    # (cases, 2)
+    places: Floats
+    # The share of the mean squared distance that each of the two axes shows.
+    shown: Floats
+    # (cases, k): each case's nearest others under the metric itself, not on the page.
+    neighbours: Ints
+
+
+def embed(points: Floats, k: int, kernel: Kernel | None = None, degree: int = 3) -> Embedding:
+    """Classical multidimensional scaling, with the k-nearest-neighbour graph."""
+    from ..learn.search import NeighborIndex
+
+    rows = np.sort(np.random.default_rng(0).permutation(len(points))[:LANDMARKS])
+    space = NeighborIndex(points, kernel, degree)
+    squared = space.distances(points[rows]) ** 2
+    centred = squared - squared[:, rows].mean(axis=1, keepdims=True)
+    products = -0.5 * (centred - centred.mean(axis=0))
+    values, vectors = np.linalg.eigh(products[:, rows])
+    if not values[-1] > 0:
+        raise InputError("This metric puts every case in the same place.")
+    leading = np.maximum(values[:-3:-1], 1e-12 * values[-1])
+    places = products.T @ vectors[:, :-3:-1] / np.sqrt(leading)
+    places *= np.sign(places[np.abs(places).argmax(axis=0), [0, 1]])
+    k = min(k, len(points) - 1)
+    nearest, _ = space.nearest(points, k + 1)
+    own_last = np.argsort(nearest == np.arange(len(points))[:, None], axis=1, kind="stable")
+    neighbours = np.take_along_axis(nearest, own_last[:, :k], axis=1)
+    return Embedding(places, leading / values.sum(), neighbours)

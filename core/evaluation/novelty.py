@@ -8,7 +8,7 @@ import numpy as np
 from ..model.arrays import Bools, Floats
 from ..outcomes.curve import CurveOutcome
 from .dataset import Backs
-from .features import ATTRIBUTE_SPREAD, LEAST_SIZE_SPREAD
+from .fitting import ATTRIBUTE_SPREAD, LEAST_SIZE_SPREAD
 
 NEARLY_ALL = 0.975
 _ROWS_AT_ONCE = 512

@@ -5,9 +5,8 @@ import numpy as np
 from ..model.curve import LEVELS, level_at
 from ..model.table import Cell, Table
 from .evaluation import Evaluation
-from .scores import Comparison, Score, comparisons, scores
+from .scores import Comparison, Score, comparisons, scores, subgroups
 from .statistics import known
-from .subgroups import subgroups
 
 _NO_INTERVAL = (None, None)
 _SCORE_COLUMNS = (

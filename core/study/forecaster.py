@@ -9,8 +9,7 @@ import numpy as np
 
 from ..evaluation.calibration import Bias, Calibration, measure_bias
 from ..evaluation.dataset import Backs, Dataset, require_kind
-from ..evaluation.features import attribute_notes, require_plausible
-from ..evaluation.fitting import Model, fit_in_worker
+from ..evaluation.fitting import Model, attribute_notes, fit_in_worker, require_plausible
 from ..evaluation.novelty import NEARLY_ALL
 from ..evaluation.ranges import cases_needed
 from ..evaluation.repeats import turned_like

@@ -1,10 +1,14 @@
-"""From what a user names (a cohort, a saved study or the demo) to a study."""
+"""From what a user names (a cohort, a saved study or the demo) to a study, cohort or case."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ..demo.cohort import demo_cohort
 from ..importing.options import ImportOptions
+from ..importing.visits import read_visit
+from ..model.cohort import Attribute, Case, Cohort
 from ..model.errors import InputError
 from ..runtime.progress import Progress, silent
 from .file.loading import load_study
@@ -55,3 +59,24 @@ def open_source(
     source: Path | str, options: ImportOptions | None = None, progress: Progress = silent
 ) -> Study:
     return open_with_files(source, options, progress).study
+
+
+def load_cohort(source: Path | str, **options: Any) -> Cohort:
+    """A long table, manifest, folder, saved study or "demo".
+
+    Keywords are `units`, `axes`, `stages`, `keep_columns` and `leave_out`.
+    """
+    return open_source(source, ImportOptions(**options)).cohort
+
+
+def load_case(
+    file: Path | str,
+    *,
+    units: str | None = None,
+    axes: str | None = None,
+    attributes: Mapping[str, Attribute] | None = None,
+    patient: str = "",
+) -> Case:
+    """A new patient, from a curve or a scan. `patient` names a cohort member seen again."""
+    visit = read_visit(Path(file), ImportOptions(units, axes)).visit
+    return Case(str(Path(file).resolve()), visit, attributes=attributes or {}, patient=patient)

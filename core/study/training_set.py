@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..evaluation.dataset import Dataset
-from ..evaluation.fingerprint import fingerprint
+from ..evaluation.dataset import Dataset, fingerprint
 from ..evaluation.novelty import Novelty
 from ..evaluation.settings import Settings
 from ..model.cohort import Cohort, Visit

@@ -3,8 +3,14 @@
 from dataclasses import dataclass
 
 from backvalley.core.evaluation.evaluation import Evaluation
-from backvalley.core.evaluation.scores import Comparison, Score, comparisons, scores, verdict
-from backvalley.core.evaluation.subgroups import subgroups
+from backvalley.core.evaluation.scores import (
+    Comparison,
+    Score,
+    comparisons,
+    scores,
+    subgroups,
+    verdict,
+)
 from backvalley.core.figures.plots.choices import one_subgroup
 from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.study import Study

@@ -5,10 +5,7 @@ from PySide6.QtCore import QObject, QTimer
 from backvalley.core.model.cohort import Case
 from backvalley.core.model.prediction import Prediction
 from backvalley.core.runtime.progress import Progress
-from backvalley.core.study.admission import (
-    awaiting_prediction,
-    with_predictions,
-)
+from backvalley.core.study.edits import awaiting_prediction, with_predictions
 
 from ..jobs import Job, Jobs
 from ..state import AppState

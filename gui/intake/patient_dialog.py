@@ -14,7 +14,7 @@ from backvalley.core.importing.sources import Dropped
 from backvalley.core.importing.visit_import import mirrored_axes, read_arrival
 from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.model.frame import axes_meaning
-from backvalley.core.study import admission
+from backvalley.core.study import edits
 
 from ..background import Latest
 from ..shell import Shell
@@ -31,7 +31,7 @@ _TOO_FEW = f"A prediction needs at least {MIN_PATIENTS} past patients with an ou
 
 def outcome_offer(state: AppState, files: Dropped) -> tuple[str | None, Role]:
     """Whose outcome the files could be, and whether their name says that they are."""
-    named = admission.namesake(state.study.cohort, files.name)
+    named = edits.namesake(state.study.cohort, files.name)
     if named and named.after is None:
         return named.id, "outcome" if files.stage == "post" else "new"
     return (state.case.id if state.case and state.case.after is None else None), "new"
@@ -84,11 +84,11 @@ class PatientDialog(VisitDialog):
         cohort, sheet, is_new = self.state.study.cohort, self.editor.sheet, self.as_new.isChecked()
         warnings = [_TOO_FEW] if is_new and len(cohort.training) < MIN_PATIENTS else []
         if sheet and sheet.curve:
-            warnings.append(admission.mixing_warning(cohort, sheet.arrival.synthetic))
+            warnings.append(edits.mixing_warning(cohort, sheet.arrival.synthetic))
             if not is_new and self._outcome_of in cohort:
                 assert self._outcome_of
                 case = cohort[self._outcome_of]
-                warnings.append(admission.outcome_warning(case, sheet.curve.span))
+                warnings.append(edits.outcome_warning(case, sheet.curve.span))
         fault = self.form.fault if is_new else ""
         self.warning.say("\n\n".join(filter(None, (fault, *warnings))))
         self.confirm.setEnabled(self.is_ready and not fault)
@@ -103,7 +103,7 @@ class PatientDialog(VisitDialog):
 
     def _add_patient(self, visit: Visit, synthetic: bool) -> str:
         state, form = self.state, self.form
-        case = admission.new_case(
+        case = edits.new_case(
             state.study.cohort,
             form.chosen_id,
             visit,
@@ -119,9 +119,7 @@ class PatientDialog(VisitDialog):
     def _attach_outcome(self, visit: Visit, synthetic: bool) -> str:
         case_id = self._outcome_of
         assert case_id
-        self.state.edit(
-            lambda now: admission.with_outcome(now, case_id, visit, synthetic=synthetic)
-        )
+        self.state.edit(lambda now: edits.with_outcome(now, case_id, visit, synthetic=synthetic))
         return case_id
 
     def _role_buttons(self, role: Role) -> list[QPushButton]:

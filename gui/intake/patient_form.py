@@ -7,7 +7,7 @@ from backvalley.core.io.tables.cells import cleaned
 from backvalley.core.model.cohort import ORIGIN, Attribute
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import public_attributes
-from backvalley.core.study.admission import is_taken, namesake, unique_id
+from backvalley.core.study.edits import is_taken, namesake, unique_id
 
 from ..state import AppState
 from ..widgets.attributes import TypedAttribute, plain_title

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.model.cohort import ORIGIN
-from backvalley.core.study.admission import NOT_YET_ADDED
+from backvalley.core.study.edits import NOT_YET_ADDED
 from backvalley.core.study.forecaster import error_mm
 
 from ..shell import Shell

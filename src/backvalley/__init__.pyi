@@ -8,8 +8,8 @@ from .core.evaluation.evaluation import Evaluation as Evaluation
 from .core.evaluation.evaluation import evaluate as evaluate
 from .core.evaluation.scores import comparisons as comparisons
 from .core.evaluation.scores import scores as scores
+from .core.evaluation.scores import subgroups as subgroups
 from .core.evaluation.settings import Settings as Settings
-from .core.evaluation.subgroups import subgroups as subgroups
 from .core.figures.api import polar_plot as polar_plot
 from .core.geometry.measures import Measure as Measure
 from .core.learn.kriging import Kriging as Kriging
@@ -39,7 +39,7 @@ from .core.study.file.loading import load_study as load_study
 from .core.study.file.saving import save_study as save_study
 from .core.study.forecaster import Forecaster as Forecaster
 from .core.study.measure_sheet import measure_sheet as measure_sheet
+from .core.study.opening import load_case as load_case
+from .core.study.opening import load_cohort as load_cohort
 from .core.study.running import train as train
-from .core.study.shortcuts import load_case as load_case
-from .core.study.shortcuts import load_cohort as load_cohort
 from .core.study.study import Study as Study

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from backvalley.core.demo.cohort import demo_cohort
-from backvalley.core.demo.template import template
-from backvalley.core.demo.trunk import DemoSurface
+from backvalley.core.demo.trunk import DemoSurface, template
 from backvalley.core.geometry.measures import measure_curves
 from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.geometry.surface_rotation import rib_hump, surface_rotation

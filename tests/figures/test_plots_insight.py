@@ -5,10 +5,8 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from backvalley.core.demo.cohort import demo_cohort
-from backvalley.core.evaluation import embedding
 from backvalley.core.evaluation.dataset import Dataset
-from backvalley.core.evaluation.impostors import surroundings
-from backvalley.core.evaluation.insight import MetricInsight
+from backvalley.core.evaluation.insight import LANDMARKS, MetricInsight, embed, surroundings
 from backvalley.core.evaluation.settings import Settings
 from backvalley.core.model.errors import InputError
 
@@ -78,11 +76,11 @@ def test_a_rescaled_euclidean_metric_changes_nothing(dataset):
     np.testing.assert_allclose(before.distances, after.distances)
 
 
-@pytest.mark.parametrize("count", [30, embedding.LANDMARKS + 50])
+@pytest.mark.parametrize("count", [30, LANDMARKS + 50])
 def test_a_flat_cohort_is_mapped_exactly(count):
     random = np.random.default_rng(0)
     points = random.normal(size=(count, 2)) @ random.normal(size=(2, 7))
-    flat = embedding.embed(points, 2)
+    flat = embed(points, 2)
     np.testing.assert_allclose(pdist(flat.places), pdist(points), atol=1e-8)
     assert flat.shown.sum() == pytest.approx(1)
     np.testing.assert_array_equal(flat.neighbours, squareform(pdist(points)).argsort()[:, 1:3])

@@ -18,7 +18,7 @@ from backvalley.core.importing.visit_import import mirrored_axes, read_arrival, 
 from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import ROTATIONS, Frame
-from backvalley.core.study import admission
+from backvalley.core.study import edits
 from backvalley.core.study.study import Study
 from backvalley.gui.intake.visit_dialog import _TURNS
 from backvalley.gui.intake.wording import plain
@@ -84,31 +84,31 @@ def test_a_moved_end_retraces_the_valley_unless_the_curve_was_shaped_by_hand(dra
 
 def test_a_new_id_is_never_a_members_id_or_patient_name():
     cohort = COHORT.with_case(replace(COHORT.cases[1], patient="demo-001 (2)"))
-    assert admission.unique_id(cohort, "DEMO-001") == "DEMO-001 (3)"
-    case = admission.new_case(cohort, "x", VISIT, {}, synthetic=True, same_as="demo-002")
+    assert edits.unique_id(cohort, "DEMO-001") == "DEMO-001 (3)"
+    case = edits.new_case(cohort, "x", VISIT, {}, synthetic=True, same_as="demo-002")
     assert (case.id, case.patient, case.attributes) == ("x", "demo-001 (2)", {})
 
 
 def test_a_real_study_is_synthetic_only_while_it_learns_from_a_synthetic_case():
     real = Study(replace(COHORT, synthetic=False))
-    case = admission.new_case(real.cohort, "x", VISIT, {}, synthetic=True)
+    case = edits.new_case(real.cohort, "x", VISIT, {}, synthetic=True)
     assert (case.id, case.attributes) == ("x (synthetic)", {"origin": "synthetic"})
     for shown, marked in ((case, True), (real.cohort.cases[0], False)):
         (scene,) = subject_scenes(Subject(real.cohort, shown, None), SceneOptions(surface="none"))
         assert scene.synthetic == marked
-    waiting = admission.with_outcome(real.with_case(case), case.id, VISIT, synthetic=True)
+    waiting = edits.with_outcome(real.with_case(case), case.id, VISIT, synthetic=True)
     assert not waiting.cohort.synthetic
     mixed = waiting.with_case(replace(waiting.cohort[case.id], exclusion=None))
     assert mixed.cohort.synthetic
-    assert admission.mixing_warning(mixed.cohort, synthetic=False) == ""
+    assert edits.mixing_warning(mixed.cohort, synthetic=False) == ""
     assert not mixed.without_case(case.id).cohort.synthetic
 
 
 def test_an_outcome_that_cannot_be_this_patients_is_questioned():
     case, span = COHORT.cases[0], VISIT.curve.span
-    assert admission.outcome_warning(case, 1.05 * span) == ""
-    assert "already has" in admission.outcome_warning(case, span)
-    assert "30% shorter" in admission.outcome_warning(case, 0.7 * span)
+    assert edits.outcome_warning(case, 1.05 * span) == ""
+    assert "already has" in edits.outcome_warning(case, span)
+    assert "30% shorter" in edits.outcome_warning(case, 0.7 * span)
 
 
 def test_advice_names_no_command_line_option():

@@ -15,7 +15,7 @@ from backvalley.core.figures.look import AFTER, PREDICTED
 from backvalley.core.io.meshes.reading import SurfaceFile
 from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.model.curve import Curve
-from backvalley.core.study.admission import NOT_YET_ADDED
+from backvalley.core.study.edits import NOT_YET_ADDED
 from backvalley.core.study.forecaster import error_mm
 from backvalley.core.study.study import Study
 from backvalley.gui import exporting

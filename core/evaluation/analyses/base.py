@@ -8,9 +8,8 @@ from pydantic import BaseModel, ConfigDict
 from ...model.arrays import Floats, Ints
 from ...model.cohort import Cohort
 from ...model.table import Table
-from ..dataset import Dataset
+from ..dataset import Dataset, fingerprint
 from ..evaluation import pointwise_errors, rms
-from ..fingerprint import fingerprint
 from ..settings import Settings
 from ..statistics import known, mean_interval
 

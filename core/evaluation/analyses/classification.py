@@ -15,9 +15,8 @@ from ...model.errors import InputError
 from ...model.privacy import refuse_identifying
 from ...model.table import Cell, Table
 from ...runtime.progress import Progress, silent
-from ..dataset import Backs, require_attributes, require_kind
-from ..features import features
-from ..fingerprint import fingerprint
+from ..dataset import Backs, fingerprint, require_attributes, require_kind
+from ..fitting import features
 from ..folds import make_folds, named_failures, others
 from ..methods import method_texts
 from ..settings import Settings

@@ -9,7 +9,7 @@ from pydantic import Field
 from ...evaluation.analyses.base import Analysis
 from ...evaluation.evaluation import Evaluation, Units
 from ...evaluation.methods import MethodEntry
-from ...evaluation.subgroups import subgroups
+from ...evaluation.scores import subgroups
 from ...model.errors import InputError
 from ...study.study import Study
 from ..kind import Options, refers_to

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from ...evaluation.dataset import require_attributes
-from ...evaluation.embedding import embed
 from ...evaluation.evaluation import Evaluation
-from ...evaluation.subgroups import subgroups
+from ...evaluation.insight import embed
+from ...evaluation.scores import subgroups
 from ...model.arrays import Floats, Ints
 from ...model.privacy import refuse_identifying
 from ...model.table import Cell, Table

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...evaluation.impostors import Surroundings, surroundings
+from ...evaluation.insight import Surroundings, surroundings
 from ...model.arrays import Floats, Ints
 from ...model.errors import InputError
 from ...model.table import Cell, Table

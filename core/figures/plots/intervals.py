@@ -8,8 +8,8 @@ import numpy as np
 from ...evaluation.analyses.outside import OutsideTest
 from ...evaluation.evaluation import Evaluation, Units
 from ...evaluation.methods import MethodEntry
+from ...evaluation.scores import subgroups
 from ...evaluation.statistics import known
-from ...evaluation.subgroups import subgroups
 from ...model.arrays import Floats
 from ...model.errors import InputError
 from ...model.privacy import public_attributes
