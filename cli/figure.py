@@ -19,8 +19,7 @@ SAVED = "saved"
 def _list_kinds(asked: bool) -> None:
     if not asked:
         return
-    from backvalley.core.figures.kinds import KINDS
-    from backvalley.core.figures.typed import option_lines
+    from backvalley.core.figures.registry import KINDS, option_lines
 
     for kind in KINDS.values():
         console.out.print(f"{kind.name}: {kind.summary}")
@@ -70,12 +69,12 @@ def run(
     folds: options.Folds = None,
 ) -> None:
     """Draw a figure at a journal's size, training only the methods that it shows."""
-    from backvalley.core.figures.layout import layout_of
-    from backvalley.core.figures.methods_paragraph import methods_paragraph
+    from backvalley.core.figures.export.journals import outputs_of, paths_in
+    from backvalley.core.figures.export.layout import layout_of
+    from backvalley.core.figures.export.methods_paragraph import methods_paragraph
+    from backvalley.core.figures.export.publishing import export_figures, write_text
     from backvalley.core.figures.needs import trained_for
-    from backvalley.core.figures.outputs import outputs_of, paths_in
-    from backvalley.core.figures.publishing import export_figures, write_text
-    from backvalley.core.figures.typed import typed_panels
+    from backvalley.core.figures.registry import typed_panels
     from backvalley.core.runtime.files import refuse_collisions
     from backvalley.core.study.forecaster import Forecaster
     from backvalley.core.study.saved_figures import SavedFigure
@@ -145,7 +144,7 @@ def _changed(saved: "SavedFigure", changes: dict[str, Any]) -> "SavedFigure":
 
 def _checked(panel: "Panel", study: "Study", methods: str | None) -> "Panel":
     """Refuse an unknown case or method before training. A lone method is the one to show."""
-    from backvalley.core.figures.kinds import options_of, references
+    from backvalley.core.figures.registry import options_of, references
 
     chosen = options_of(panel)
     for role, look_up in (("case", study.cohort.number), ("method", study.method)):

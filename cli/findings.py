@@ -60,7 +60,7 @@ class Findings:
 
         tables = {name: table.labelled(self.synthetic) for name, table in self.tables.items()}
         if self.evaluation:
-            from backvalley.core.figures.api import polar_plot
+            from backvalley.core.figures.export.publishing import polar_plot
 
             tables |= all_tables(self.evaluation)
             for name in _PLOTS:

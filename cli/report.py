@@ -19,7 +19,7 @@ def run(
     ] = None,
 ) -> None:
     """Write a one-page PDF with a patient's views, measures, range and the method's accuracy."""
-    from backvalley.core.figures.rendered.offscreen import start_renderer
+    from backvalley.core.figures.scenes.offscreen import start_renderer
 
     start_renderer()
     from backvalley.core.figures.needs import trained

@@ -5,8 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from backvalley.core.figures.journals import journal_named
-from backvalley.core.figures.outputs import file_name, outputs_of, paths_in
+from backvalley.core.figures.export.journals import file_name, journal_named, outputs_of, paths_in
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.model.table import Table
 from backvalley.core.runtime.progress import Progress
@@ -17,7 +16,7 @@ from .errors import show_error
 from .shell import Shell
 
 if TYPE_CHECKING:
-    from backvalley.core.figures.scenes.options import SceneOptions
+    from backvalley.core.figures.scenes.building import SceneOptions
 
 FIGURE_FILES = {
     ".pdf": "PDF",
@@ -45,7 +44,7 @@ def save_figure(shell: Shell, saved: SavedFigure) -> None:
     forecaster = shell.state.forecaster
 
     def write(path: Path, _: Progress) -> Sequence[str]:
-        from backvalley.core.figures.publishing import export_figure
+        from backvalley.core.figures.export.publishing import export_figure
 
         return export_figure(saved, forecaster, path).notes
 
@@ -63,7 +62,7 @@ def save_all_figures(shell: Shell) -> None:
     files = [file for pair in zip(figures, paths, strict=True) for file in outputs_of(*pair).paths]
 
     def write(progress: Progress) -> Sequence[str]:
-        from backvalley.core.figures.publishing import export_figures
+        from backvalley.core.figures.export.publishing import export_figures
 
         outcomes = export_figures(figures, forecaster, paths, progress)
         named = list(zip(names, outcomes, strict=True))
@@ -118,8 +117,8 @@ def save_animation(shell: Shell, case_id: str, options: "SceneOptions | None" = 
     forecaster = shell.state.forecaster
 
     def write(path: Path, progress: Progress) -> None:
-        from backvalley.core.figures.rendered.animation import write_animation
-        from backvalley.core.figures.scenes.options import SceneOptions
+        from backvalley.core.figures.export.animation import write_animation
+        from backvalley.core.figures.scenes.building import SceneOptions
 
         layers = (options or SceneOptions()).model_copy(update={"case": case_id})
         write_animation(forecaster, layers, path, progress)

@@ -5,7 +5,7 @@ import sys
 
 from PySide6.QtCore import QObject, QTimer
 
-from backvalley.core.figures.turn import DRAWING
+from backvalley.core.figures.look import DRAWING_LOCK
 
 from . import background
 
@@ -57,13 +57,13 @@ class GarbageCollector(QObject):
 
     def _freeze_bulk(self) -> None:
         # A figure is all cycles: frozen half drawn, it would never be freed.
-        if DRAWING.acquire(blocking=False):
+        if DRAWING_LOCK.acquire(blocking=False):
             try:
                 self._sweep()
                 if self._growth() > _BULK:
                     self._freeze()
             finally:
-                DRAWING.release()
+                DRAWING_LOCK.release()
 
     def _sweep(self) -> None:
         self._ticks = 0

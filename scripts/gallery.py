@@ -7,10 +7,9 @@ from backvalley.core.evaluation.analyses.classification import classify
 from backvalley.core.evaluation.analyses.learning_curve import learning_curve
 from backvalley.core.evaluation.analyses.outside import outside_test
 from backvalley.core.evaluation.analyses.sweep import sweep
-from backvalley.core.figures.compose import drawing_of
-from backvalley.core.figures.export import picture
-from backvalley.core.figures.kinds import GROUPS
-from backvalley.core.figures.typed import typed_panels
+from backvalley.core.figures.export.drawing import picture
+from backvalley.core.figures.export.publishing import drawing_of
+from backvalley.core.figures.registry import GROUPS, typed_panels
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.running import train
 from backvalley.core.study.saved_figures import SavedFigure

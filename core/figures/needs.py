@@ -8,8 +8,8 @@ from ..study.forecaster import Forecaster
 from ..study.running import train
 from ..study.saved_figures import Panel
 from ..study.study import PAPER_METHOD, Study
-from .kind import Needs, Options
-from .kinds import kind_named, options_of, references
+from .base import Needs, Options
+from .registry import kind_named, options_of, references
 
 
 def trained_for(study: Study, panels: Iterable[Panel], progress: Progress = silent) -> Study:

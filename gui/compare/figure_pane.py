@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QWidget
 
-from backvalley.core.figures.kind import Context, Drawn
-from backvalley.core.figures.kinds import kind_named, options_of
+from backvalley.core.figures.base import Context, Drawn
+from backvalley.core.figures.registry import kind_named, options_of
 from backvalley.core.study.saved_figures import Panel
 
 from .. import dialogs, exporting

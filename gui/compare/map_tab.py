@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QSpinBox
 
-from backvalley.core.figures.plots.metrics import methods_with_distance
+from backvalley.core.figures.plots.choices import methods_with_distance
 from backvalley.core.model.privacy import public_attributes
 
 from ..shell import Shell

@@ -1,6 +1,6 @@
 """What a metric learned."""
 
-from backvalley.core.figures.plots.metrics import COMPONENTS, HISTORY, TARGETS, methods_with
+from backvalley.core.figures.plots.choices import COMPONENTS, HISTORY, TARGETS, methods_with
 from backvalley.core.study.saved_figures import Panel
 
 from ..shell import Shell

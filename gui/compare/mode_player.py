@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
-from backvalley.core.figures.plots.metrics import COMPONENTS, chosen_metric, methods_with
-from backvalley.core.figures.plots.trunk_figures import OBLIQUE
+from backvalley.core.figures.plots.choices import COMPONENTS, chosen_metric, methods_with
+from backvalley.core.figures.scenes.comparison_figures import OBLIQUE
 from backvalley.core.study.saved_figures import Panel
 
 from ..background import Latest
@@ -20,7 +20,7 @@ from .picker import Picker
 from .scene_pane import ScenePane
 
 if TYPE_CHECKING:
-    from backvalley.core.figures.plots.trunks import Swing
+    from backvalley.core.figures.scenes.comparison_figures import Swing
 
 _MODES = 6
 # The slider counts in these parts of a standard deviation.
@@ -84,7 +84,7 @@ class ModePlayer(QWidget):
         self.pane.say("Working…")
 
         def work() -> "Swing":
-            from backvalley.core.figures.plots.trunks import Swing
+            from backvalley.core.figures.scenes.comparison_figures import Swing
 
             return Swing.of(study, chosen_metric(study, key, methods_with(study, COMPONENTS)), mode)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from backvalley.core.figures.plots.polar import QUARTER
+from backvalley.core.figures.plots.profiles import QUARTER
 
 from ..shell import Shell
 from ..widgets.plot_view import Spot

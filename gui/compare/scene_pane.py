@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from backvalley.core.figures.plots.trunk_figures import OBLIQUE
 from backvalley.core.figures.scenes.camera import VIEWS, Camera
+from backvalley.core.figures.scenes.comparison_figures import OBLIQUE
 
 from ..errors import explanation
 from ..state import AppState

@@ -19,7 +19,7 @@ from .focus import Focus
 from .scene_pane import ScenePane
 
 if TYPE_CHECKING:
-    from backvalley.core.figures.plots.trunks import Outlook
+    from backvalley.core.figures.scenes.comparison_figures import Outlook
     from backvalley.core.figures.scenes.scene import Scene
 
 _SAMPLES = {"solid": "━━", "dashed": "╍╍", "dotted": "┉┉"}
@@ -75,7 +75,7 @@ class SideBySide(QWidget):
             return
 
         def work() -> "list[Outlook]":
-            from backvalley.core.figures.plots.trunks import outlooks
+            from backvalley.core.figures.scenes.comparison_figures import outlooks
 
             found = outlooks(forecaster, case_id, methods, tube)
             return [replace(each, scene=_for_pane(each.scene, len(found))) for each in found]

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
-from backvalley.core.figures.kind import Drawn
+from backvalley.core.figures.base import Drawn
 from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.saved_figures import Panel
 

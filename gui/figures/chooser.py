@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backvalley.core.figures.kind import Options
-from backvalley.core.figures.kinds import GROUPS, KINDS, options_of, panel_of, references
+from backvalley.core.figures.base import Options
+from backvalley.core.figures.registry import GROUPS, KINDS, options_of, panel_of, references
 from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import Gate, public_attributes

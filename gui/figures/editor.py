@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from backvalley.core.figures.kinds import kind_named
+from backvalley.core.figures.registry import kind_named
 from backvalley.core.study.saved_figures import MAX_PANELS, Panel, SavedFigure
 
 from ..state import AppState

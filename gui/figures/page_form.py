@@ -14,8 +14,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backvalley.core.figures.journals import DPI_LIMITS, FORMATS, JOURNALS, SIDE_LIMITS_MM, Journal
-from backvalley.core.figures.layout import layout_of
+from backvalley.core.figures.export.journals import (
+    DPI_LIMITS,
+    FORMATS,
+    JOURNALS,
+    SIDE_LIMITS_MM,
+    Journal,
+)
+from backvalley.core.figures.export.layout import layout_of
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import HIDDEN
 from backvalley.core.study.saved_figures import MAX_PANELS, SavedFigure

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from backvalley.core.figures.journals import JOURNALS
-from backvalley.core.figures.kinds import KINDS
+from backvalley.core.figures.export.journals import JOURNALS
+from backvalley.core.figures.registry import KINDS
 from backvalley.core.study.saved_figures import MAX_PANELS
 
 from ..widgets.basics import button, literal, row, tool_button

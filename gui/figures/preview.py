@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QRectF, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from backvalley.core.figures.journals import MM_PER_INCH, Page
-from backvalley.core.figures.layout import layout_of
+from backvalley.core.figures.export.journals import MM_PER_INCH, Page
+from backvalley.core.figures.export.layout import layout_of
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.saved_figures import SavedFigure
@@ -18,8 +18,8 @@ from ..state import AppState
 from ..theme import colours
 
 if TYPE_CHECKING:
-    from backvalley.core.figures.compose import Composed
-    from backvalley.core.figures.export import Made
+    from backvalley.core.figures.export.drawing import Made
+    from backvalley.core.figures.export.publishing import Composed
 
 _MARGIN = 14
 _RESIZE_DELAY_MS = 150
@@ -31,8 +31,8 @@ def figure_image(
     saved: SavedFigure, forecaster: Forecaster, dpi: float | None = None
 ) -> "tuple[QImage, Made[Composed]]":
     """By default at the figure's own resolution. Slow: keep it off the window's thread."""
-    from backvalley.core.figures.compose import drawing_of
-    from backvalley.core.figures.export import picture
+    from backvalley.core.figures.export.drawing import picture
+    from backvalley.core.figures.export.publishing import drawing_of
 
     drawing = drawing_of(saved, forecaster)
     dpi = dpi or drawing.page.dpi

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QTimer
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTabWidget, QWidget
 
-from backvalley.core.figures.methods_paragraph import methods_paragraph
+from backvalley.core.figures.export.methods_paragraph import methods_paragraph
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.model.privacy import HIDDEN
 

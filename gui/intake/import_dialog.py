@@ -8,8 +8,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
-from backvalley.core.figures.scenes.building import subject_scenes
-from backvalley.core.figures.scenes.options import SceneOptions
+from backvalley.core.figures.scenes.building import SceneOptions, subject_scenes
 from backvalley.core.figures.scenes.subject import Subject
 from backvalley.core.importing.inspection import Inspection, shortlisted
 from backvalley.core.importing.sources import inspect_source

@@ -7,9 +7,8 @@ from typing import Any, get_args
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
-from backvalley.core.figures.scenes.building import compared_stages
+from backvalley.core.figures.scenes.building import Pair, SceneOptions, SurfaceMode, compared_stages
 from backvalley.core.figures.scenes.camera import View
-from backvalley.core.figures.scenes.options import Pair, SceneOptions, SurfaceMode
 from backvalley.core.figures.scenes.subject import STAGES, Subject, stage_names
 
 from ..widgets.basics import literal, row, tool_button

@@ -52,7 +52,7 @@ class CurvesPlot(LevelPlot):
         self.panel = panel = Panel(kind="curves", options=chosen | {"neighbour": neighbour})
 
         def draw(figure: Any) -> object:
-            from backvalley.core.figures.patient.curves import CurvesOptions, draw_curves
+            from backvalley.core.figures.plots.patient import CurvesOptions, draw_curves
 
             draw_curves(figure, subject, CurvesOptions.model_validate(panel.options), look)
             return subject.curves
@@ -64,7 +64,7 @@ class CurvesPlot(LevelPlot):
         return LEVELS[int(np.abs(heights - spot.y).argmin())]
 
     def spots(self, axes: list[Any], position: float) -> list[list[Spot]]:
-        from backvalley.core.figures.patient.curves import in_plane
+        from backvalley.core.figures.plots.patient import in_plane
 
         points = np.array([curve.at(np.array(position)) for curve in self.result.values()])
         marks = []
@@ -94,7 +94,7 @@ class ErrorPlot(LevelPlot):
             self.show_message("", look)
 
         def draw(figure: Any) -> object:
-            from backvalley.core.figures.plots.polar import PolarOptions, draw_polar
+            from backvalley.core.figures.plots.profiles import PolarOptions, draw_polar
 
             chosen = PolarOptions.model_validate(options)
             return draw_polar(figure, study.evaluation, chosen, look)

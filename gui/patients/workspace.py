@@ -7,8 +7,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
-from backvalley.core.figures.scenes.building import compared_stages, subject_scenes
-from backvalley.core.figures.scenes.options import SceneOptions
+from backvalley.core.figures.scenes.building import SceneOptions, compared_stages, subject_scenes
 from backvalley.core.figures.scenes.scene import Scene
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.study.saved_figures import Panel

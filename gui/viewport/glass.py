@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from backvalley.core.figures.scenes.picking import handle_under, level_under, skin_under
+from backvalley.core.figures.scenes.camera import handle_under, level_under, skin_under
 
 from .painting import PIXELS_PER_POINT
 

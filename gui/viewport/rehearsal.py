@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from backvalley.core.figures.scenes.scene import CLAY, Scene, Skin, Tube
-from backvalley.core.figures.scenes.solids import tube_mesh
+from backvalley.core.figures.scenes.scene import CLAY, Scene, Skin, Tube, tube_mesh
 
 REHEARSAL_PIXELS = 16
 

@@ -37,7 +37,7 @@ class Viewport(QWidget):
     def __init__(self) -> None:
         from pyvistaqt import QtInteractor
 
-        from backvalley.core.figures.scenes.plotting import Theatre
+        from backvalley.core.figures.scenes.renderer import Theatre
 
         super().__init__()
         self.setMinimumSize(200, 200)

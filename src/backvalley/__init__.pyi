@@ -10,7 +10,7 @@ from .core.evaluation.scores import comparisons as comparisons
 from .core.evaluation.scores import scores as scores
 from .core.evaluation.scores import subgroups as subgroups
 from .core.evaluation.settings import Settings as Settings
-from .core.figures.api import polar_plot as polar_plot
+from .core.figures.export.publishing import polar_plot as polar_plot
 from .core.geometry.measures import Measure as Measure
 from .core.learn.kriging import Kriging as Kriging
 from .core.learn.lmnn import LMNN as LMNN

@@ -5,8 +5,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from backvalley.core.figures import needs
-from backvalley.core.figures.kinds import KINDS
-from backvalley.core.figures.typed import typed_panels
+from backvalley.core.figures.registry import KINDS, typed_panels
 from backvalley.core.study.file.saving import save_study
 from backvalley.core.study.saved_figures import Panel, SavedFigure
 from backvalley.core.study.study import Study

@@ -12,9 +12,9 @@ from matplotlib import font_manager
 from PIL import Image
 from pypdf import PdfReader
 
-from backvalley.core.figures.export import Drawing, picture, save_drawing, write_drawing
-from backvalley.core.figures.fonts import families
-from backvalley.core.figures.journals import JOURNALS, Page, page_for
+from backvalley.core.figures.export.drawing import Drawing, picture, save_drawing, write_drawing
+from backvalley.core.figures.export.journals import JOURNALS, Page, page_for
+from backvalley.core.figures.style import families
 from backvalley.core.model.errors import InputError
 
 MM_PER_POINT = 25.4 / 72

@@ -18,11 +18,11 @@ from backvalley.core.evaluation.analyses.outside import outside_test
 from backvalley.core.evaluation.analyses.sweep import sweep
 from backvalley.core.evaluation.methods import new_entry
 from backvalley.core.evaluation.scores import between, comparisons, scores
-from backvalley.core.figures.kind import Context
+from backvalley.core.figures.base import Context
+from backvalley.core.figures.export.methods_paragraph import methods_paragraph
 from backvalley.core.figures.look import LIGHT
-from backvalley.core.figures.methods_paragraph import methods_paragraph
-from backvalley.core.figures.plots.kinds import KINDS
 from backvalley.core.figures.plots.strokes import stroke
+from backvalley.core.figures.registry import PLOT_KINDS
 from backvalley.core.figures.style import styled
 from backvalley.core.model.curve import level_at
 from backvalley.core.model.errors import InputError
@@ -30,7 +30,7 @@ from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.running import train
 from backvalley.core.study.study import Study
 
-NAMED = {kind.name: kind for kind in KINDS}
+NAMED = {kind.name: kind for kind in PLOT_KINDS}
 SMALL = replace(LIGHT, text=7, small_text=5, line=0.9, shows_ids=False)
 LARGE = replace(LIGHT, text=10, small_text=9, line=1.2, shows_ids=False)
 IN_3D = ("side-by-side", "trunk-mode")
@@ -338,7 +338,7 @@ def test_a_method_without_a_metric_names_those_with_one(study):
 
 def test_listing_the_kinds_loads_no_heavy_library():
     script = (
-        "import sys, backvalley.core.figures.plots.kinds;"
+        "import sys, backvalley.core.figures.registry;"
         "print(*{'matplotlib', 'sklearn', 'scipy', 'vtkmodules'} & sys.modules.keys())"
     )
     assert not subprocess.check_output([sys.executable, "-c", script], text=True).strip()

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 from pypdf import PdfReader
 
-from backvalley.core.figures.compose import drawing_of
-from backvalley.core.figures.export import picture
-from backvalley.core.figures.kinds import KINDS, options_of, references
-from backvalley.core.figures.methods_paragraph import methods_paragraph
-from backvalley.core.figures.outputs import paths_in
-from backvalley.core.figures.publishing import export_figure
+from backvalley.core.figures.export.drawing import picture
+from backvalley.core.figures.export.journals import paths_in
+from backvalley.core.figures.export.methods_paragraph import methods_paragraph
+from backvalley.core.figures.export.publishing import drawing_of, export_figure
+from backvalley.core.figures.registry import KINDS, options_of, references
 from backvalley.core.io.tables.writing import write_table
 from backvalley.core.model.cohort import LeftOut
 from backvalley.core.model.errors import InputError

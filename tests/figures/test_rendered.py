@@ -15,16 +15,15 @@ from PIL import Image
 from pypdf import PdfReader
 
 from backvalley import Study, demo_cohort, train
-from backvalley.core.figures.compose import drawing_of
-from backvalley.core.figures.export import Drawing, picture, save_drawing
-from backvalley.core.figures.journals import JOURNALS, Page
-from backvalley.core.figures.rendered import offscreen
-from backvalley.core.figures.rendered.animation import write_animation
-from backvalley.core.figures.rendered.drawing import draw_scene
-from backvalley.core.figures.rendered.framing import uncropped
-from backvalley.core.figures.scenes.camera import Camera
+from backvalley.core.figures.export.animation import write_animation
+from backvalley.core.figures.export.drawing import Drawing, picture, save_drawing
+from backvalley.core.figures.export.journals import JOURNALS, Page
+from backvalley.core.figures.export.publishing import drawing_of
+from backvalley.core.figures.scenes import offscreen
+from backvalley.core.figures.scenes.building import SceneOptions
+from backvalley.core.figures.scenes.camera import Camera, uncropped
+from backvalley.core.figures.scenes.drawing import draw_scene
 from backvalley.core.figures.scenes.meshes import Mesh
-from backvalley.core.figures.scenes.options import SceneOptions
 from backvalley.core.figures.scenes.scene import Framing, Line, Scene, Skin
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.surface import Surface
@@ -107,7 +106,7 @@ def test_threads_share_one_process_that_comes_back_if_killed():
 @pytest.mark.skipif(sys.platform != "linux", reason="hides Linux's drivers")
 def test_a_missing_driver_gives_a_message_with_the_cure(tmp_path):
     code = (
-        "from backvalley.core.figures.rendered.offscreen import *\n"
+        "from backvalley.core.figures.scenes.offscreen import *\n"
         "from backvalley.core.figures.look import LIGHT\n"
         "try: render([Scene()], Camera(), LIGHT, 20, 20)\n"
         "except BackvalleyError as error: print(error)"

@@ -10,21 +10,19 @@ from matplotlib.figure import Figure
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.demo.trunk import DemoSurface
-from backvalley.core.figures.kind import Context
+from backvalley.core.figures.base import Context
 from backvalley.core.figures.look import AFTER, BEFORE, LIGHT, PREDICTED
-from backvalley.core.figures.patient.kinds import KINDS
+from backvalley.core.figures.registry import PATIENT_KINDS
 from backvalley.core.figures.scenes.building import (
     ILLUSTRATION,
+    SceneOptions,
     subject_scenes,
 )
-from backvalley.core.figures.scenes.camera import VIEWS, Camera, Projection
+from backvalley.core.figures.scenes.camera import VIEWS, Camera, Projection, level_under, skin_under
 from backvalley.core.figures.scenes.marks import marks
 from backvalley.core.figures.scenes.meshes import Mesh, reduced
-from backvalley.core.figures.scenes.options import SceneOptions
-from backvalley.core.figures.scenes.picking import level_under, skin_under
-from backvalley.core.figures.scenes.scene import Arrows, Framing, Line, Scene, Skin
+from backvalley.core.figures.scenes.scene import Arrows, Framing, Line, Scene, Skin, arrows_mesh
 from backvalley.core.figures.scenes.shapes import Stroke, Text
-from backvalley.core.figures.scenes.solids import arrows_mesh
 from backvalley.core.figures.scenes.subject import Subject, shown_prediction
 from backvalley.core.figures.scenes.thumbnail import thumbnail
 from backvalley.core.figures.style import styled
@@ -234,7 +232,7 @@ def test_a_thumbnail_has_the_patients_right_on_its_right():
 @pytest.fixture
 def drawn(forecaster):
     def draw(name, **options):
-        kind = next(kind for kind in KINDS if kind.name == name)
+        kind = next(kind for kind in PATIENT_KINDS if kind.name == name)
         look = replace(LIGHT, shows_ids=False)
         with styled(look):
             figure = Figure((3.5, 3.5), layout="constrained")

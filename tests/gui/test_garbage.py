@@ -4,7 +4,7 @@ import weakref
 from dataclasses import replace
 
 from backvalley import Cohort, Curve, Study, Visit
-from backvalley.core.figures.turn import DRAWING
+from backvalley.core.figures.look import DRAWING_LOCK
 
 
 class Knot:
@@ -39,7 +39,7 @@ def test_a_large_figure_is_freed_however_long_it_was_drawn(new_window, user, qtb
     drawn, finish = [], threading.Event()
 
     def draw():
-        with DRAWING:
+        with DRAWING_LOCK:
             figure = Knot()
             drawn.append(weakref.ref(figure))
             finish.wait()

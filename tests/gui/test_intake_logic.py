@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backvalley.core.demo.cohort import demo_cohort
-from backvalley.core.figures.scenes.building import subject_scenes
-from backvalley.core.figures.scenes.options import SceneOptions
+from backvalley.core.figures.scenes.building import SceneOptions, subject_scenes
 from backvalley.core.figures.scenes.subject import Subject
 from backvalley.core.importing.curve_draft import Draft
 from backvalley.core.importing.options import ImportOptions

@@ -12,7 +12,7 @@ import pytest
 from PySide6.QtWidgets import QLabel
 
 import backvalley as bv
-from backvalley.core.figures.methods_paragraph import methods_paragraph
+from backvalley.core.figures.export.methods_paragraph import methods_paragraph
 from backvalley.core.learn.registry import METHODS
 
 SOURCE = """

@@ -9,9 +9,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from backvalley.core.figures.look import AFTER, BEFORE, DARK, PREDICTED
+from backvalley.core.figures.scenes.building import SceneOptions
 from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.figures.scenes.meshes import Mesh
-from backvalley.core.figures.scenes.options import SceneOptions
 from backvalley.core.figures.scenes.scene import Framing, Handle, Scene, Skin
 from backvalley.core.model.surface import Surface
 

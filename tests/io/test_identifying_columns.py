@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from backvalley import load_cohort
 from backvalley.core.evaluation.analyses.classification import classify
-from backvalley.core.figures.kind import Context
-from backvalley.core.figures.kinds import kind_named
+from backvalley.core.figures.base import Context
 from backvalley.core.figures.look import LIGHT
+from backvalley.core.figures.registry import kind_named
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import Gate, identifies
 from backvalley.core.study.forecaster import Forecaster

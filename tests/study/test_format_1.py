@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from backvalley import Forecaster, Settings, load_study
-from backvalley.core.figures.kinds import options_of
+from backvalley.core.figures.registry import options_of
 
 FOLDER = Path(__file__).parent / "format-1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())

@@ -1,1 +1,1 @@
-"""Plots that compare methods and explain a learned metric."""
+"""Plots of one patient and of the comparison."""

@@ -13,9 +13,9 @@ from ...learn.registry import METHODS
 from ...model.errors import InputError
 from ...model.privacy import refuse_identifying
 from ...model.table import Cell, Table
-from ..kind import Context, Drawn
+from ..base import Context, Drawn
+from ..text_layout import LINE_HEIGHT, add_legend, room, shortened, text_width, wrapped
 from .choices import AnalysisOptions, as_now, chosen_analysis, listed
-from .fitting_in import LINE_HEIGHT, add_legend, room, shortened, text_width, wrapped
 from .scales import MARGIN, named_ticks, number_ticks
 from .strokes import plain_stroke, stroke
 

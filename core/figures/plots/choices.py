@@ -1,6 +1,7 @@
-"""From a plot's options to the methods, cases and analyses that they name."""
+"""From a plot's options to the methods, metrics, cases and analyses that they name."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -8,11 +9,13 @@ from pydantic import Field
 
 from ...evaluation.analyses.base import Analysis
 from ...evaluation.evaluation import Evaluation, Units
+from ...evaluation.insight import MetricInsight
 from ...evaluation.methods import MethodEntry
 from ...evaluation.scores import subgroups
+from ...learn.method import State
 from ...model.errors import InputError
 from ...study.study import Study
-from ..kind import Options, refers_to
+from ..base import Options, refers_to
 
 Found = TypeVar("Found", bound=Analysis)
 
@@ -20,6 +23,9 @@ UnitsOption = Annotated[
     Units,
     Field(title="Units", description="Millimetres, or spans: shares of the L5 to C7 distance."),
 ]
+
+COMPONENTS, HISTORY, TARGETS = "metric.components", "metric.history", "metric.targets"
+NOT_HELD_OUT = "Fit on all cases, not held out"
 
 
 def methods_option() -> Any:
@@ -102,3 +108,50 @@ def as_now(study: Study, stored: MethodEntry) -> MethodEntry:
 
 def held_out_note(evaluation: Evaluation) -> str:
     return f"Predictions are held out ({evaluation.folds}), with everything refitted in each fold."
+
+
+class MetricOptions(Options):
+    method: str | None = refers_to("method", "Metric", "A method that has a metric.")
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """A method's fit on all cases."""
+
+    method: MethodEntry
+    state: State
+    insight: MetricInsight
+
+    @property
+    def caveat(self) -> str:
+        partly = " Kriging predicts from more than this metric, such as a linear trend."
+        return (
+            f"From the fit on all {len(self.insight.dataset)} cases: it describes the metric, "
+            f"and is not a held-out result.{partly * (self.method.name == 'kriging')}"
+        )
+
+
+def methods_with(study: Study, part: str) -> list[MethodEntry]:
+    """The current methods whose stored fit has this part."""
+    stored = (m for m in study.methods if (found := study.result(m.key)) and part in found.state)
+    return [method for method in stored if not method.unavailable]
+
+
+def methods_with_distance(study: Study) -> list[MethodEntry]:
+    """Those whose distance can be drawn: one that a method keeps to itself cannot."""
+    return methods_with(study, "points")
+
+
+def chosen_metric(study: Study, key: str | None, offered: list[MethodEntry]) -> Metric:
+    """The method named, or else the first on offer."""
+    method = study.evaluation.method(key) if key else next(iter(offered), None)
+    if method is None or method not in offered:
+        others = ", ".join(each.label for each in offered)
+        raise InputError(
+            f"{method.label if method else 'No trained method'} has "
+            f"{'no ' if method else 'a '}metric of the kind that this plot shows.",
+            f"Choose from {others}." if others else "Add the learned metric, and train it.",
+        )
+    state = study.results[method.key].state
+    insight = MetricInsight(study.dataset, state.get(COMPONENTS), method.spec.reads_length)
+    return Metric(method, state, insight)

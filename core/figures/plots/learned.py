@@ -9,16 +9,16 @@ from pydantic import Field
 from ...evaluation.evaluation import DIRECTIONS
 from ...model.curve import level_at
 from ...model.table import Cell, Table
-from ..kind import Context, Drawn
-from .choices import listed
-from .fitting_in import add_legend, room, wrapped
-from .metrics import (
+from ..base import Context, Drawn
+from ..text_layout import add_legend, room, wrapped
+from .choices import (
     COMPONENTS,
     HISTORY,
     NOT_HELD_OUT,
     Metric,
     MetricOptions,
     chosen_metric,
+    listed,
     methods_with,
 )
 from .scales import MARGIN, direction_panels, finish_panels, power_ticks

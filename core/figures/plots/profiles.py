@@ -1,22 +1,23 @@
-"""Error along the back: what the polar and the Cartesian plots share."""
+"""Error along the back: the quarter polar plot, and the same on straight axes."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from ...evaluation.evaluation import Evaluation
+from ...evaluation.evaluation import DIRECTIONS, Evaluation
 from ...evaluation.methods import MethodEntry
 from ...evaluation.scores import Comparison, between, comparisons
 from ...evaluation.statistics import SIGNIFICANCE, format_p
 from ...model.arrays import Floats
-from ...model.curve import LEVEL_POSITIONS, LEVELS, level_at
+from ...model.curve import LEVEL_POSITIONS, LEVELS, level_at, position_of
 from ...model.errors import InputError
 from ...model.table import Cell, Table
-from ..kind import Options, refers_to
+from ..base import Context, Drawn, Options, refers_to
 from ..look import Look
+from ..text_layout import add_legend, levels_that_fit
 from .choices import (
     UnitsOption,
     chosen_methods,
@@ -27,13 +28,18 @@ from .choices import (
     one_subgroup,
     optional,
 )
+from .scales import MARGIN, direction_panels, finish_panels, level_ticks, number_ticks
 from .strokes import stroke
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
+
 
 _MARKERS_ON_A_LINE = 5
+
+QUARTER = np.pi / 2
 
 
 class ProfileOptions(Options):
@@ -249,3 +255,72 @@ def _as_runs(levels: tuple[str, ...]) -> str:
     indices = np.array([LEVELS.index(level) for level in levels])
     runs = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1)
     return listed([" to ".join(dict.fromkeys((LEVELS[r[0]], LEVELS[r[-1]]))) for r in runs])
+
+
+class PolarOptions(TestedOptions):
+    pass
+
+
+def draw_polar(
+    figure: "FigureBase", evaluation: Evaluation, options: PolarOptions, look: Look
+) -> Drawn:
+    profiles = Profiles(evaluation, options, look)
+    errors = profiles.along()
+    axes: Any = figure.add_subplot(projection="polar")
+    axes.set_thetalim(0, QUARTER)
+    rim = highest(errors) * (1.1 if profiles.comparison else 1.04)
+    entries = profiles.plot(axes, errors, QUARTER)
+    entries += profiles.mark_differences(axes, 0.975 * rim, QUARTER)
+    size = look.small_text
+    radius = min(add_legend(figure, entries, look, profiles.title)) - 5 * size
+
+    levels = levels_that_fit(radius * QUARTER, 1.75 * size)
+    axes.set_xticks([position_of(level) * QUARTER for level in levels], levels)
+    axes.set_rlim(0, rim)
+    number_ticks(axes.yaxis, radius, look, across=True)
+    axes.tick_params(axis="x", pad=0.9 * size - 7)
+    axes.tick_params(axis="y", pad=0.2 * size)
+    axes.annotate(
+        profiles.axis_label,
+        (0.5, 0),
+        (0, -2.1 * size),
+        xycoords="axes fraction",
+        textcoords="offset points",
+        ha="center",
+        va="top",
+    )
+    reading = "The radius is the error; the angle runs from L5 (0°) to C7 (90°)."
+    return Drawn(profiles.table({"3D": errors}), profiles.caption("along the back", reading))
+
+
+def draw_polar_profiles(figure: "FigureBase", context: Context, options: PolarOptions) -> Drawn:
+    return draw_polar(figure, context.study.evaluation, options, context.look)
+
+
+def draw_cartesian(figure: "FigureBase", context: Context, options: TestedOptions) -> Drawn:
+    look = context.look
+    profiles = Profiles(context.study.evaluation, options, look)
+    errors = profiles.along()
+    axes = figure.add_subplot()
+    top = highest(errors) * (1.1 if profiles.comparison else 1.04)
+    entries = profiles.plot(axes, errors) + profiles.mark_differences(axes, 0.975 * top)
+    width, height = add_legend(figure, entries, look, profiles.title)
+    axes.set(xlim=(0, 1), ylim=(0, top), ylabel=profiles.axis_label)
+    axes.grid(True)
+    level_ticks(axes.xaxis, width - MARGIN * look.text, look)
+    number_ticks(axes.yaxis, height - MARGIN * look.text, look)
+    reading = "Levels are approximate, from L5 on the left to C7 on the right."
+    return Drawn(profiles.table({"3D": errors}), profiles.caption("along the back", reading))
+
+
+def draw_directions(figure: "FigureBase", context: Context, options: ProfileOptions) -> Drawn:
+    profiles = Profiles(context.study.evaluation, options, context.look)
+    errors = {direction: profiles.along(direction) for direction in DIRECTIONS}
+    panels = direction_panels(figure, context.look)
+    for axes, each in zip(panels, errors.values(), strict=True):
+        entries = profiles.plot(axes, each, upright=True)
+    room = add_legend(figure, entries, context.look, profiles.title, may_stand_beside=False)
+    finish_panels(panels, (0, 1.04 * max(map(highest, errors.values()))), room, context.look)
+    panels[1].set_xlabel(profiles.axis_label)
+    reading = "Each panel shows the size of the error in one direction, whichever way it points."
+    return Drawn(profiles.table(errors), profiles.caption("by direction", reading))

@@ -9,7 +9,7 @@ from ...evaluation.evaluation import DIRECTIONS
 from ...model.arrays import Ints
 from ...model.curve import position_of
 from ..look import Look
-from .fitting_in import levels_that_fit, shortened, text_width
+from ..text_layout import levels_that_fit, shortened, text_width
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

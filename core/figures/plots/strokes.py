@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...evaluation.methods import MethodEntry
 from ..look import Look
-from .fitting_in import shortened
+from ..text_layout import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

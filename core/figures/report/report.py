@@ -3,24 +3,27 @@
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyBboxPatch
+from matplotlib.transforms import Affine2D
 
 from ...model.errors import InputError
 from ...study.forecaster import Forecaster
-from ..export import Drawing, write_drawing
-from ..journals import JOURNALS, Page
-from ..rendered.drawing import draw_scene, legend_entries
-from ..rendered.framing import close_up, outline
-from ..rendered.offscreen import start_renderer
-from ..scenes.building import ILLUSTRATION, subject_scenes
-from ..scenes.camera import Camera, View
-from ..scenes.options import SceneOptions
+from ..export.drawing import Drawing, write_drawing
+from ..export.journals import JOURNALS, MM_PER_INCH, Page
+from ..scenes.building import ILLUSTRATION, SceneOptions, subject_scenes
+from ..scenes.camera import Camera, View, close_up, outline
+from ..scenes.drawing import draw_scene, legend_entries
+from ..scenes.offscreen import start_renderer
 from ..scenes.scene import Framing
 from ..scenes.subject import Subject
+from ..text_layout import wrapped
 from .content import RESEARCH_USE, Content, content_of
-from .paper import Paper, height_of, lines_of
 
 _PAGE = Page(replace(JOURNALS["plos"], text=(7.5, 8.5), max_megabytes=None), 210, 297, 300)
 _LOOK = _PAGE.journal.look
@@ -30,6 +33,10 @@ _RIGHT = _LEFT + _WIDTH
 _GAP, _ROW, _HEADING = 5.0, 5.6, 7.0
 _TINT, _PREDICTED_TINT, _FLAG_TINT, _FLAG_INK = "#F3F4F8", "#EAF6F2", "#FFF3D1", "#5C4000"
 _CURVE_VIEWS: dict[View, str] = {"back": "From behind", "right": "From the right"}
+
+_POINTS_PER_MM = 72 / MM_PER_INCH
+_LEADING = 1.4
+_MOST_LINES = 8
 
 
 def write_report(
@@ -66,6 +73,37 @@ def _draw(figure: FigureBase, content: Content) -> None:
     table_top = bottom - _GAP - _ROW * len(content.table)
     _table(paper, content, table_top)
     _views(paper, content.subject, top, table_top - 3)
+
+
+class Paper:
+    def __init__(self, figure: FigureBase, page: Page) -> None:
+        self.figure = figure
+        self._shares = Affine2D().scale(1 / page.width_mm, -1 / page.height_mm).translate(0, 1)
+        self.transform = self._shares + figure.transSubfigure  # type: ignore[attr-defined]
+
+    def write(self, x: float, y: float, text: str, size: float, **style: Any) -> None:
+        """`y` is the middle of a capital letter."""
+        baseline = y + 0.36 * size / _POINTS_PER_MM
+        self.figure.text(x, baseline, text, size=size, transform=self.transform, **style)
+
+    def paragraph(self, x: float, y: float, lines: list[str], size: float, **style: Any) -> None:
+        """From its top, taking `height_of` those lines."""
+        for place, line in enumerate(lines):
+            self.write(x, y + height_of(place + 0.5, size), line, size, **style)
+
+    def rule(self, left: float, right: float, y: float, colour: str, width: float = 0.5) -> None:
+        line = Line2D([left, right], [y, y], color=colour, lw=width, transform=self.transform)
+        self.figure.add_artist(line).set(solid_capstyle="butt")
+
+    def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
+        corners = "round,pad=0,rounding_size=1.2"
+        box = FancyBboxPatch((x, y), width, height, corners, facecolor=colour, linewidth=0)
+        box.set(transform=self.transform, zorder=-1)
+        self.figure.add_artist(box)
+
+    def axes(self, x: float, y: float, width: float, height: float) -> Axes:
+        (left, top), (right, bottom) = self._shares.transform([(x, y), (x + width, y + height)])
+        return self.figure.add_axes((left, bottom, right - left, top - bottom))
 
 
 def _header(paper: Paper, content: Content) -> float:
@@ -157,3 +195,11 @@ def _views(paper: Paper, subject: Subject, top: float, bottom: float) -> None:
     if any(ILLUSTRATION in scene.notes for scene in trunks):
         note = f"{ILLUSTRATION}: the scan, bent to follow the predicted curve."
         paper.write(_LEFT + _WIDTH / 2, bottom - 2, note, _SMALL, color=_LOOK.muted, ha="center")
+
+
+def lines_of(text: str, width: float, size: float, most: int = _MOST_LINES) -> list[str]:
+    return wrapped(text, width * _POINTS_PER_MM, size, most).splitlines()
+
+
+def height_of(lines: float, size: float) -> float:
+    return lines * _LEADING * size / _POINTS_PER_MM

@@ -1,1 +1,1 @@
-"""3D scenes as plain data, and how the window and exports draw them."""
+"""3D scenes, on screen and in figures."""

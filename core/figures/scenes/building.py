@@ -1,17 +1,24 @@
-"""A patient's scenes, from the layers that are switched on."""
+"""A patient's scenes, and the layers that can be switched on in them."""
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
+from pydantic import Field
 
 from ...model.cohort import Cohort
 from ...model.curve import LEVEL_POSITIONS, Curve
+from ..base import refers_to
 from ..look import PREDICTED
-from .options import SceneOptions
+from .camera import Camera
 from .scene import Arrows, ColourBar, Framing, Line, Scene, Skin, Tube, level_labels
 from .subject import COLOURS, STAGES, STYLES, Stage, Subject, curves_of, stage_names
+
+SurfaceMode = Literal[
+    "before", "predicted", "after", "side by side", "overlaid", "distance", "none"
+]
+Pair = Literal["before and after", "before and predicted", "predicted and after"]
 
 ILLUSTRATION = "The predicted trunk is an illustration"
 # Neither scale uses the colours that stand for the stages.
@@ -20,6 +27,56 @@ _DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", 
 _SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
 _TINTS: dict[Stage, str] = {"before": "#8FC1E3", "predicted": "#8FD6BE", "after": "#F2B48A"}
 _CURVE_POINTS = 120
+
+
+class SceneOptions(Camera):
+    """The layers of a patient's 3D view, as the window sets them and a figure stores them."""
+
+    case: str | None = refers_to("case", "Case", "The patient shown.")
+    method: str | None = refers_to("method", "Method", "What makes the prediction.")
+    surface: SurfaceMode = Field(
+        "before", title="Surface", description="Which trunk is shown, or how two are compared."
+    )
+    pair: Pair = Field(
+        "before and after",
+        title="Compare",
+        description="The two trunks that are overlaid, or coloured by their distance.",
+    )
+    progress: float = Field(
+        1.0,
+        ge=0,
+        le=1,
+        title="Way to predicted",
+        description="For the predicted trunk: 0 is as it was before, and 1 as predicted.",
+    )
+    distance_range: float = Field(
+        20.0, ge=1, le=200, title="Distance range (mm)", description="The ends of the colour bar."
+    )
+    before: bool = Field(True, title="Curve before")
+    after: bool = Field(True, title="Curve after")
+    predicted: bool = Field(True, title="Predicted curve")
+    tube: bool = Field(
+        True, title="Range", description="The tube that holds most patients' whole true curve."
+    )
+    actual_arrows: bool = Field(False, title="Arrows, actual")
+    predicted_arrows: bool = Field(False, title="Arrows, predicted")
+    magnification: float = Field(1.0, ge=0.5, le=10, title="Arrow magnification")
+    arrow_range: float = Field(
+        50.0, ge=1, le=500, title="Arrow range (mm)", description="The top of the colour bar."
+    )
+    plumb_line: bool = Field(True, title="Plumb line", description="The vertical through L5.")
+    levels: bool = Field(True, title="Level labels")
+    neighbour: str | None = refers_to(
+        "case", "Overlay", "Another patient, whose curves are drawn at this one's size."
+    )
+
+    @property
+    def shows_predicted_trunk(self) -> bool:
+        compared = self.surface in ("overlaid", "distance") and "predicted" in self.pair
+        return compared or self.surface in ("predicted", "side by side")
+
+    def seen_from(self, camera: Camera) -> "SceneOptions":
+        return self.model_copy(update={name: getattr(camera, name) for name in Camera.model_fields})
 
 
 def subject_scenes(subject: Subject, options: SceneOptions) -> tuple[Scene, ...]:

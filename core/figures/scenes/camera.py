@@ -1,7 +1,11 @@
-"""Where a scene is seen from. The projection is parallel, so one scale holds everywhere."""
+"""Where a scene is seen from, how it is framed, and what lies under a place in the picture.
+
+The projection is parallel, so one scale holds everywhere.
+"""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -9,8 +13,9 @@ import numpy as np
 from pydantic import Field
 
 from ...model.arrays import Floats
-from ..kind import Options
-from .scene import Framing
+from ...model.curve import LEVEL_POSITIONS, LEVELS
+from ..base import Options
+from .scene import Framing, Scene
 
 View = Literal["back", "front", "left", "right", "top", "bottom"]
 # Degrees round from behind towards the patient's right, and up from level.
@@ -24,6 +29,15 @@ VIEWS: dict[View, tuple[float, float]] = {
 }
 MIN_ZOOM, MAX_ZOOM = 0.25, 12.0
 MAX_PAN = 2000.0
+
+# Height over width of one patient in a grid, with the title.
+TILE_ASPECT = 1.65
+_MARGIN = 1.04
+# Legs and outstretched arms are cut off sooner than let the back shrink by more than this.
+_MOST_WIDENING = 1.4
+_SAMPLED_VERTICES = 20_000
+
+_LEVEL_REACH_MM = 75.0
 
 
 class Camera(Options):
@@ -104,3 +118,78 @@ def panes(camera: Camera, framings: list[Framing], width: float, height: float) 
         Projection(camera, framing, each, height, place * each)
         for place, framing in enumerate(framings)
     ]
+
+
+def uncropped(scenes: Sequence[Scene], camera: Camera) -> list[Scene]:
+    """With one framing, widened if need be. A zoomed view is cropped on purpose."""
+    usual = scenes[0].framing
+    if camera.zoom > 1:
+        return list(scenes)
+    reach = 2 * _MARGIN * np.abs(_flat(scenes, camera)).max(axis=0)
+    least = np.array([usual.width, usual.height])
+    width, height = reach.clip(least, _MOST_WIDENING * least).tolist()
+    return [replace(scene, framing=Framing(usual.centre, width, height)) for scene in scenes]
+
+
+def close_up(scenes: Sequence[Scene], camera: Camera) -> list[Scene]:
+    """With one framing that just holds them all."""
+    usual = scenes[0].framing
+    limit = _MOST_WIDENING / 2 * np.array([usual.width, usual.height])
+    flat = _flat(scenes, camera).clip(-limit, limit)
+    low, high = flat.min(axis=0), flat.max(axis=0)
+    x, y, z = (usual.centre + (low + high) / 2 @ camera.axes[:2]).tolist()
+    framing = Framing((x, y, z), *(_MARGIN * (high - low)).tolist())
+    return [replace(scene, framing=framing) for scene in scenes]
+
+
+def outline(scene: Scene) -> Floats:
+    """Points that reach as far as anything in the scene does."""
+    parts = [np.array([scene.framing.centre]), *(line.points for line in scene.lines)]
+    for skin in scene.skins:
+        vertices = skin.mesh.surface.vertices
+        parts.append(vertices[:: len(vertices) // _SAMPLED_VERTICES + 1])
+    parts += [each.starts + each.magnification * each.vectors for each in scene.arrows]
+    if scene.tube:
+        parts += [scene.tube.points + side * scene.tube.radius[:, None] for side in (-1, 1)]
+    return np.concatenate(parts)
+
+
+def _flat(scenes: Sequence[Scene], camera: Camera) -> Floats:
+    points = np.concatenate([outline(scene) for scene in scenes]) - scenes[0].framing.centre
+    return np.asarray(points @ camera.axes[:2].T)
+
+
+def level_under(scene: Scene, project: Projection, place: Floats) -> str | None:
+    if scene.spine is None:
+        return None
+    distances = np.linalg.norm(project(scene.spine.at(LEVEL_POSITIONS)) - place, axis=1)
+    near = distances.min() <= _LEVEL_REACH_MM * project.per_mm
+    return LEVELS[int(distances.argmin())] if near else None
+
+
+def handle_under(scene: Scene, project: Projection, place: Floats, reach: float) -> int | None:
+    distances = [np.linalg.norm(project(handle.point) - place) for handle in scene.handles]
+    return int(np.argmin(distances)) if distances and min(distances) <= reach else None
+
+
+def skin_under(scene: Scene, project: Projection, place: Floats) -> Floats | None:
+    """The point of the first skin that is nearest to the viewer there."""
+    if not scene.skins:
+        return None
+    surface = scene.skins[0].mesh.surface
+    flat = project(surface.vertices) - place
+    faces = surface.faces
+    for axis in (1, 0):
+        a, b, c = (flat[:, axis] > 0).take(faces.T)
+        faces = faces[(a != b) | (b != c)]
+    corners = flat[faces]
+    following, last = np.roll(corners, -1, axis=1), np.roll(corners, 1, axis=1)
+    weights = following[..., 0] * last[..., 1] - following[..., 1] * last[..., 0]
+    totals = weights.sum(axis=1, keepdims=True)
+    inside = (weights * totals >= 0).all(axis=1) & (totals[:, 0] != 0)
+    if not inside.any():
+        return None
+    hits = np.einsum(
+        "fc,fcx->fx", weights[inside] / totals[inside], surface.vertices[faces[inside]]
+    )
+    return np.asarray(hits[(hits @ project.axes[2]).argmax()])

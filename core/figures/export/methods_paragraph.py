@@ -1,14 +1,14 @@
 """What was really done, in words for a paper's methods section. It names no ID and no file."""
 
-from ..evaluation.evaluation import Evaluation
-from ..evaluation.methods import MethodEntry
-from ..evaluation.ranges import cases_needed
-from ..evaluation.statistics import CONFIDENCE
-from ..learn.method import split_text
-from ..model.cohort import Cohort
-from ..model.errors import InputError
-from ..study.study import Study
-from .plots.choices import listed
+from ...evaluation.evaluation import Evaluation
+from ...evaluation.methods import MethodEntry
+from ...evaluation.ranges import cases_needed
+from ...evaluation.statistics import CONFIDENCE
+from ...learn.method import split_text
+from ...model.cohort import Cohort
+from ...model.errors import InputError
+from ...study.study import Study
+from ..plots.choices import listed
 
 _REGISTRATIONS = {
     "l5": "moved so that L5 lay at the origin, without rotation",

@@ -1,4 +1,4 @@
-"""Each method's score with its interval: in the cohort, in its subgroups, and outside it."""
+"""Methods' scores with their intervals, and one method's errors against another's."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -14,23 +14,27 @@ from ...model.arrays import Floats
 from ...model.errors import InputError
 from ...model.privacy import public_attributes
 from ...model.table import Cell, Table
-from ..kind import Context, Drawn, Options, refers_to
+from ..base import Context, Drawn, Options, refers_to
 from ..look import Look
+from ..text_layout import LINE_HEIGHT, add_legend, room, shortened, text_width, wrapped
 from .choices import (
     AnalysisOptions,
     UnitsOption,
     as_now,
+    case_numbers,
     chosen_analysis,
     chosen_methods,
     held_out_note,
     methods_option,
+    optional,
+    row_of,
 )
-from .fitting_in import LINE_HEIGHT, add_legend, room, text_width, wrapped
 from .scales import MARGIN, number_ticks
-from .strokes import dots
+from .strokes import dot_area, dots, ring
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
+
 
 MOST_SUBGROUPS = 7
 _ERROR = "A case's error is the RMS distance between its predicted and true curves."
@@ -177,3 +181,60 @@ def _draw_rows(
         right.set_ylabel(heading, size=size)
     taken = max(text_width(line, size) for name in names for line in name.split("\n"))
     number_ticks(axes.xaxis, width - taken - (MARGIN + 1) * look.text, look)
+
+
+class CasesOptions(Options):
+    first: str | None = refers_to("method", "Method", "On the vertical axis.")
+    second: str | None = refers_to("method", "Against", "On the horizontal axis.")
+    units: UnitsOption = "mm"
+    case: str | None = optional(refers_to("case", "Ring", "A case to point out."), "None")
+
+
+def draw_cases(figure: "FigureBase", context: Context, options: CasesOptions) -> Drawn:
+    evaluation, look, units = context.study.evaluation, context.look, options.units
+    first, second = _pair(evaluation, options)
+    x, y = (evaluation.case_errors(method.key, units) for method in (second, first))
+    top = 1.08 * max(x.max(), y.max()) or 1.0
+    axes = figure.add_subplot(xlim=(0, top), ylim=(0, top))
+    axes.plot([0, top], [0, top], color=look.muted, linewidth=0.5 * look.line)
+    axes.scatter(x, y, dot_area(len(x), look), look.ink, alpha=0.55, linewidths=0)
+    if options.case is not None:
+        row = row_of(evaluation, options.case)
+        ring(axes, x[row], y[row], context.case_name(options.case), look)
+
+    width, height = (length - MARGIN * look.text for length in room(figure))
+    for axis, method, length in ((axes.xaxis, second, width), (axes.yaxis, first, height)):
+        axis.set_label_text(wrapped(f"{method.label}: error ({units})", length, look.text))
+        number_ticks(axis, length, look)
+    below, above = int((y < x).sum()), int((y > x).sum())
+    for method, count, place, ha, va in (
+        (second, above, (0.03, 0.99), "left", "top"),
+        (first, below, (0.99, 0.02), "right", "bottom"),
+    ):
+        words = f"{shortened(method.label, 0.55 * width, look.small_text)}\nbetter in {count}"
+        axes.text(*place, words, ha=ha, va=va, size=look.small_text, transform=axes.transAxes)
+    ties = len(x) - below - above
+    if ties:
+        axes.set_title(f"Equal in {ties}", size=look.small_text, loc="right")
+    return Drawn(
+        Table(
+            ["case", f"{second.label} ({units})", f"{first.label} ({units})"],
+            list(zip(case_numbers(evaluation), x.tolist(), y.tolist(), strict=True)),
+        ),
+        f"RMS error of {first.label} against that of {second.label}, a dot for each of {len(x)} "
+        f"cases. {first.label} is better in {below} (below the diagonal), {second.label} in "
+        f"{above}, and they tie in {ties}. {held_out_note(evaluation)}",
+    )
+
+
+def _pair(evaluation: Evaluation, options: CasesOptions) -> tuple[MethodEntry, MethodEntry]:
+    named = {options.first, options.second}
+    spare = [method for method in chosen_methods(evaluation) if method.key not in named]
+    try:
+        first, second = (
+            evaluation.method(key) if key else spare.pop(0)
+            for key in (options.first, options.second)
+        )
+    except IndexError:
+        raise InputError("This plot needs two trained methods.", "Add another.") from None
+    return first, second

@@ -1,11 +1,15 @@
-"""What each journal asks of a figure, and the page that follows from it."""
+"""What each journal asks of a figure, and the page and the files that follow from it."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from string import ascii_lowercase
 from typing import get_args
 
-from ..model.errors import InputError
-from ..study.saved_figures import Format, Width
-from .look import Look
+from ...model.errors import InputError
+from ...study.saved_figures import Format, SavedFigure, Width
+from ..look import Look
 
 MM_PER_INCH = 25.4
 FORMATS: tuple[Format, ...] = get_args(Format)
@@ -13,6 +17,8 @@ SIDE_LIMITS_MM = (20, 1000)
 # Below the lowest, one pixel more or less would change the width by over 0.1 mm.
 DPI_LIMITS = (150, 1200)
 _MAX_PIXELS = 120_000_000
+
+_MAX_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,13 @@ class Journal:
                 f"Give {', '.join(self.widths)}, or a number of mm.",
             ) from None
         return _checked_side(mm, "wide")
+
+
+def _checked_side(mm: float, way: str) -> float:
+    low, high = SIDE_LIMITS_MM
+    if not low <= mm <= high:
+        raise InputError(f"A figure cannot be {mm:g} mm {way}.", f"Give {low} to {high} mm.")
+    return mm
 
 
 _PRESETS = (
@@ -178,8 +191,49 @@ def fitted_height(journal: Journal, width_mm: float, wanted_mm: float) -> float:
     return round(min(max(wanted_mm, low), tallest, high), 1)
 
 
-def _checked_side(mm: float, way: str) -> float:
-    low, high = SIDE_LIMITS_MM
-    if not low <= mm <= high:
-        raise InputError(f"A figure cannot be {mm:g} mm {way}.", f"Give {low} to {high} mm.")
-    return mm
+@dataclass(frozen=True)
+class Outputs:
+    figure: Path
+    # One for each panel, or none.
+    tables: tuple[Path, ...]
+    caption: Path | None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.figure, *self.tables, *filter(None, [self.caption])]
+
+
+def outputs_of(saved: SavedFigure, path: Path) -> Outputs:
+    """The companions' names end in words, so that none is taken for a curve's file."""
+    format_of(path)
+    count = len(saved.panels)
+    parts = [f"_{letter}" for letter in ascii_lowercase[:count]] if count > 1 else [""]
+    numbers = (path.with_name(f"{path.stem}{part}_numbers.csv") for part in parts)
+    caption = path.with_name(f"{path.stem}_caption.txt") if saved.with_caption else None
+    return Outputs(path, tuple(numbers) if saved.with_numbers else (), caption)
+
+
+def format_of(path: Path) -> Format:
+    ending = path.suffix.lower().removeprefix(".")
+    for known in FORMATS:
+        if ending == known or (ending, known) == ("tif", "tiff"):
+            return known
+    endings = ", ".join(f".{known}" for known in FORMATS)
+    raise InputError("This name does not end in a figure format.", f"Use {endings}.", path)
+
+
+def file_name(saved: SavedFigure, number: int = 1) -> str:
+    """Plain on every system, and never a way out of its folder."""
+    stem = re.sub(r"[^\w-]+", "_", saved.name).strip("_-")[:_MAX_NAME] or "figure"
+    ending = saved.format or journal_named(saved.journal).formats[0]
+    return f"{stem}{f'_{number}' if number > 1 else ''}.{ending}"
+
+
+def paths_in(folder: Path, figures: Sequence[SavedFigure]) -> list[Path]:
+    """One for each figure, numbered where two names would come out alike."""
+    paths: dict[str, Path] = {}
+    for saved in figures:
+        options = (folder / file_name(saved, number) for number in range(1, len(figures) + 1))
+        path = next(each for each in options if each.stem.casefold() not in paths)
+        paths[path.stem.casefold()] = path
+    return list(paths.values())

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from ..model.errors import InputError
-from ..study.saved_figures import SavedFigure
+from ...model.errors import InputError
+from ...study.saved_figures import SavedFigure
+from ..registry import aspect_of
 from .journals import Page, fitted_height, journal_named
-from .kinds import aspect_of
 
 # The narrowest panel that is still comfortable, in mm for each point of text size.
 _PANEL_WIDTH = 8.5

@@ -11,13 +11,12 @@ from ...model.errors import InputError
 from ...runtime.files import replacing
 from ...runtime.progress import Progress, silent
 from ...study.forecaster import Forecaster
-from ..export import Drawing, picture
-from ..journals import JOURNALS, Page
-from ..scenes.building import ILLUSTRATION
-from ..scenes.options import SceneOptions
+from ..scenes.building import ILLUSTRATION, SceneOptions
+from ..scenes.drawing import draw_scene
+from ..scenes.patient_figures import require, whole_scenes
 from ..scenes.subject import Stage, Subject, stage_names
-from .drawing import draw_scene
-from .views import require, whole_scenes
+from .drawing import Drawing, picture
+from .journals import JOURNALS, Page
 
 _PAGE = Page(JOURNALS["plos"], 100, 128, 180)
 _STEPS = 16

@@ -11,9 +11,9 @@ from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 from vtkmodules.vtkRenderingCore import vtkRenderer, vtkRenderWindow
 
 from ..look import Look
-from ..scenes.camera import Camera
-from ..scenes.plotting import Theatre
-from ..scenes.scene import Scene
+from .camera import Camera
+from .renderer import Theatre
+from .scene import Scene
 
 
 class Studio:

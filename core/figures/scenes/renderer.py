@@ -13,9 +13,8 @@ from ...model.arrays import Floats, Ints
 from ..look import Look
 from .camera import Camera, Projection, panes
 from .meshes import Mesh
-from .scene import Scene
+from .scene import Scene, arrows_mesh, tube_mesh
 from .shapes import rgb
-from .solids import arrows_mesh, tube_mesh
 
 _TUBE_OPACITY = 0.2
 _CAMERA_MM = 6000.0

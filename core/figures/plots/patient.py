@@ -1,5 +1,6 @@
-"""One patient's curves, from behind and from the side."""
+"""One patient's curves, alone and beside those of the past patients who looked most alike."""
 
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,22 +8,27 @@ from pydantic import Field
 
 from ...model.arrays import Floats
 from ...model.curve import Curve, position_of
+from ...model.errors import InputError
 from ...model.table import Cell, Table
-from ..kind import Context, Drawn, Options, refers_to
+from ..base import Context, Drawn, Options, refers_to
 from ..look import PREDICTED, Look
-from ..plots.fitting_in import add_legend, levels_that_fit
 from ..scenes.building import neighbour_lines, stage_lines
 from ..scenes.scene import DASHES, Line
 from ..scenes.subject import Subject
+from ..text_layout import add_legend, levels_that_fit, room, shortened
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import FigureBase
 
+
 # Each plane's title, and the words at its left and right.
 _PLANES = (("From behind", "L", "R"), ("From the right", "Back", "Front"))
 _LEAST_REACH_MM = 40.0
+
+# The narrowest panel, in text sizes.
+_PANEL_WIDTH = 6.0
 
 
 class CurvesOptions(Options):
@@ -80,7 +86,7 @@ def draw_curves(
     return Drawn(_table(subject, lines, radius), _caption(subject, radius is not None))
 
 
-def draw(figure: "FigureBase", context: Context, options: CurvesOptions) -> Drawn:
+def draw_patient_curves(figure: "FigureBase", context: Context, options: CurvesOptions) -> Drawn:
     subject = Subject.of(context.forecaster, options.case, options.method)
     drawn = draw_curves(figure, subject, options, context.look)
     return Drawn(drawn.table, f"{context.case_name(subject.case.id)}. {drawn.caption}")
@@ -146,3 +152,50 @@ def _caption(subject: Subject, banded: bool) -> str:
                 "patients' whole curves."
             )
     return " ".join(sentences)
+
+
+class SimilarOptions(Options):
+    case: str | None = refers_to("case", "Case", "The patient whose neighbours are shown.")
+    count: int = Field(5, ge=1, le=11, title="Similar patients")
+
+
+def draw_similar(figure: "FigureBase", context: Context, options: SimilarOptions) -> Drawn:
+    forecaster, look = context.forecaster, context.look
+    patient = Subject.of(forecaster, options.case)
+    neighbours = forecaster.similar(patient.case)[: options.count]
+    if not neighbours:
+        raise InputError("Finding similar patients needs a trained metric.", "Train the study.")
+    cohort = patient.cohort
+    subjects = [patient, *(Subject(cohort, cohort[each.case_id], None) for each in neighbours)]
+    standings = ["This patient", *("close" if each.close else "not close" for each in neighbours)]
+    width = room(figure)[0] - 4 * look.text
+    rows = ceil(len(subjects) / max(int(width / (_PANEL_WIDTH * look.small_text)), 1))
+    columns = ceil(len(subjects) / rows)
+    grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    entries: dict[str, Artist] = {}
+    values: list[list[Cell]] = []
+    for axes, subject, standing in zip(grid, subjects, standings, strict=False):
+        name = context.case_name(subject.case.id)
+        for line in stage_lines(subject):
+            points = in_plane(line.points, 0)
+            (entries[line.label],) = axes.plot(*points.T, **line_style(line, look))
+            values += [[name, line.label, *point] for point in points.tolist()]
+        axes.axvline(0, color=look.grid, linewidth=0.45 * look.line, zorder=1)
+        title = shortened(name, 0.9 * width / columns, look.small_text)
+        axes.set_title(f"{title}\n{standing}", fontsize=look.small_text)
+        axes.tick_params(labelbottom=True)
+    for spare in grid[len(subjects) :]:
+        spare.remove()
+    reach = 10 * ceil(max(map(abs, grid[0].get_xlim())) / 10)
+    grid[0].set_xlim(-1.7 * reach, 1.7 * reach)
+    grid[0].set_xticks([-reach, reach], [f"{reach}\nL", f"{reach}\nR"])
+    figure.supylabel("mm from L5")
+    add_legend(figure, [(artist, label) for label, artist in entries.items()], look)
+    assert forecaster.metric_key
+    caption = (
+        f"{context.case_name(patient.case.id)} and the {len(neighbours)} nearest past patients "
+        f"under the metric of {context.study.method(forecaster.metric_key).label}, nearest first, "
+        "seen from behind in mm. The horizontal and vertical scales differ. “Close” is as near as "
+        "nearly all members of the cohort are to their own nearest."
+    )
+    return Drawn(Table(["case", "curve", "right_mm", "up_mm"], values), caption)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from math import ceil
 from typing import TYPE_CHECKING
 
-from ...model.curve import LEVELS
-from ..look import Look
+from ..model.curve import LEVELS
+from .look import Look
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from ...model.errors import BackvalleyError
 from ...runtime.pool import ProcessPool
 from ..look import Look
-from ..scenes.camera import Camera
-from ..scenes.scene import Scene
+from .camera import Camera
+from .scene import Scene
 
 Pixels = NDArray[np.uint8]
 
@@ -43,12 +43,12 @@ def start_renderer() -> None:
 
 
 def _load() -> None:
-    from .studio import studio
+    from .offscreen_window import studio
 
     studio()
 
 
 def _photograph(*arguments: Any) -> Pixels | None:
-    from .studio import studio
+    from .offscreen_window import studio
 
     return studio().photograph(*arguments)

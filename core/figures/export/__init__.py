@@ -1,0 +1,1 @@
+"""Figures as files: journals' rules, page layout, formats and captions."""

@@ -1,1 +1,0 @@
-"""Plots of one patient."""
