@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 from pyvistaqt import QtInteractor
 
 from backvalley.core.demo.trunk import DemoSurface
-from backvalley.gui import background
+from backvalley.gui.app import background
 
 from .harness import Run, measure
 

@@ -12,8 +12,8 @@ from unittest.mock import patch
 from PySide6.QtWidgets import QApplication
 
 from backvalley import Study, Visit, demo_cohort
-from backvalley.gui import dialogs
-from backvalley.gui.main_window import MainWindow
+from backvalley.gui.app import dialogs
+from backvalley.gui.app.main_window import MainWindow
 from backvalley.gui.viewport.viewport import Viewport
 
 from . import inputs, tour

@@ -11,9 +11,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from backvalley.core.study.saved_figures import Panel
-from backvalley.gui import dialogs, exporting
+from backvalley.gui.app import dialogs, exporting
+from backvalley.gui.app.main_window import MainWindow
 from backvalley.gui.compare.stage import VIEWS
-from backvalley.gui.main_window import MainWindow
 from backvalley.gui.patients import editing, exports
 from backvalley.gui.patients.columns import ERROR
 

@@ -18,7 +18,7 @@ from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.study.file.saving import save_study
 from backvalley.core.study.running import train
 from backvalley.core.study.study import Study
-from backvalley.gui.main_window import MainWindow
+from backvalley.gui.app.main_window import MainWindow
 
 from . import inputs
 from .driving import bare_frame, orbit, settle, spin

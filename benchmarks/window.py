@@ -10,8 +10,8 @@ from unittest.mock import patch
 from PySide6.QtWidgets import QApplication
 
 from backvalley.core.study.saved_figures import Panel
-from backvalley.gui import dialogs, exporting
-from backvalley.gui.main_window import MainWindow
+from backvalley.gui.app import dialogs, exporting
+from backvalley.gui.app.main_window import MainWindow
 
 from . import inputs
 from .driving import bare_frame, confirm, settle, watch

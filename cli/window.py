@@ -18,14 +18,14 @@ def run(
     from pathlib import Path
 
     from backvalley.core.model.errors import InputError
-    from backvalley.gui.requirements import require_desktop
+    from backvalley.gui.app.requirements import require_desktop
 
     if source not in (None, "demo") and not Path(source or "").exists():
         raise InputError(
             "There is no such file, folder or command.", "See `backvalley --help`.", source
         )
     require_desktop()
-    from backvalley.gui.application import run_window
+    from backvalley.gui.app.main_window import run_window
 
     if source and reading != options.Reading():
         from .source import open_for

@@ -6,9 +6,9 @@ from backvalley.core.evaluation.analyses.classification import Classification
 from backvalley.core.evaluation.analyses.sweep import Sweep
 from backvalley.core.study.results import AnyAnalysis
 
-from .. import dialogs, exporting
-from ..background import Latest
-from ..shell import Shell
+from ..app import dialogs, exporting
+from ..app.background import Latest
+from ..app.shell import Shell
 from ..widgets.basics import Notice, label, row, tool_button
 from .analysis_form import AnalysisForm
 from .analysis_runs import AnalysisRuns

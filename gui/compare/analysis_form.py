@@ -9,7 +9,7 @@ from backvalley.core.evaluation.methods import MethodEntry
 from backvalley.core.learn.registry import CLASSIFIERS
 from backvalley.core.model.privacy import public_attributes
 
-from ..state import AppState
+from ..app.state import AppState
 from ..widgets.basics import button, column, label, row
 from .analysis_runs import AnalysisRuns
 from .focus import Focus

@@ -14,8 +14,8 @@ from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.results import AnyAnalysis
 from backvalley.core.study.study import Study
 
-from ..jobs import Job
-from ..shell import Shell
+from ..app.jobs import Job
+from ..app.shell import Shell
 
 
 class AnalysisRuns(QObject):

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 
 from backvalley.core.model.table import Cell
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.plot_view import Spot
 from .figure_pane import FigurePane
 

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.basics import label, row, tooltip
 from .case_pane import CasePane
 from .focus import Focus

@@ -10,8 +10,8 @@ from backvalley.core.figures.base import Context, Drawn
 from backvalley.core.figures.registry import kind_named, options_of
 from backvalley.core.study.saved_figures import Panel
 
-from .. import dialogs, exporting
-from ..shell import Shell
+from ..app import dialogs, exporting
+from ..app.shell import Shell
 from ..widgets.basics import label, row, tool_button
 from ..widgets.plot_view import PlotView, Spot
 

@@ -7,7 +7,7 @@ from backvalley.core.evaluation.methods import MethodEntry
 from backvalley.core.learn.registry import PAPER_METHODS
 from backvalley.core.study.study import RECOMMENDED_METHOD
 
-from ..state import AppState
+from ..app.state import AppState
 
 # The baselines' errors are so large that they would squeeze the others into a corner.
 _SHOWN_AT_FIRST = (*PAPER_METHODS, RECOMMENDED_METHOD)

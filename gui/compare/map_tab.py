@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSpinBox
 from backvalley.core.figures.plots.choices import methods_with_distance
 from backvalley.core.model.privacy import public_attributes
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.basics import label, row
 from .case_pane import CasePane
 from .focus import Focus

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from backvalley.core.evaluation.methods import MethodEntry
 
-from ..shell import Shell
-from ..theme import colours
+from ..app.shell import Shell
+from ..app.theme import colours
 from ..widgets.basics import tooltip
 from .focus import Focus
 from .swatch import SWATCH, swatch

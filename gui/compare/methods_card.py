@@ -14,8 +14,8 @@ from backvalley.core.learn.registry import METHODS
 from backvalley.core.model.errors import InputError
 from backvalley.core.study.study import Study
 
-from ..errors import show_error
-from ..shell import Shell
+from ..app.dialogs import show_error
+from ..app.shell import Shell
 from ..widgets.basics import Card, Notice, column, label, literal, row, tool_button, tooltip
 from ..widgets.options_form import OptionsForm
 from .focus import Focus

@@ -3,7 +3,7 @@
 from backvalley.core.figures.plots.choices import COMPONENTS, HISTORY, TARGETS, methods_with
 from backvalley.core.study.saved_figures import Panel
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.basics import label, row
 from .figure_pane import FigurePane
 from .focus import Focus

@@ -13,8 +13,8 @@ from backvalley.core.figures.plots.choices import COMPONENTS, chosen_metric, met
 from backvalley.core.figures.scenes.comparison_figures import OBLIQUE
 from backvalley.core.study.saved_figures import Panel
 
-from ..background import Latest
-from ..state import AppState
+from ..app.background import Latest
+from ..app.state import AppState
 from ..widgets.basics import column, icon, label, row, tool_button
 from .picker import Picker
 from .scene_pane import ScenePane

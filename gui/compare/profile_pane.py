@@ -4,7 +4,7 @@ from typing import Any
 
 from backvalley.core.figures.plots.profiles import QUARTER
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.plot_view import Spot
 from .figure_pane import FigurePane
 

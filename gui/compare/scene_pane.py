@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from backvalley.core.figures.scenes.camera import VIEWS, Camera
 from backvalley.core.figures.scenes.comparison_figures import OBLIQUE
 
-from ..errors import explanation
-from ..state import AppState
+from ..app.dialogs import explanation
+from ..app.state import AppState
 from ..widgets.basics import column, label
 from .picker import Picker
 

@@ -15,9 +15,9 @@ from backvalley.core.evaluation.scores import Comparison, Score, between
 from backvalley.core.evaluation.statistics import SIGNIFICANCE, format_p
 from backvalley.core.model.table import Table
 
-from .. import exporting
-from ..background import Latest
-from ..shell import Shell
+from ..app import exporting
+from ..app.background import Latest
+from ..app.shell import Shell
 from ..widgets.basics import Card, ShortLabel, label, row, tool_button, tooltip
 from .focus import Focus
 from .pair_pickers import PairPickers

@@ -12,8 +12,8 @@ from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.figures.scenes.meshes import SCREEN_TRIANGLES, Mesh, reduced
 from backvalley.core.study.saved_figures import Panel
 
-from ..background import Latest
-from ..state import AppState
+from ..app.background import Latest
+from ..app.state import AppState
 from ..widgets.basics import ShortLabel, column, row
 from .focus import Focus
 from .scene_pane import ScenePane

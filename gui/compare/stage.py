@@ -9,7 +9,7 @@ from backvalley.core.figures.base import Drawn
 from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.saved_figures import Panel
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.basics import Card, column, row, tooltip
 from .figure_pane import Exports
 from .focus import Focus

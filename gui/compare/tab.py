@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from backvalley.core.study.saved_figures import Panel
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.basics import Part, column
 from .figure_pane import Exports, FigurePane
 from .focus import Focus

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from ..shell import Shell
+from ..app.shell import Shell
+from ..app.workspace import Workspace
 from ..widgets.basics import Card, column
 from ..widgets.lazy_page import LazyPage
-from ..workspace import Workspace
 from .analyses_tab import AnalysesTab
 from .cases_tab import CasesTab
 from .focus import Focus

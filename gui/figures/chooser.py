@@ -18,8 +18,8 @@ from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import Gate, public_attributes
 
-from .. import exporting
-from ..shell import Shell
+from ..app import exporting
+from ..app.shell import Shell
 from ..widgets.basics import GAP, Card, column, label, row, tool_button, tooltip
 from ..widgets.options_form import Choices, OptionsForm
 from .editor import FigureEditor

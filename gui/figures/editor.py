@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from backvalley.core.figures.registry import kind_named
 from backvalley.core.study.saved_figures import MAX_PANELS, Panel, SavedFigure
 
-from ..state import AppState
+from ..app.state import AppState
 
 _FIRST_KIND = "polar"
 

@@ -26,7 +26,7 @@ from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import HIDDEN
 from backvalley.core.study.saved_figures import MAX_PANELS, SavedFigure
 
-from ..state import AppState
+from ..app.state import AppState
 from ..widgets.basics import button, label, row, tool_button, tooltip
 from .editor import FigureEditor
 

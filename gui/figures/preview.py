@@ -12,10 +12,10 @@ from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.saved_figures import SavedFigure
 
-from ..background import PLOTTING, Latest
-from ..errors import explanation
-from ..state import AppState
-from ..theme import colours
+from ..app.background import PLOTTING, Latest
+from ..app.dialogs import explanation
+from ..app.state import AppState
+from ..app.theme import colours
 
 if TYPE_CHECKING:
     from backvalley.core.figures.export.drawing import Made

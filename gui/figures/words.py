@@ -7,9 +7,9 @@ from backvalley.core.figures.export.methods_paragraph import methods_paragraph
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.model.privacy import HIDDEN
 
-from ..background import Latest
-from ..errors import show_error
-from ..state import AppState
+from ..app.background import Latest
+from ..app.dialogs import show_error
+from ..app.state import AppState
 from ..widgets.basics import row, tool_button
 from .editor import FigureEditor
 

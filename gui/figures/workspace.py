@@ -9,10 +9,10 @@ from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.saved_figures import Panel
 from backvalley.core.study.study import Study
 
-from .. import exporting
-from ..shell import Shell
+from ..app import exporting
+from ..app.shell import Shell
+from ..app.workspace import Workspace
 from ..widgets.basics import Card, Notice, button, label, row, tool_button
-from ..workspace import Workspace
 from .chooser import Chooser
 from .editor import FigureEditor
 from .page_form import PageForm

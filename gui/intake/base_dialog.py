@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QBoxLayout, QDialog, QPushButton
 
-from ..shell import Shell
-from ..theme import dress
+from ..app.shell import Shell
+from ..app.theme import dress
 from ..viewport.viewport import Viewport
 from ..widgets.basics import button
 

@@ -6,7 +6,7 @@ from typing import Literal
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.importing.visit_import import reopened
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.basics import label
 from .visit_dialog import VisitDialog
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from .. import dialogs
+from ..app import dialogs
 from ..widgets.basics import Card, button, icon, label, row
 
 Take = Callable[[Sequence[Path]], None]

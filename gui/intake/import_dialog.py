@@ -15,10 +15,10 @@ from backvalley.core.importing.sources import inspect_source
 from backvalley.core.io.words import counted
 from backvalley.core.model.cohort import Cohort
 
-from ..background import Latest
-from ..jobs import Job
-from ..shell import Shell
-from ..theme import colours
+from ..app.background import Latest
+from ..app.jobs import Job
+from ..app.shell import Shell
+from ..app.theme import colours
 from ..widgets.basics import Card, ShortLabel, button, column, label, row
 from .base_dialog import IntakeDialog
 from .drop_area import drop_area, pickers

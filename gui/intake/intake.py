@@ -9,13 +9,13 @@ from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
 from backvalley.core.runtime.progress import Progress
 
-from .. import dialogs
-from .keeper import PredictionKeeper
+from ..app import dialogs
+from ..app.auto_predict import PredictionKeeper
 
 if TYPE_CHECKING:
     from backvalley.core.importing.sources import Dropped
 
-    from ..shell import Shell
+    from ..app.shell import Shell
 
 Result = TypeVar("Result")
 

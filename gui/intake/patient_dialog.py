@@ -16,9 +16,9 @@ from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.model.frame import axes_meaning
 from backvalley.core.study import edits
 
-from ..background import Latest
-from ..shell import Shell
-from ..state import AppState
+from ..app.background import Latest
+from ..app.shell import Shell
+from ..app.state import AppState
 from ..widgets.basics import Notice, ShortLabel, button, column, literal, row
 from .frame_form import FrameForm
 from .parts import Answer

@@ -9,7 +9,7 @@ from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.edits import is_taken, namesake, unique_id
 
-from ..state import AppState
+from ..app.state import AppState
 from ..widgets.attributes import TypedAttribute, plain_title
 from ..widgets.basics import narrow_box, tooltip
 from .parts import add_row, form_layout

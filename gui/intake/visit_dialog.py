@@ -12,9 +12,9 @@ from backvalley.core.io.meshes.reading import SurfaceFile
 from backvalley.core.model.arrays import Floats
 from backvalley.core.model.errors import BackvalleyError
 
-from ..background import Latest
-from ..errors import explanation, show_error
-from ..shell import Shell
+from ..app.background import Latest
+from ..app.dialogs import explanation, show_error
+from ..app.shell import Shell
 from ..widgets.basics import Part, button, column, label, row
 from .base_dialog import IntakeDialog
 from .editor import Editor

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QScrollArea, QWid
 from backvalley.core.model.cohort import Attribute
 from backvalley.core.model.errors import InputError
 
-from ..state import AppState
+from ..app.state import AppState
 from ..widgets.attributes import TypedAttribute, attribute_text, plain_title
 from ..widgets.basics import Notice, button, column, label, row
 

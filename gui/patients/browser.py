@@ -10,8 +10,8 @@ from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.results import Result
 from backvalley.core.study.training_set import TrainingSet
 
-from ..background import Latest
-from ..state import AppState
+from ..app.background import Latest
+from ..app.state import AppState
 from ..widgets.basics import Card, ShortLabel, label, row, tool_button
 from .case_table import CaseModel, CaseTable
 from .columns import (

@@ -12,9 +12,9 @@ from backvalley.core.figures.scenes.scene import Scene
 from backvalley.core.figures.scenes.subject import Subject, stage_names
 from backvalley.core.model.errors import InputError
 
-from ..background import Latest
-from ..errors import show_error
-from ..state import AppState
+from ..app.background import Latest
+from ..app.dialogs import show_error
+from ..app.state import AppState
 from ..viewport.viewport import Viewport
 from ..widgets.attributes import attribute_text, plain_title
 from ..widgets.basics import Card, ShortLabel, button, column, literal, row, tool_button

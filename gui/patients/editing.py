@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from PySide6.QtWidgets import QMenu
 
-from .. import dialogs
-from ..shell import Shell
-from ..theme import dress
+from ..app import dialogs
+from ..app.shell import Shell
+from ..app.theme import dress
 from .attribute_editor import AttributeEditor
 from .parts import add_action
 

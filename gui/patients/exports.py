@@ -13,9 +13,9 @@ from backvalley.core.model.table import Table
 from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.measure_sheet import measure_table
 
-from .. import dialogs
-from ..exporting import start_writing
-from ..shell import Shell
+from ..app import dialogs
+from ..app.exporting import start_writing
+from ..app.shell import Shell
 
 _MESH_FILES = {".ply": "PLY mesh", ".stl": "STL mesh", ".obj": "OBJ mesh", ".vtp": "VTK mesh"}
 _TABLE_FILES = {".csv": "CSV for spreadsheets"}

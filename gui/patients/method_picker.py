@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from backvalley.core.study.study import PAPER_METHOD
 
-from ..state import AppState
+from ..app.state import AppState
 from ..widgets.basics import ShortLabel, column, label, literal, row, tooltip
 from .parts import add_action, choice, with_menu
 from .readings import Reading

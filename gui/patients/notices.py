@@ -11,7 +11,7 @@ from backvalley.core.model.cohort import ORIGIN
 from backvalley.core.study.edits import NOT_YET_ADDED
 from backvalley.core.study.forecaster import error_mm
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.basics import Notice, column
 from . import editing
 from .readings import Reading

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QTabWidget
 
-from ..shell import Shell
+from ..app.shell import Shell
 from ..widgets.basics import Card, label
 from .answers import answers
 from .headline import Headline

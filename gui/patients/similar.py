@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListView, QWidget
 from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.forecaster import Neighbour
 
-from ..state import AppState
+from ..app.state import AppState
 from ..widgets.basics import Notice, ShortLabel, column, row, tooltip
 from .columns import ATTRIBUTES, CASE, CaseColumns
 from .filters import Filters

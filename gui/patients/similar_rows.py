@@ -20,9 +20,9 @@ from backvalley.core.model.cohort import Visit
 from backvalley.core.model.errors import InputError
 from backvalley.core.study.forecaster import Neighbour
 
-from ..background import Latest
-from ..state import AppState
-from ..theme import colours
+from ..app.background import Latest
+from ..app.state import AppState
+from ..app.theme import colours
 from ..viewport.painting import PIXELS_PER_POINT, paint_shapes
 from .answers import straightening
 from .case_table import Index

@@ -12,11 +12,11 @@ from backvalley.core.figures.scenes.scene import Scene
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.study.saved_figures import Panel
 
-from .. import exporting
-from ..background import Latest
-from ..errors import show_error
-from ..shell import Shell
-from ..workspace import Workspace
+from ..app import exporting
+from ..app.background import Latest
+from ..app.dialogs import show_error
+from ..app.shell import Shell
+from ..app.workspace import Workspace
 from . import editing, exports
 from .browser import Browser
 from .case_table import STEP_KEYS

@@ -4,22 +4,35 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QPainter, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from backvalley.core.figures.look import LIGHT, Look
-from backvalley.core.figures.scenes.camera import Camera, Projection, View, panes
+from backvalley.core.figures.scenes.camera import (
+    Camera,
+    Projection,
+    View,
+    handle_under,
+    level_under,
+    panes,
+    skin_under,
+)
 from backvalley.core.figures.scenes.marks import level_marks, marks
-from backvalley.core.figures.scenes.scene import Scene
+from backvalley.core.figures.scenes.scene import CLAY, Scene, Skin, Tube, tube_mesh
 from backvalley.core.figures.scenes.shapes import Shape
 from backvalley.core.model.arrays import Floats
 
-from .glass import Glass
 from .painting import PIXELS_PER_POINT, paint_shapes
-from .rehearsal import REHEARSAL_PIXELS, rehearsals
 
 _FOLLOW_MS = 15
+
+
+_DEGREES_PER_PIXEL = 0.4
+_ZOOM_PER_NOTCH = 1.15
+_GRAB_POINTS = 9.0
+
+REHEARSAL_PIXELS = 16
 
 
 class Viewport(QWidget):
@@ -166,3 +179,85 @@ class Viewport(QWidget):
         self._theatre.aim(self.camera, *self._size)
         self.plotter.interactor.update()
         self.glass.update()
+
+
+class Glass(QWidget):
+    """The clear sheet over the 3D render, which turns the pointer's moves into the camera's."""
+
+    def __init__(self, viewport: "Viewport") -> None:
+        super().__init__(viewport)
+        self.setMouseTracking(True)
+        self._viewport = viewport
+        self._last = QPointF()
+        self._moved = False
+        self._handle: int | None = None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._viewport.paint_glass(painter)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._last, self._moved, self._handle = event.position(), False, None
+        under = self._viewport.pane_at(event.position())
+        if under and event.button() == Qt.MouseButton.LeftButton:
+            self._handle = handle_under(*under, _GRAB_POINTS)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        viewport, step = self._viewport, event.position() - self._last
+        under = viewport.pane_at(event.position())
+        if under is None:
+            return
+        if event.buttons() == Qt.MouseButton.NoButton:
+            self._point_at(level_under(*under))
+            grabs = handle_under(*under, _GRAB_POINTS) is not None
+            self.setCursor(Qt.CursorShape.OpenHandCursor if grabs else Qt.CursorShape.ArrowCursor)
+            return
+        if not self._moved and step.manhattanLength() < QApplication.startDragDistance() / 3:
+            return
+        self._last, self._moved = event.position(), True
+        if self._handle is not None:
+            if (point := skin_under(*under)) is not None:
+                viewport.handle_dragged.emit(self._handle, point)
+        elif event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers():
+            step *= _DEGREES_PER_PIXEL
+            viewport.set_camera(viewport.camera.orbited(-step.x(), step.y()))
+        else:
+            step /= under[1].per_mm * PIXELS_PER_POINT
+            viewport.set_camera(viewport.camera.shifted(step.x(), -step.y()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        handle, self._handle = self._handle, None
+        under = self._viewport.pane_at(event.position())
+        if handle is not None:
+            if self._moved:
+                self._viewport.handle_released.emit(handle)
+        elif under and not self._moved and event.button() == Qt.MouseButton.LeftButton:
+            point = skin_under(*under)
+            if point is not None:
+                self._viewport.picked.emit(point)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Zooms about the point under the pointer."""
+        viewport = self._viewport
+        if under := viewport.pane_at(event.position()):
+            _, project, place = under
+            camera = viewport.camera.zoomed(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120))
+            drift = (place - project.middle) / project.per_mm
+            right, down = drift * (viewport.camera.zoom / camera.zoom - 1)
+            viewport.set_camera(camera.shifted(right, -down))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._point_at(None)
+
+    def _point_at(self, level: str | None) -> None:
+        if level != self._viewport.level:
+            self._viewport.mark_level(level)
+            self._viewport.level_pointed.emit(level)
+
+
+def rehearsals() -> list[tuple[Scene, bool]]:
+    """Each scene, and whether its edges are smoothed, which has a shader of its own."""
+    post = Tube(np.array([[0.0, 0.0, 0.0], [0.0, 0.0, 400.0]]), np.full(2, 100.0), CLAY)
+    opaque = Scene(skins=(Skin(tube_mesh(post)),))
+    # VTK does not smooth an empty scene.
+    return [(Scene(), False), (opaque, False), (Scene(tube=post), False), (opaque, True)]

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from backvalley.core.model.errors import InputError
 
-from ..errors import show_error
+from ..app.dialogs import show_error
 from .basics import literal, narrow_box, tooltip
 
 # For each role that a field can refer to: the values on offer, each with its label.

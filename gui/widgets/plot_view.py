@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from backvalley.core.figures.look import LIGHT, Look
 
-from ..background import PLOTTING, Latest
-from ..errors import explanation
+from ..app.background import PLOTTING, Latest
+from ..app.dialogs import explanation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -15,7 +15,7 @@ import pytest
 from backvalley import BackvalleyError, Study, demo_cohort, save_study
 from backvalley.cli.app import COMMANDS, main
 from backvalley.core.io.meshes.writing import write_mesh
-from backvalley.gui import requirements
+from backvalley.gui.app import requirements
 
 HEAVY = {"PySide6", "vtkmodules", "pyvista", "cvxpy", "sklearn"}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="checks Linux's libraries")

@@ -8,8 +8,8 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from backvalley.gui import background, dialogs, errors
-from backvalley.gui.main_window import MainWindow
+from backvalley.gui.app import background, dialogs
+from backvalley.gui.app.main_window import MainWindow
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -33,7 +33,7 @@ class User:
         self.paths = []
         monkeypatch.setattr(dialogs, "tell", lambda *parts, **_: self.told.append(" ".join(parts)))
         monkeypatch.setattr(dialogs, "choose", self._choose)
-        monkeypatch.setattr(errors, "log_entry", self._logging(errors.log_entry))
+        monkeypatch.setattr(dialogs, "log_entry", self._logging(dialogs.log_entry))
         for name, shape in {
             "getSaveFileName": lambda path: (path, ""),
             "getOpenFileName": lambda path: (path, ""),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 
 from backvalley import Study, demo_cohort, load_cohort, load_study, save_study
-from backvalley.gui import errors, folders
+from backvalley.gui.app import dialogs, folders
 
 
 def exclude_first(window, reason="moved"):
@@ -88,9 +88,9 @@ def test_work_is_recovered_after_a_crash(new_window, user):
         "import os\n"
         "from PySide6.QtWidgets import QApplication\n"
         "from backvalley import Study, demo_cohort\n"
-        "from backvalley.gui import folders, recovery, state\n"
+        "from backvalley.gui.app import documents, folders, state\n"
         "application, shown = QApplication([]), state.AppState()\n"
-        "keeper = recovery.Recovery(shown)\n"
+        "recovery = documents.Recovery(shown)\n"
         "shown.open(Study(demo_cohort(4)), unsaved=True)\n"
         "while not list(folders.recovery().glob('[!.]*.backvalley')):\n"
         "    application.processEvents()\n"
@@ -135,7 +135,7 @@ def test_an_unexpected_error_is_shown_and_logged_without_patient_data(user):
     try:
         {}[patient]
     except KeyError as error:
-        errors.show_error(error)
+        dialogs.show_error(error)
     log = (folders.logs() / "errors.log").read_text()
     assert isinstance(user.unexpected.pop(), KeyError)
     assert "errors.log" in user.told[0]

@@ -11,7 +11,7 @@ from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.table import Table
 from backvalley.core.study.saved_figures import Panel
 from backvalley.core.study.study import Study
-from backvalley.gui import exporting
+from backvalley.gui.app import exporting
 
 LEFT = Qt.MouseButton.LeftButton
 

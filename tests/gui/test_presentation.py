@@ -26,8 +26,8 @@ from backvalley.core.model.errors import InputError
 from backvalley.core.study.running import train
 from backvalley.core.study.saved_figures import Panel, SavedFigure
 from backvalley.core.study.study import Study
-from backvalley.gui import dialogs
-from backvalley.gui.errors import show_error
+from backvalley.gui.app import dialogs
+from backvalley.gui.app.dialogs import show_error
 from backvalley.gui.patients import editing
 from backvalley.gui.widgets.plot_view import PlotView
 

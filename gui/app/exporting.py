@@ -12,7 +12,7 @@ from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.saved_figures import Panel, SavedFigure
 
 from . import dialogs
-from .errors import show_error
+from .dialogs import show_error
 from .shell import Shell
 
 if TYPE_CHECKING:

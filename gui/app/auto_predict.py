@@ -7,9 +7,9 @@ from backvalley.core.model.prediction import Prediction
 from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.edits import awaiting_prediction, with_predictions
 
-from ..jobs import Job, Jobs
-from ..state import AppState
-from ..trainer import Trainer
+from .jobs import Job, Jobs
+from .state import AppState
+from .trainer import Trainer
 
 
 class PredictionKeeper(QObject):

@@ -9,7 +9,7 @@ from backvalley.core.evaluation.methods import MethodEntry
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.study.running import run_method
 
-from .errors import show_error
+from .dialogs import show_error
 from .jobs import Job, Jobs
 from .state import AppState
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
-from .errors import show_error
+from .dialogs import show_error
 
 Result = TypeVar("Result")
 

@@ -1,9 +1,11 @@
-"""Opening and saving studies, without ever losing work."""
+"""Opening and saving studies, with a private copy of unsaved work that outlives a crash."""
 
+import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QObject
+from PySide6.QtCore import QEventLoop, QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
 from backvalley.core.demo.cohort import demo_cohort
@@ -16,10 +18,9 @@ from backvalley.core.study.file.saving import save_study
 from backvalley.core.study.relinking import find_surfaces, missing_surfaces, relinked
 from backvalley.core.study.study import Study
 
-from . import dialogs, folders
-from .errors import show_error
+from . import background, dialogs, folders
+from .dialogs import show_error
 from .jobs import Jobs
-from .recovery import Recovery
 from .state import AppState
 from .trainer import Trainer
 
@@ -28,6 +29,10 @@ _RECENT_KEPT = 8
 
 # Tells whether a file is still the one that was read.
 Stamp = tuple[int, int] | None
+
+_DELAY_MS = 2000
+# One thread, so that a copy is never written after it has been discarded.
+_WRITER = background.thread_pool(1, "recovery")
 
 
 class Documents(QObject):
@@ -192,3 +197,62 @@ def _prepared(study: Study) -> Study:
     """With its caches filled here, so that the window's thread need not."""
     _ = study.evaluation, study.training_set.surface_fingerprint
     return study
+
+
+class Recovery(QObject):
+    """A private copy of unsaved work, which outlives a crash."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self._state = state
+        self._file = folders.recovery() / f"{secrets.token_hex(8)}{SUFFIX}"
+        with suppress(OSError):
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _WRITER.submit(remove_abandoned_parts, self._file.parent)
+        self._lock = _lock_of(self._file)
+        self._lock.tryLock(0)
+        self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
+        self._timer.timeout.connect(self._write)
+        state.file_changed.connect(self._schedule)
+
+    def abandoned(self) -> list[Path]:
+        """Copies whose window is gone, newest first."""
+        copies = folders.recovery().glob(f"[!.]*{SUFFIX}")
+        free = [copy for copy in copies if _lock_of(copy).tryLock(0)]
+        return sorted(free, key=lambda copy: copy.stat().st_mtime, reverse=True)
+
+    def adopt(self, copy: Path) -> None:
+        """Make a recovered copy this window's own, so that a second crash loses nothing."""
+        self._timer.stop()
+        _WRITER.submit(copy.replace, self._file)
+
+    def close(self) -> None:
+        self._state.file_changed.disconnect(self._schedule)
+        self._discard()
+        _WRITER.submit(self._lock.unlock).result()
+
+    def _schedule(self) -> None:
+        if not self._state.unsaved:
+            self._discard()
+        elif not self._timer.isActive():
+            self._timer.start()
+
+    def _discard(self) -> None:
+        self._timer.stop()
+        _WRITER.submit(self._file.unlink, missing_ok=True)
+
+    def _write(self) -> None:
+        study = self._state.study
+        warning = "No recovery copy could be written: save your study."
+        background.submit(
+            _WRITER,
+            lambda: save_study(study, self._file),
+            lambda future: self._state.announced.emit(warning) if future.exception() else None,
+        )
+
+
+def _lock_of(copy: Path) -> QLockFile:
+    lock = QLockFile(str(copy.with_suffix(".lock")))
+    # A lock goes stale only when its process is gone, never through age.
+    lock.setStaleLockTime(0)
+    return lock

@@ -1,10 +1,17 @@
-"""Questions and messages. Their text is always plain, since it quotes IDs and file names."""
+"""Questions, messages and errors. Their text is always plain, since it quotes IDs and paths."""
 
+import traceback
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from importlib.metadata import version
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox, QWidget
+
+from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.model.privacy import HIDDEN
 
 from . import folders
 from .state import window_gate
@@ -108,3 +115,39 @@ def _last_folder() -> Path:
 def _remembered(path: Path) -> Path:
     folders.preferences().setValue(_LAST_FOLDER, str(path.parent))
     return path
+
+
+def show_error(error: BaseException) -> None:
+    if isinstance(error, BackvalleyError):
+        place = window_gate().text(str(error.file or ""))
+        tell(error.cause, "\n\n".join(filter(None, (error.cure, place))))
+        return
+    log = folders.logs() / "errors.log"
+    where = "The log could not be written."
+    with suppress(OSError):
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("a", encoding="utf-8") as file:
+            file.write(log_entry(error))
+        where = f"A log with no patient data is in {log}."
+    tell(
+        "Something unexpected went wrong. Your study is unchanged: save it to be safe.",
+        f"{type(error).__name__}: {window_gate().text(str(error), HIDDEN)}\n\n{where}",
+    )
+
+
+def explanation(error: BaseException) -> str:
+    """What stands in place of a drawing that failed. A bug is also reported."""
+    if isinstance(error, BackvalleyError):
+        gate = window_gate()
+        return gate.message(gate.text(str(error), f"{error.cause} {error.cure}"))
+    show_error(error)
+    return "This could not be drawn."
+
+
+def log_entry(error: BaseException) -> str:
+    """Where it failed, and nothing else: an error's text may quote an ID, a value or a path."""
+    lines = [f"{datetime.now():%Y-%m-%d %H:%M:%S} backvalley {version('backvalley')}"]
+    for frame in traceback.extract_tb(error.__traceback__):
+        module = Path(*Path(frame.filename).parts[-2:])
+        lines.append(f"  {module}:{frame.lineno} in {frame.name}: {frame.line}")
+    return "\n".join([*lines, type(error).__name__, "", ""])

@@ -13,7 +13,7 @@ from backvalley.core.model.errors import Cancelled
 from backvalley.core.runtime.progress import Progress
 
 from . import background
-from .errors import show_error
+from .dialogs import show_error
 
 Result = TypeVar("Result")
 

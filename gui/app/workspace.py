@@ -6,10 +6,10 @@ from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QWidget
 
+from ..widgets.basics import GAP
 from . import folders
 from .shell import Shell
 from .theme import dress, is_dressed
-from .widgets.basics import GAP
 
 
 class Workspace(QWidget):

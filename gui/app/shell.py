@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from backvalley.core.runtime.files import refuse_collisions
 from backvalley.core.study.relinking import surface_files
 
+from ..intake.intake import Intake
 from .documents import Documents
-from .intake.intake import Intake
 from .jobs import Jobs
 from .state import AppState
 from .trainer import Trainer
