@@ -14,7 +14,7 @@ from backvalley.core.study.saved_figures import Panel
 from backvalley.gui.app import dialogs, exporting
 from backvalley.gui.app.main_window import MainWindow
 from backvalley.gui.compare.stage import VIEWS
-from backvalley.gui.patients import editing, exports
+from backvalley.gui.patients import editing, workspace
 from backvalley.gui.patients.columns import ERROR
 
 from .driving import confirm, spin
@@ -73,10 +73,10 @@ def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
         yield "edit the curve", lambda: shell.intake.edit_curve(state.case_id, "before")
         yield from _editing(QApplication.activeModalWidget())
         subject = window.workspace().reading.subject
-        trunk = partial(exports.save_predicted_trunk, shell, subject)
+        trunk = partial(workspace.save_predicted_trunk, shell, subject)
         for name in ("trunk.ply", "trunk.stl", "trunk.obj", "trunk.vtp"):
             yield f"save {name}", _saving(trunk, folder / name)
-        distances = partial(exports.save_distances, shell, subject, "before", "predicted")
+        distances = partial(workspace.save_distances, shell, subject, "before", "predicted")
         yield "export the distances", _saving(distances, folder / "distances.csv")
         animate = partial(exporting.save_animation, shell, state.case_id)
         for name in ("trunk.gif", "trunk.webp"):

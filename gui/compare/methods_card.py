@@ -3,9 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QColorDialog, QMenu, QScrollArea, QTabWidget, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QColorDialog,
+    QFormLayout,
+    QHeaderView,
+    QMenu,
+    QScrollArea,
+    QSizePolicy,
+    QTabWidget,
+    QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from backvalley.core.evaluation.methods import MethodEntry, new_entry, reconfigured, renamed
 from backvalley.core.evaluation.settings import Settings
@@ -16,14 +29,23 @@ from backvalley.core.study.study import Study
 
 from ..app.dialogs import show_error
 from ..app.shell import Shell
+from ..app.theme import colours
 from ..widgets.basics import Card, Notice, column, label, literal, row, tool_button, tooltip
 from ..widgets.options_form import OptionsForm
 from .focus import Focus
-from .method_list import MethodList
-from .shared_form import SharedForm
+from .pickers import SWATCH, Picker, swatch
 
 # Stepping through a setting's values should not start and stop the workers at each.
 _TRAINING_DELAY_MS = 500
+
+_ROW_HEIGHT = 22
+_KEY = Qt.ItemDataRole.UserRole
+
+_FOLD_COUNTS = (3, 5, 10, 20)
+_KNOWN_BEFORE = (
+    "Ticked attributes join the curve as inputs. Tick only what is known before surgery: "
+    "anything else leaks the outcome."
+)
 
 
 class MethodsCard(Card):
@@ -195,3 +217,148 @@ def _padded(*parts: QWidget) -> QWidget:
     layout.setContentsMargins(0, 8, 2, 0)
     page.setLayout(layout)
     return page
+
+
+class MethodList(QTreeWidget):
+    """The study's methods: which are on show, and how each one's result stands."""
+
+    # A method's key, and the name typed for it.
+    renamed = Signal(str, str)
+
+    def __init__(self, shell: Shell, focus: Focus) -> None:
+        super().__init__(columnCount=2)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self._shell, self._focus = shell, focus
+        self.setAccessibleName("Methods")
+        self.setIconSize(SWATCH)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        self.setStyleSheet(f"QTreeView::item {{ height: {_ROW_HEIGHT}px; }}")
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.itemChanged.connect(self._read)
+        self.itemDoubleClicked.connect(self.rename)
+
+    @property
+    def method(self) -> MethodEntry | None:
+        key = self.currentIndex().siblingAtColumn(0).data(_KEY)
+        return next((m for m in self._shell.state.study.methods if m.key == key), None)
+
+    def item_of(self, key: str) -> QTreeWidgetItem | None:
+        items = map(self.topLevelItem, range(self.topLevelItemCount()))
+        return next((item for item in items if item and item.data(0, _KEY) == key), None)
+
+    def choose(self, key: str) -> None:
+        if item := self.item_of(key):
+            self.setCurrentItem(item)
+
+    def rename(self) -> None:
+        if item := self.currentItem():
+            self.editItem(item, 0)
+
+    def status(self, method: MethodEntry) -> str:
+        trainer, status = self._shell.trainer, self._shell.state.study.status(method.key)
+        if status == "current":
+            return "current"
+        if trainer.is_training(method):
+            return "training"
+        if trainer.failure(method):
+            return "failed"
+        if trainer.running:
+            return "waiting"
+        return "out of date" if status == "stale" else "untrained"
+
+    def refresh(self) -> None:
+        """In place, so that a name being typed survives the arrival of a result."""
+        methods, chosen = self._shell.state.study.methods, self.method
+        place = max(self.currentIndex().row(), 0)
+        with QSignalBlocker(self):
+            while self.topLevelItemCount() > len(methods):
+                self.takeTopLevelItem(len(methods))
+            for index, method in enumerate(methods):
+                self._show(self.topLevelItem(index) or QTreeWidgetItem(self), method)
+            if methods:
+                self.choose((chosen or methods[min(place, len(methods) - 1)]).key)
+        self.setFixedHeight(_ROW_HEIGHT * min(max(len(methods), 3), 10) + 4)
+
+    def _show(self, item: QTreeWidgetItem, method: MethodEntry) -> None:
+        state, status = self._shell.state, self.status(method)
+        shade = {"current": "muted", "training": "accent", "waiting": "muted"}.get(
+            status, "warning"
+        )
+        item.setText(1, status)
+        item.setForeground(1, QColor(colours(state.dark)[shade]))
+        item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        item.setToolTip(1, tooltip(self._shell.trainer.failure(method) or ""))
+        if self.state() == QTreeWidget.State.EditingState and item.data(0, _KEY) == method.key:
+            return
+        item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+        item.setData(0, _KEY, method.key)
+        item.setText(0, method.label)
+        item.setIcon(0, swatch(method, state.look))
+        item.setToolTip(0, tooltip(f"{method.label}\n{method.text}\nTick it to show it in plots."))
+        shown = self._focus.is_shown(method.key)
+        item.setCheckState(0, Qt.CheckState.Checked if shown else Qt.CheckState.Unchecked)
+
+    def _read(self, item: QTreeWidgetItem) -> None:
+        key, ticked = item.data(0, _KEY), item.checkState(0) == Qt.CheckState.Checked
+        if ticked != self._focus.is_shown(key):
+            self._focus.show(key, ticked)
+        else:
+            self.renamed.emit(key, item.text(0))
+
+
+class SharedForm(QWidget):
+    """The settings that every method shares."""
+
+    # Valid `Settings` with the user's changes.
+    edited = Signal(object)
+
+    def __init__(self, study: Study) -> None:
+        super().__init__()
+        self.settings, self.names = study.settings, study.cohort.attribute_names
+        self.form = OptionsForm(self.settings, hidden=("folds", "attributes"))
+        self.form.edited.connect(self._read)
+        counts = {*_FOLD_COUNTS, self.settings.folds} - {"auto", "loo"}
+        self.folds = Picker(
+            "Every method is judged on the same folds. Automatic is leave-one-out in small "
+            "cohorts, and 10-fold in large ones.",
+            self._read,
+            [("auto", "Automatic"), ("loo", "Leave one out")]
+            + [(count, f"{count}-fold") for count in sorted(map(int, counts))],
+        )
+        self.folds.show_value(self.settings.folds)
+        rows = self.form.layout()
+        assert isinstance(rows, QFormLayout)
+        rows.insertRow(2, "Folds", self.folds)
+        self.inputs = {name: QCheckBox(literal(name)) for name in self.names}
+        for name, box in self.inputs.items():
+            box.setChecked(name in self.settings.attributes)
+            box.setToolTip(tooltip(name))
+            box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            box.toggled.connect(self._read)
+        hint = _KNOWN_BEFORE if self.names else "This cohort has no attributes to add as inputs."
+        self.setLayout(
+            column(
+                self.form,
+                label("Known before surgery", "heading"),
+                *self.inputs.values(),
+                label(hint, "muted", wrap=True),
+                None,
+            )
+        )
+
+    def shows(self, study: Study) -> bool:
+        return (self.settings, self.names) == (study.settings, study.cohort.attribute_names)
+
+    def _read(self) -> None:
+        assert isinstance(self.form.model, Settings)
+        ticked = [name for name, box in self.inputs.items() if box.isChecked()]
+        # The order of inputs is part of what makes a result current.
+        ticked = list(
+            dict.fromkeys([*(n for n in self.settings.attributes if n in ticked), *ticked])
+        )
+        self.settings = self.form.model.changed(folds=self.folds.value, attributes=ticked)
+        self.edited.emit(self.settings)

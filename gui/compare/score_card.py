@@ -1,5 +1,7 @@
 """The score table, with its tests and one sentence on what it shows."""
 
+from dataclasses import dataclass
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -11,18 +13,33 @@ from PySide6.QtWidgets import (
 )
 
 from backvalley.core.evaluation import tables
-from backvalley.core.evaluation.scores import Comparison, Score, between
+from backvalley.core.evaluation.evaluation import Evaluation
+from backvalley.core.evaluation.scores import (
+    Comparison,
+    Score,
+    between,
+    comparisons,
+    scores,
+    subgroups,
+    verdict,
+)
 from backvalley.core.evaluation.statistics import SIGNIFICANCE, format_p
+from backvalley.core.figures.plots.choices import one_subgroup
+from backvalley.core.model.privacy import public_attributes
 from backvalley.core.model.table import Table
+from backvalley.core.study.study import Study
 
 from ..app import exporting
 from ..app.background import Latest
 from ..app.shell import Shell
 from ..widgets.basics import Card, ShortLabel, label, row, tool_button, tooltip
 from .focus import Focus
-from .pair_pickers import PairPickers
-from .standings import Standings, Subgroup
-from .swatch import SWATCH, swatch
+from .pickers import SWATCH, PairPickers, swatch
+
+# An attribute, and the name of one of its subgroups.
+Subgroup = tuple[str, str]
+# An attribute with more values than this names patients rather than groups of them.
+_MOST_SUBGROUPS = 30
 
 _ROW_HEIGHT = 19
 _MOST_ROWS = 8
@@ -45,6 +62,36 @@ _TABLES = {
     "pointwise": "Errors along the back",
     "case_errors": "Each case's errors",
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """The statistics behind the score table. They are worked out off the window's thread."""
+
+    evaluation: Evaluation
+    subgroup: Subgroup | None
+    scores: list[Score]
+    comparisons: list[Comparison]
+    verdict: str
+    notes: tuple[str, ...]
+    subgroups: list[Subgroup]
+
+    @staticmethod
+    def of(study: Study, subgroup: Subgroup | None) -> "Standings":
+        """Of the whole cohort, if the subgroup is no longer there."""
+        evaluation = whole = study.evaluation
+        offered = [
+            (attribute, name)
+            for attribute in public_attributes(study.cohort)
+            if len(groups := subgroups(whole, attribute)) <= _MOST_SUBGROUPS
+            for name in groups
+        ]
+        subgroup = subgroup if subgroup in offered else None
+        if subgroup:
+            evaluation, _ = one_subgroup(whole, *subgroup)
+        scored, compared = scores(evaluation), comparisons(evaluation)
+        sentence = verdict(scored, compared)
+        return Standings(evaluation, subgroup, scored, compared, sentence, whole.notes, offered)
 
 
 class ScoreCard(Card):

@@ -16,7 +16,7 @@ from ..app.background import Latest
 from ..app.state import AppState
 from ..widgets.basics import ShortLabel, column, row
 from .focus import Focus
-from .scene_pane import ScenePane
+from .panes import ScenePane
 
 if TYPE_CHECKING:
     from backvalley.core.figures.scenes.comparison_figures import Outlook

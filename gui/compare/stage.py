@@ -11,12 +11,11 @@ from backvalley.core.study.saved_figures import Panel
 
 from ..app.shell import Shell
 from ..widgets.basics import Card, column, row, tooltip
-from .figure_pane import Exports
 from .focus import Focus
-from .picker import Picker
-from .profile_pane import ProfilePane
+from .panes import Exports, ProfilePane
+from .pickers import Picker
+from .score_card import Subgroup
 from .side_by_side import SideBySide
-from .standings import Subgroup
 
 VIEWS = {
     "polar": "Polar",

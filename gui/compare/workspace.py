@@ -1,21 +1,24 @@
 """Methods on the left, their errors in the middle, and closer looks on the right."""
 
+from collections.abc import Callable
+from functools import cached_property
+from typing import Generic, TypeVar
+
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from ..app.shell import Shell
 from ..app.workspace import Workspace
 from ..widgets.basics import Card, column
-from ..widgets.lazy_page import LazyPage
 from .analyses_tab import AnalysesTab
-from .cases_tab import CasesTab
+from .case_tabs import CasesTab, MapTab
 from .focus import Focus
-from .map_tab import MapTab
 from .methods_card import MethodsCard
 from .metric_tab import MetricTab
-from .scene_pane import ScenePane
+from .panes import ScenePane, Tab
 from .score_card import ScoreCard
 from .stage import Stage
-from .tab import Tab
+
+Content = TypeVar("Content", bound=QWidget)
 
 
 class CompareWorkspace(Workspace):
@@ -76,3 +79,21 @@ class CompareWorkspace(Workspace):
 
     def _open_case(self) -> None:
         self.stage.show_view("side-by-side")
+
+
+class LazyPage(QWidget, Generic[Content]):
+    """A page of a tab widget, whose content is built when it is first needed."""
+
+    def __init__(self, build: Callable[[], Content]) -> None:
+        super().__init__()
+        self._build = build
+        self._layout = column()
+        self.setLayout(self._layout)
+
+    @cached_property
+    def content(self) -> Content:
+        made = self._build()
+        self._layout.addWidget(made)
+        # A layout shows it only in a later turn, and what cannot be seen is not drawn.
+        made.show()
+        return made

@@ -12,7 +12,7 @@ from backvalley.core.study.training_set import TrainingSet
 
 from ..app.background import Latest
 from ..app.state import AppState
-from ..widgets.basics import Card, ShortLabel, label, row, tool_button
+from ..widgets.basics import Card, ShortLabel, label, row, tool_button, with_menu
 from .case_table import CaseModel, CaseTable
 from .columns import (
     ATTRIBUTES,
@@ -26,7 +26,6 @@ from .columns import (
     unusual_cases,
 )
 from .filters import Filters, add_column_actions
-from .parts import with_menu
 
 _NAME_WIDTH = 96
 _WIDEST = 130

@@ -22,9 +22,18 @@ from PySide6.QtWidgets import (
 from backvalley.core.model.arrays import Bools
 
 from ..widgets.attributes import plain_title
-from ..widgets.basics import GAP, button, column, label, literal, row, tool_button, tooltip
+from ..widgets.basics import (
+    GAP,
+    button,
+    column,
+    label,
+    literal,
+    row,
+    tool_button,
+    tooltip,
+    with_menu,
+)
 from .columns import CASE, CaseColumns, Column, ColumnKey
-from .parts import with_menu
 
 # Text with more values than this is a note, not a category: the search box suits it better.
 _MOST_WORDS = 300

@@ -14,7 +14,7 @@ from backvalley.core.study.forecaster import error_mm
 from ..app.shell import Shell
 from ..widgets.basics import Notice, column
 from . import editing
-from .readings import Reading
+from .case_summary import Reading
 
 Action = tuple[str, Callable[[], Any]]
 _LONGEST_REASON = 160

@@ -10,7 +10,7 @@ from backvalley.core.model.curve import LEVEL_POSITIONS, LEVELS, level_at, posit
 from backvalley.core.study.saved_figures import Panel
 
 from ..widgets.plot_view import PlotView, Spot
-from .readings import Reading
+from .case_summary import Reading
 
 # With the method on show: the three that the quarter polar plot was made for.
 _COMPARED = ("lmnn", "euclidean", "random")

@@ -1,34 +1,47 @@
-"""The Patients workspace: browse the cases, see each in 3D, and read its prediction."""
+"""The Patients workspace: browse the cases, see each in 3D, and read or save its prediction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from backvalley.core.figures.scenes.building import SceneOptions, compared_stages, subject_scenes
 from backvalley.core.figures.scenes.scene import Scene
+from backvalley.core.figures.scenes.subject import Stage, Subject
+from backvalley.core.geometry.surface_distance import signed_distance
+from backvalley.core.io.tables.writing import write_table
 from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.model.table import Table
+from backvalley.core.runtime.progress import Progress
+from backvalley.core.study.measure_sheet import measure_table
 from backvalley.core.study.saved_figures import Panel
 
-from ..app import exporting
+from ..app import dialogs, exporting
 from ..app.background import Latest
 from ..app.dialogs import show_error
+from ..app.exporting import start_writing
 from ..app.shell import Shell
 from ..app.workspace import Workspace
-from . import editing, exports
+from ..widgets.basics import add_action, with_menu
+from . import editing
 from .browser import Browser
+from .case_summary import Reading, Readings
 from .case_table import STEP_KEYS
 from .case_view import CaseView
-from .parts import add_action, with_menu
 from .plots import LevelPlot
-from .readings import Reading, Readings
 from .results import Results
 
 _EMPTY = "Drop a folder or a table of patients here, or choose File › Open the demo."
 # A case that takes longer than this to load clears the screen of the one before it.
 _PATIENCE_MS = 300
+
+_MESH_FILES = {".ply": "PLY mesh", ".stl": "STL mesh", ".obj": "OBJ mesh", ".vtp": "VTK mesh"}
+_TABLE_FILES = {".csv": "CSV for spreadsheets"}
+_ROWS_AT_ONCE = 2000
 
 
 class PatientsWorkspace(Workspace):
@@ -40,7 +53,7 @@ class PatientsWorkspace(Workspace):
         self._loading, self._prefetching = Latest(self), Latest(self)
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.results, self.view = Results(shell), CaseView(self.state)
-        self.browser = Browser(self.state, lambda: exports.save_measures(shell, self._key))
+        self.browser = Browser(self.state, lambda: save_measures(shell, self._key))
         self.viewport = self.view.viewport
         self.lay_out((self.browser, self.view, self.results), (256, 578, 500))
         # Clicking a tool leaves the arrow keys with the table.
@@ -216,10 +229,10 @@ class PatientsWorkspace(Workspace):
         animate = partial(exporting.save_animation, shell, subject.case.id, options)
         add_action(menu, "Save animation…", animate, enabled=subject.prediction is not None)
         if "predicted" in subject.scanned:
-            save = partial(exports.save_predicted_trunk, shell, subject)
+            save = partial(save_predicted_trunk, shell, subject)
             add_action(menu, "Save predicted trunk as a mesh…", save)
         if options.surface == "distance" and (pair := compared_stages(subject, options)):
-            save = partial(exports.save_distances, shell, subject, *pair)
+            save = partial(save_distances, shell, subject, *pair)
             add_action(menu, "Export the distances…", save)
         add_action(menu, "Export all cases' measures…", self.browser.export.click)
 
@@ -228,3 +241,63 @@ def _prepare(readings: Readings, options: SceneOptions) -> tuple[Reading, Sequen
     assert options.case is not None
     reading = readings.of(options.case, options.method)
     return reading, subject_scenes(reading.subject, options)
+
+
+def save_measures(shell: Shell, key: str | None) -> None:
+    """Of all cases. An untrained method leaves the predictions empty."""
+    state = shell.state
+    forecaster, ids = state.forecaster, state.look.shows_ids
+    key = key if key and state.study.result(key) else None
+
+    def write(path: Path, progress: Progress) -> None:
+        table = measure_table(forecaster, key, progress, ids=ids)
+        write_table(path, table.header, table.rows)
+
+    _save(shell, "Export all cases' measures", "measures.csv", _TABLE_FILES, write)
+
+
+def save_predicted_trunk(shell: Shell, subject: Subject) -> None:
+    def write(path: Path, _: Progress) -> None:
+        from backvalley.core.io.meshes.writing import write_mesh
+
+        assert subject.prediction
+        notes = [f"An illustration, predicted by {subject.prediction.method}. For research only."]
+        notes += ["synthetic"] if subject.synthetic else []
+        write_mesh(path, subject.whole_surface("predicted"), notes)
+
+    name = f"{shell.state.case_name(subject.case.id)} predicted.ply"
+    _save(shell, "Save the predicted trunk", name, _MESH_FILES, write)
+
+
+def save_distances(shell: Shell, subject: Subject, reference: Stage, stage: Stage) -> None:
+    """At every vertex of the full surface."""
+
+    def table_of(rows: list[list[float]]) -> Table:
+        return Table(["x", "y", "z", "distance_mm"], rows).labelled(subject.synthetic)
+
+    def write(path: Path, _: Progress) -> None:
+        surface = subject.whole_surface(stage)
+        distances = signed_distance(surface, subject.whole_surface(reference))
+        numbers = np.column_stack([surface.vertices, distances]).astype(float).round(3)
+        # A million rows made at once would hold up the window.
+        blocks = np.array_split(numbers, len(numbers) // _ROWS_AT_ONCE + 1)
+        rows = (row for block in blocks for row in table_of(block.tolist()).rows)
+        note = (
+            f"LPS, mm. Vertices of the {stage} trunk: positive outside the {reference} trunk, "
+            "and empty past its edges. Both have their L5 in one place."
+        )
+        write_table(path, table_of([]).header, rows, [note])
+
+    name = f"{shell.state.case_name(subject.case.id)} distances.csv"
+    _save(shell, "Export the distances", name, _TABLE_FILES, write)
+
+
+def _save(
+    shell: Shell,
+    title: str,
+    name: str,
+    kinds: dict[str, str],
+    write: Callable[[Path, Progress], None],
+) -> None:
+    if path := dialogs.ask_save_path(shell.window, title, name, kinds):
+        start_writing(shell, [path], partial(write, path))

@@ -19,8 +19,8 @@ from backvalley.core.study.edits import NOT_YET_ADDED
 from backvalley.core.study.forecaster import error_mm
 from backvalley.core.study.study import Study
 from backvalley.gui.app import exporting
-from backvalley.gui.patients.answers import answers, straightening
-from backvalley.gui.patients.attribute_editor import AttributeEditor
+from backvalley.gui.patients.case_summary import answers, straightening
+from backvalley.gui.patients.editing import AttributeEditor
 from backvalley.gui.patients.filters import Condition
 
 LEFT = Qt.MouseButton.LeftButton

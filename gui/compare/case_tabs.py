@@ -1,18 +1,20 @@
-"""The tested pair's errors case by case, as dots and as a list."""
+"""The tabs whose dots are cases: the tested pair's errors, and the cohort map."""
 
 from collections.abc import Callable, Sequence
 from textwrap import fill
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QSpinBox, QTableView
+
+from backvalley.core.figures.plots.choices import methods_with_distance
+from backvalley.core.model.privacy import public_attributes
 
 from ..app.shell import Shell
 from ..widgets.basics import label, row, tooltip
-from .case_pane import CasePane
 from .focus import Focus
-from .pair_pickers import PairPickers
-from .tab import Tab
+from .panes import CasePane, Tab
+from .pickers import PairPickers, Picker
 
 _ROW_HEIGHT = 20
 # As many as a column is wide.
@@ -147,3 +149,44 @@ class CasesTab(Tab):
         if index.isValid() and not self._following:
             self.state.select(self._errors.rows[index.row()][0])
             self._open_case()
+
+
+class MapTab(Tab):
+    """The cohort map."""
+
+    plot: CasePane
+
+    def __init__(self, shell: Shell, focus: Focus, open_case: Callable[[], None]) -> None:
+        super().__init__(shell, focus, CasePane(shell, named_columns=(3,)))
+        self.method = Picker("The metric that places the cases", self.refresh)
+        self.colour = Picker("What the colours show", self.refresh)
+        self.links = QSpinBox(maximum=10, value=1, suffix=" nearest")
+        self.links.setKeyboardTracking(False)
+        self.links.setSpecialValueText("none")
+        self.links.setToolTip("Link each case to this many nearest others")
+        self.links.valueChanged.connect(self.refresh)
+        self.plot.case_clicked.connect(open_case)
+        top = row(self.method, self.exports)
+        top.setStretch(0, 1)
+        second = row(label("Colour", "muted"), self.colour, label("Links", "muted"), self.links)
+        second.setStretch(1, 1)
+        self._hint = label("Click a case to open it in 3D.", "muted")
+        self.lay_out(top, second, self.plot, self._hint)
+
+    def show_study(self) -> None:
+        study = self.state.study
+        self.method.offer_methods(methods_with_distance(study))
+        self.colour.offer([(None, "Error"), *((n, n) for n in public_attributes(study.cohort))])
+        self._hint.setVisible(self.method.value is not None)
+        if self.method.value is None:
+            self.plot.say(
+                "Train a method that has a distance, such as Euclidean, to map the cohort."
+            )
+            return
+        self.plot.show_kind(
+            "map",
+            method=self.method.value,
+            attribute=self.colour.value,
+            neighbours=self.links.value(),
+        )
+        self.plot.mark_selected()

@@ -1,14 +1,19 @@
-"""A drop-down list of values, which can be refilled without losing the user's choice."""
+"""Drop-down lists that keep the user's choice when refilled, and methods' colour swatches."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from backvalley.core.evaluation.methods import MethodEntry
+from backvalley.core.figures.look import Look
 
-from ..widgets.basics import tooltip
+from ..widgets.basics import label, row, tooltip
+from .focus import Focus
+
+SWATCH = QSize(10, 10)
 
 
 class Picker(QComboBox):
@@ -57,3 +62,41 @@ class Picker(QComboBox):
 
     def _remember(self) -> None:
         self._wanted = self.value
+
+
+class PairPickers(QWidget):
+    """Choosing the two methods that are set against each other."""
+
+    def __init__(self, focus: Focus) -> None:
+        super().__init__()
+        self._focus = focus
+        self.first = Picker("The method tested", lambda: focus.test(first=self.first.value), (), 11)
+        self.second = Picker(
+            "What it is tested against", lambda: focus.test(second=self.second.value), (), 11
+        )
+        layout = row(self.first, label("against", "muted"), self.second)
+        layout.setStretch(0, 1)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        pair = self._focus.pair
+        for picker, key in zip((self.first, self.second), pair or (None, None), strict=True):
+            picker.offer_methods(self._focus.trained if pair else ())
+            picker.show_value(key)
+        self.setVisible(pair is not None)
+
+
+def swatch(method: MethodEntry, look: Look) -> QIcon:
+    """A method's colour as an icon."""
+    pixmap = QPixmap(SWATCH * 4)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(look.method_colour(method.colour)))
+        painter.drawEllipse(pixmap.rect())
+    icon = QIcon(pixmap)
+    # Qt would tint the icon of a selected row.
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
