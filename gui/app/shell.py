@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from backvalley.core.runtime.files import refuse_collisions
 from backvalley.core.study.relinking import surface_files
 
-from ..intake.intake import Intake
+from ..importing.importer import Intake
 from .documents import Documents
 from .jobs import Jobs
 from .state import AppState

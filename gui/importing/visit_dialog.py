@@ -1,13 +1,16 @@
-"""A dialog in which one visit is checked: the editor, and beside it how the file was read."""
+"""Dialogs in which one visit's curve is checked and edited, beside how its file was read."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.importing.options import ImportOptions
-from backvalley.core.importing.visit_import import Arrival, read_scanned, turned
+from backvalley.core.importing.visit_import import Arrival, read_scanned, reopened, turned
 from backvalley.core.io.meshes.reading import SurfaceFile
 from backvalley.core.model.arrays import Floats
 from backvalley.core.model.errors import BackvalleyError
@@ -16,10 +19,8 @@ from ..app.background import Latest
 from ..app.dialogs import explanation, show_error
 from ..app.shell import Shell
 from ..widgets.basics import Part, button, column, label, row
-from .base_dialog import IntakeDialog
-from .editor import Editor
-from .parts import Answer, Assumptions, Question, side_panel
-from .sheet import Sheet
+from .base_dialog import Answer, Assumptions, IntakeDialog, Question, side_panel
+from .editor import Editor, Sheet
 from .wording import plain, question_for
 
 # Quarter turns in the patient frame. None of them mirrors.
@@ -138,3 +139,45 @@ class VisitDialog(IntakeDialog):
         assert frame and isinstance(source, SurfaceFile)
         options = ImportOptions(frame.units, turned(frame.axes, matrix))
         self.read(partial(read_scanned, source.path, options), afresh=False)
+
+
+class CurveDialog(VisitDialog):
+    """Editing the curve of a scan that is already in the study."""
+
+    def __init__(self, shell: Shell, case_id: str, stage: Literal["before", "after"]) -> None:
+        super().__init__(shell, "Edit the curve", BEFORE if stage == "before" else AFTER)
+        cohort = self.state.study.cohort
+        case, self._case_id, self._stage = cohort[case_id], case_id, stage
+        visit = getattr(case, stage)
+        notes = [
+            ""
+            if visit.confirmed
+            else "C7 and L5 were found automatically: nobody has checked them.",
+            "The study learns from this case: a change trains it again." * case.trains,
+        ]
+        self.confirm.setText("Confirm the curve")
+        self.arrange(
+            label(
+                f"{self.state.case_name(case_id)}, {cohort.stages[stage == 'after']}",
+                "title",
+                wrap=True,
+            ),
+            *(label(note, "muted", wrap=True) for note in notes if note),
+        )
+        synthetic = cohort.synthetic or case.is_stray
+        self.read(lambda: replace(reopened(visit), synthetic=synthetic))
+
+    def finish(self) -> None:
+        assert self.editor.sheet
+        visit, cohort = self.editor.sheet.confirmed(), self.state.study.cohort
+        self.accept()
+        if self._case_id in cohort and visit is not getattr(cohort[self._case_id], self._stage):
+            case = cohort[self._case_id]
+            edited = (
+                replace(case, before=visit)
+                if self._stage == "before"
+                else replace(case, after=visit)
+            )
+            self.state.edit(lambda study: study.with_case(edited))
+            if case.trains:
+                self.shell.trainer.start()

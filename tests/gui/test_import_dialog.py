@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QPushButton
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.model.frame import Frame
-from backvalley.gui.intake import import_dialog
+from backvalley.gui.importing import import_dialog
 
 CASES = demo_cohort(cases=8, surfaces=False).cases
 LPS = Frame()

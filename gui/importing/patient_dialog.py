@@ -4,29 +4,38 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QPushButton
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QPushButton, QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.importing.options import ImportOptions
 from backvalley.core.importing.sources import Dropped
 from backvalley.core.importing.visit_import import mirrored_axes, read_arrival
-from backvalley.core.model.cohort import Case, Visit
+from backvalley.core.io.tables.cells import cleaned
+from backvalley.core.model.cohort import ORIGIN, Attribute, Case, Visit
+from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import axes_meaning
+from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study import edits
+from backvalley.core.study.edits import is_taken, namesake, unique_id
 
 from ..app.background import Latest
 from ..app.shell import Shell
 from ..app.state import AppState
-from ..widgets.basics import Notice, ShortLabel, button, column, literal, row
-from .frame_form import FrameForm
-from .parts import Answer
-from .patient_form import PatientForm
+from ..widgets.attributes import TypedAttribute, plain_title
+from ..widgets.basics import Notice, ShortLabel, button, column, literal, narrow_box, row, tooltip
+from .base_dialog import Answer, add_row, form_layout
+from .option_forms import FrameForm
 from .visit_dialog import VisitDialog
 
 Role = Literal["new", "outcome", "outcome only"]
 _TOO_FEW = f"A prediction needs at least {MIN_PATIENTS} past patients with an outcome."
+
+_INPUT = "The prediction uses this. Left empty, the cohort's average stands in."
+_SAME = "If this is another visit of someone in the study, their own outcome is not learned from."
+# A column with more values holds notes or names, not categories to pick from.
+_MOST_CATEGORIES = 30
 
 
 def outcome_offer(state: AppState, files: Dropped) -> tuple[str | None, Role]:
@@ -183,3 +192,76 @@ class PatientDialog(VisitDialog):
 
 def _ignore(_: object) -> None:
     """Whatever fails here is reported when the real prediction is made."""
+
+
+class PatientForm(QWidget):
+    """A new patient's ID and attributes."""
+
+    changed = Signal()
+
+    def __init__(self, state: AppState, name: str) -> None:
+        super().__init__()
+        self._cohort = cohort = state.study.cohort
+        form = form_layout(self)
+        gate = state.gate
+        proposed = unique_id(cohort, name)
+        self.case_id = QLineEdit(gate.text(proposed))
+        # Where the file's name is hidden, it still gives the ID unless one is typed.
+        self._unseen_id = gate.text("", proposed)
+        self.case_id.setPlaceholderText(gate.text("", "The file's name"))
+        self.case_id.textChanged.connect(self.changed)
+        add_row(form, "ID", self.case_id)
+        self.same_as = narrow_box(["Nobody in this study", *gate.case_names])
+        self.same_as.setToolTip(tooltip(_SAME))
+        if member := namesake(cohort, name):
+            self.same_as.setCurrentIndex(cohort.number(member.id))
+        add_row(form, "Same person as", self.same_as)
+        self.fields: dict[str, QLineEdit] = {}
+        self._kinds: dict[str, TypedAttribute] = {}
+        inputs = state.study.settings.attributes
+        others = (each for each in gate.attributes if each != ORIGIN)
+        for each in dict.fromkeys((*inputs, *others)):
+            field, title = self._field(each, each in inputs), plain_title(each)
+            if each in inputs:
+                add_row(form, f"{title} (input)", field, "heading").setToolTip(tooltip(_INPUT))
+            else:
+                add_row(form, title, field).setToolTip(tooltip(title))
+
+    @property
+    def member(self) -> str | None:
+        """The case of the same person, if there is one."""
+        place = self.same_as.currentIndex()
+        return self._cohort.cases[place - 1].id if place else None
+
+    @property
+    def chosen_id(self) -> str:
+        return cleaned(self.case_id.text()) or self._unseen_id
+
+    @property
+    def attributes(self) -> dict[str, Attribute]:
+        return {name: self._kinds[name].read(field.text()) for name, field in self.fields.items()}
+
+    @property
+    def fault(self) -> str:
+        if not self.chosen_id:
+            return "Give the patient an ID."
+        if is_taken(self._cohort, self.chosen_id):
+            return "Another case has this ID. Choose a new one."
+        try:
+            _ = self.attributes
+        except InputError as error:
+            return str(error)
+        return ""
+
+    def _field(self, name: str, is_input: bool) -> QWidget:
+        self._kinds[name] = kind = TypedAttribute(name, self._cohort.cases)
+        widget: QLineEdit | QComboBox
+        widget = self.fields[name] = line = QLineEdit()
+        if 0 < len(kind.words) <= _MOST_CATEGORIES and name in public_attributes(self._cohort):
+            widget = narrow_box()
+            widget.setLineEdit(line)
+            widget.setCompleter(None)  # type: ignore[arg-type]
+            widget.addItems(["", *kind.words])
+        line.setPlaceholderText("Cohort's average" if is_input else "Optional")
+        line.textChanged.connect(self.changed)
+        return widget

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_DIALOGS = (".patient_dialog", ".curve_dialog", ".import_dialog")
+_DIALOGS = (".patient_dialog", ".visit_dialog", ".import_dialog")
 _VISIT_FILES = (
     "Scans and curves (*.ply *.stl *.obj *.vtp *.vtk *.csv *.tsv *.txt *.xlsx *.json *.fcsv *.pp "
     "*.tps *.npy);;All files (*)"
@@ -72,7 +72,7 @@ class Intake:
 
     def edit_curve(self, case_id: str, stage: Literal["before", "after"]) -> None:
         def edit(_: None) -> None:
-            from .curve_dialog import CurveDialog
+            from .visit_dialog import CurveDialog
 
             cohort = self._state.study.cohort
             visit = getattr(cohort[case_id], stage) if case_id in cohort else None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
@@ -15,21 +16,26 @@ from backvalley.core.importing.sources import inspect_source
 from backvalley.core.io.words import counted
 from backvalley.core.model.cohort import Cohort
 
+from ..app import dialogs
 from ..app.background import Latest
 from ..app.jobs import Job
 from ..app.shell import Shell
 from ..app.theme import colours
-from ..widgets.basics import Card, ShortLabel, button, column, label, row
-from .base_dialog import IntakeDialog
-from .drop_area import drop_area, pickers
-from .import_choices import ImportChoices
-from .pairing_table import PairingTable
-from .parts import Assumptions, side_panel
-from .problem_list import ProblemList
+from ..widgets.basics import Card, ShortLabel, button, column, icon, label, row
+from .base_dialog import Assumptions, IntakeDialog, side_panel
+from .inspection_views import PairingTable, ProblemList
+from .option_forms import ImportChoices
 
 _TOO_FEW = (
     f"Learning needs {MIN_PATIENTS} patients with an outcome. To predict new patients, drop them "
     "on a study one at a time."
+)
+
+Take = Callable[[Sequence[Path]], None]
+_SOURCES = (
+    "A folder of curves or scans, named like 007_pre.ply and 007_post.ply\n"
+    "A spreadsheet with a row for each patient: id, pre_curve, post_curve\n"
+    "One table with a row for each point: id, stage, x, y, z"
 )
 
 
@@ -224,3 +230,28 @@ def _summary(cohort: Cohort) -> str:
     parts = [counted(len(cohort), "patient"), f"{len(cohort.training):,} with an outcome"]
     parts += [f"{scanned:,} with a scan"] * bool(scanned) + ["synthetic"] * cohort.synthetic
     return "  ·  ".join(parts)
+
+
+def drop_area(parent: QWidget, take: Take) -> Card:
+    picture = label()
+    picture.setPixmap(icon("tray-arrow-down").pixmap(64))
+    lines = picture, label("Drop your patients' files here", "title"), label(_SOURCES, "muted")
+    for line in lines:
+        line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    area = Card(None, *lines, row(None, *pickers(parent, take), None), None)
+    area.body.setSpacing(14)
+    return area
+
+
+def pickers(parent: QWidget, take: Take) -> list[QWidget]:
+    def pick_folder() -> None:
+        if folder := dialogs.ask_folder(parent, "The cohort's folder"):
+            take([folder])
+
+    def pick_files() -> None:
+        take(dialogs.ask_open_paths(parent, "A table, or the patients' files"))
+
+    return [
+        button("Choose a folder…", pick_folder, symbol="folder-outline"),
+        button("Choose files…", pick_files, symbol="file-multiple-outline"),
+    ]

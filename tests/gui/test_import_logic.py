@@ -19,8 +19,8 @@ from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import ROTATIONS, Frame
 from backvalley.core.study import edits
 from backvalley.core.study.study import Study
-from backvalley.gui.intake.visit_dialog import _TURNS
-from backvalley.gui.intake.wording import plain
+from backvalley.gui.importing.visit_dialog import _TURNS
+from backvalley.gui.importing.wording import plain
 
 COHORT = demo_cohort(cases=4)
 VISIT = COHORT.cases[0].before

@@ -1,0 +1,1 @@
+"""The dialogs through which cohorts, patients and visits come in."""

@@ -1,1 +1,0 @@
-"""Taking files in: a cohort, a new patient, an outcome, and the curve on a scan."""
