@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from backvalley.core.study.saved_figures import Panel
 from backvalley.gui.app import dialogs, exporting
 from backvalley.gui.app.main_window import MainWindow
-from backvalley.gui.compare.stage import VIEWS
+from backvalley.gui.compare.errors_card import VIEWS
 from backvalley.gui.patients import editing, workspace
 from backvalley.gui.patients.columns import ERROR
 
@@ -70,7 +70,7 @@ def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
     shell, state = window.shell, window.state
     yield from arriving(window, file)
     if state.case.before.surface:
-        yield "edit the curve", lambda: shell.intake.edit_curve(state.case_id, "before")
+        yield "edit the curve", lambda: shell.importer.edit_curve(state.case_id, "before")
         yield from _editing(QApplication.activeModalWidget())
         subject = window.workspace().reading.subject
         trunk = partial(workspace.save_predicted_trunk, shell, subject)
@@ -125,7 +125,7 @@ def comparing(window: MainWindow) -> Steps:
     yield "the first tab", partial(compare.tabs.setCurrentIndex, 0)
     yield "shared settings", partial(compare.methods.tabs.setCurrentIndex, 1)
     for view in reversed(VIEWS):
-        yield f"view {view}", partial(compare.stage.show_view, view)
+        yield f"view {view}", partial(compare.errors_card.show_view, view)
     for _ in range(2):
         yield "theme in Compare", window.commands["Dark theme"].trigger
     yield "show Figures", lambda: window.show_workspace("figures")
@@ -139,16 +139,16 @@ def _editing(dialog: Any) -> Steps:
     editor, viewport, left = dialog.editor, dialog.viewport, Qt.MouseButton.LeftButton
 
     def place_of(control: int) -> QPoint:
-        return viewport.position_of(editor.sheet.draft.controls[control]).toPoint()
+        return viewport.position_of(editor.snapshot.draft.controls[control]).toPoint()
 
     def drag(control: int) -> None:
-        QTest.mousePress(viewport.glass, left, pos=place_of(control))
-        QTest.mouseMove(viewport.glass, end := place_of(control) + QPoint(8, 8))
-        QTest.mouseRelease(viewport.glass, left, pos=end)
+        QTest.mousePress(viewport.overlay, left, pos=place_of(control))
+        QTest.mouseMove(viewport.overlay, end := place_of(control) + QPoint(8, 8))
+        QTest.mouseRelease(viewport.overlay, left, pos=end)
 
     def place_l5() -> None:
         editor.place["L5"].click()
-        QTest.mouseClick(viewport.glass, left, pos=place_of(0) - QPoint(0, 25))
+        QTest.mouseClick(viewport.overlay, left, pos=place_of(0) - QPoint(0, 25))
 
     yield "drag a point", lambda: drag(3)
     yield "find the valley", editor.retrace.click
@@ -158,12 +158,12 @@ def _editing(dialog: Any) -> Steps:
 
 
 def _neighbour(patients: Any) -> str | None:
-    return next((each.case_id for each in patients.reading.neighbours), None)
+    return next((each.case_id for each in patients.summary.neighbours), None)
 
 
 def _attach(window: MainWindow, file: Path) -> None:
     with patch.object(dialogs, "ask_open_path", return_value=file):
-        window.shell.intake.attach_outcome(window.state.case_id)
+        window.shell.importer.attach_outcome(window.state.case_id)
 
 
 def _exclude(window: MainWindow) -> None:

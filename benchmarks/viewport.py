@@ -42,12 +42,12 @@ OUR_START = """
 import os, sys
 from backvalley.cli.app import main
 from backvalley.gui.viewport.viewport import Viewport
-paint = Viewport.paint_glass
+paint = Viewport.paint_overlay
 def painted(self, painter):
     paint(self, painter)
     if any(scene.skins and scene.tube for scene in self.scenes):
         self.plotter.frameSwapped.connect(lambda: os._exit(0))
-Viewport.paint_glass = painted
+Viewport.paint_overlay = painted
 main(sys.argv[1:])
 """
 
@@ -56,7 +56,7 @@ def step(workspace: Any, key: Qt.Key = Qt.Key.Key_Down) -> float:
     """From the key until the next case's trunk and numbers are on screen."""
     start = time.perf_counter()
     QTest.keyClick(workspace.browser.table, key)
-    while not workspace.reading or workspace.reading.subject.case is not workspace.state.case:
+    while not workspace.summary or workspace.summary.subject.case is not workspace.state.case:
         spin(30, workspace.viewport.plotter.frameSwapped)
     return time.perf_counter() - start
 

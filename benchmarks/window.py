@@ -45,8 +45,8 @@ def time_cohort(window: MainWindow, timed: Stopwatch, folder: Path, cases: int, 
     compare = window.workspace()
     for tab in (1, 2, 3):
         timed(f"tab {compare.tabs.tabText(tab)}", lambda tab=tab: compare.tabs.setCurrentIndex(tab))
-    timed("methods side by side", lambda: compare.stage.show_view("side-by-side"))
-    compare.stage.show_view("polar")
+    timed("methods side by side", lambda: compare.errors_card.show_view("side-by-side"))
+    compare.errors_card.show_view("polar")
     timed("sweep k", lambda: compare.tab.runs.sweep("euclidean", "k", ["1", "3", "9"]))
     for kind in ("polar", "displacement"):
         timed(f"preview {kind}", lambda kind=kind: state.figure_requested.emit(Panel(kind=kind)))

@@ -3,7 +3,7 @@
 from ..model.cohort import Case, Cohort, Visit
 from ..model.curve import Curve
 from ..model.errors import MAX_CASES, InputError
-from .patients import Stage, draw_patients
+from .patients import Timepoint, draw_patients
 from .trunk import DemoSurface
 
 
@@ -15,7 +15,7 @@ def demo_cohort(cases: int = 141, seed: int = 0, surfaces: bool = True) -> Cohor
         raise InputError(f"The seed {seed} is negative.", "Use a whole number from 0 up.")
     patients = draw_patients(seed, range(cases))
 
-    def visit(index: int, stage: Stage) -> Visit:
+    def visit(index: int, stage: Timepoint) -> Visit:
         surface = DemoSurface(seed, index, stage) if surfaces else None
         return Visit(Curve(patients.backs[stage].curves[index]), surface)
 

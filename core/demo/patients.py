@@ -9,7 +9,7 @@ import numpy as np
 from ..model.arrays import Bools, Floats, Ints
 from ..model.curve import LEVELS, position_of
 
-Stage = Literal["before", "after"]
+Timepoint = Literal["before", "after"]
 
 # Where a curve's points lie, as shares of the height from L5 to C7.
 HEIGHTS = np.linspace(0.0, 1.0, 81)
@@ -68,7 +68,7 @@ class Patients:
     build: Floats
     # (patients, 2) factors on the relief of the back muscles and of the shoulder blades.
     relief: Floats
-    backs: dict[Stage, Backs]
+    backs: dict[Timepoint, Backs]
 
 
 class _Draws:

@@ -12,7 +12,7 @@ from ..model.errors import MAX_TRIANGLES, InputError
 from ..model.surface import Surface
 from . import anatomy
 from .meshing import cut, subdivided, surface_net
-from .patients import HEIGHTS, Backs, Patients, Stage, draw_patients
+from .patients import HEIGHTS, Backs, Patients, Timepoint, draw_patients
 
 # The triangles that a grid of 1 mm gives on the skin, and along the rims of the cuts.
 _SKIN_TRIANGLES, _RIM_TRIANGLES = 1_302_000, 36_500
@@ -109,7 +109,7 @@ class DemoSurface:
     seed: int
     # The patient's place in the cohort, from 0.
     index: int
-    stage: Stage
+    stage: Timepoint
     # Approximate.
     triangles: int = 56_000
 

@@ -21,8 +21,8 @@ from .inspection import Inspection, Pairing
 from .listing import Listing, Slot
 from .options import ImportOptions
 from .placing import Placing, place
-from .problems import Problem
-from .visits import Reading, read_scan_visit
+from .problems import ImportProblem
+from .visits import LoadedVisit, read_scan_visit
 
 # Each holds one surface in memory.
 _MOST_THREADS = 4
@@ -81,7 +81,7 @@ def _read_curves(listing: Listing, progress: Progress) -> None:
             entry.curves[visit] = replace(raw, declared=declared)
             listing.synthetic |= declared.synthetic
         except InputError as error:
-            entry.problems.append(Problem.of(error))
+            entry.problems.append(ImportProblem.of(error))
 
 
 def _report(
@@ -148,7 +148,7 @@ def add_surfaces(
         return
     from .scans import pair_with_scan
 
-    def read(slot: Slot, path: Path) -> Reading | Problem:
+    def read(slot: Slot, path: Path) -> LoadedVisit | ImportProblem:
         try:
             if slot not in visits:
                 return read_scan_visit(path, options)
@@ -156,17 +156,17 @@ def add_surfaces(
             paired = pair_with_scan(
                 given.curve, frame, path, units=options.units, axes=options.axes
             )
-            return Reading(replace(paired, confirmed=given.confirmed), frame, (), False)
+            return LoadedVisit(replace(paired, confirmed=given.confirmed), frame, (), False)
         except InputError as error:
-            return Problem.of(error, "surface")
+            return ImportProblem.of(error, "surface")
 
-    extracted: dict[Slot, Reading] = {}
+    extracted: dict[Slot, LoadedVisit] = {}
     pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
     try:
         results = pool.map(read, paths, paths.values())
         for done, (slot, result) in enumerate(zip(paths, results, strict=True)):
             progress(done, len(paths), "Reading the surfaces")
-            if isinstance(result, Problem):
+            if isinstance(result, ImportProblem):
                 slot[0].problems.append(result)
                 continue
             if slot not in frames:
@@ -194,10 +194,12 @@ def _check_upright(listing: Listing, visits: dict[Slot, Visit], frames: dict[Slo
         likely.append(axes_name(axes_matrix(turned) @ axes_matrix(frame.axes)))
     if asked:
         cause = f"Read as {asked[0][0].axes}, the surfaces are not standing backs seen from behind."
-        listing.problems.append(Problem("axes", cause, axes_advice(list(dict.fromkeys(likely)))))
+        listing.problems.append(
+            ImportProblem("axes", cause, axes_advice(list(dict.fromkeys(likely))))
+        )
 
 
-def _note_extracted(listing: Listing, readings: dict[Slot, Reading]) -> None:
+def _note_extracted(listing: Listing, readings: dict[Slot, LoadedVisit]) -> None:
     if not readings:
         return
     frames = Counter((each.frame.axes, each.frame.units) for each in readings.values())
@@ -206,7 +208,7 @@ def _note_extracted(listing: Listing, readings: dict[Slot, Reading]) -> None:
         for (axes, units), count in frames.most_common()
     ]
     listing.problems.append(
-        Problem(
+        ImportProblem(
             "unconfirmed",
             f"C7, L5 and the curve were found automatically on {counted(len(readings), 'scan')}.",
             "Check them in the window, or list a curve beside each surface.",

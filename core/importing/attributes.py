@@ -13,7 +13,7 @@ from ..model.cohort import Attribute
 from ..model.privacy import identifies
 from .listing import Entry, Listing
 from .options import ImportOptions
-from .problems import Problem
+from .problems import ImportProblem
 
 # A patient's label in a study, such as P12 or B, which is no name and no record number.
 _LABEL = re.compile(r"[A-Za-z]|[^\d\s]*\s?\d{1,4}[A-Za-z]?")
@@ -62,7 +62,9 @@ def add_attributes(
         )
     known = {key(name) for name, _ in columns}
     listing.problems += [
-        Problem("option", f"There is no column '{name}' to keep.", "Check its name.", blocks=False)
+        ImportProblem(
+            "option", f"There is no column '{name}' to keep.", "Check its name.", blocks=False
+        )
         for name in options.keep_columns
         if key(name) not in known
     ]
@@ -87,7 +89,7 @@ def _note_stray_text(entries: Sequence[Entry], name: str) -> None:
         entry, text = strays[0]
         cause = f"'{text[:40]}' is not a number, so the whole {name} column is read as text."
         cure = "If the column is a measurement, correct or empty such cells."
-        entry.problems.append(Problem("unreadable", cause, cure, blocks=False))
+        entry.problems.append(ImportProblem("unreadable", cause, cure, blocks=False))
 
 
 def _typed(cells: Sequence[str]) -> list[Attribute]:

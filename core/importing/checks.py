@@ -13,7 +13,7 @@ from .inspection import VisitFiles
 from .listing import Entry, Listing, Slot
 from .options import ImportOptions
 from .placing import Placing
-from .problems import Problem
+from .problems import ImportProblem
 
 # The distances below are squared Mahalanobis distances, of which a usual curve has about 10.
 _USUAL = 45.0
@@ -33,7 +33,7 @@ def check_pairing(listing: Listing, options: ImportOptions) -> None:
         if 0 not in entry.files and not entry.blocked:
             stray = entry.files.get(1, VisitFiles())
             entry.problems.append(
-                Problem(
+                ImportProblem(
                     "unpaired",
                     f"There is no '{options.stage_labels[0]}' curve or surface.",
                     "Add it, or check that the ID is spelled the same for both stages.",
@@ -42,17 +42,23 @@ def check_pairing(listing: Listing, options: ImportOptions) -> None:
             )
         if (twin := spellings.setdefault(entry.id.casefold(), entry)) is not entry:
             cause = f"This ID differs from {twin.id} only in its capitals."
-            entry.problems.append(Problem("duplicate", cause, "Spell each patient's ID one way."))
+            entry.problems.append(
+                ImportProblem("duplicate", cause, "Spell each patient's ID one way.")
+            )
         for visit, files in entry.files.items() if listing.kind == "manifest" else ():
             for path in filter(None, (files.curve, files.surface)):
                 other, stage = users.setdefault(path, (entry, visit))
                 if (other, stage) != (entry, visit) and not _may_share(entry, other, options):
                     cause = f"It is also the '{options.stage_labels[stage]}' file of {other.id}."
-                    entry.problems.append(Problem("duplicate", cause, "Name the right file.", path))
+                    entry.problems.append(
+                        ImportProblem("duplicate", cause, "Name the right file.", path)
+                    )
     ids = [entry.id for entry in listing.entries]
     if ids and (unknown := sorted(set(options.leave_out).difference(ids))):
         cause = f"There is no patient {listed(unknown)} to leave out."
-        listing.problems.append(Problem("option", cause, f"IDs here look like {listed(ids[:3])}."))
+        listing.problems.append(
+            ImportProblem("option", cause, f"IDs here look like {listed(ids[:3])}.")
+        )
 
 
 def check_against_others(slots: list[Slot], placing: Placing, options: ImportOptions) -> None:
@@ -70,11 +76,11 @@ def check_against_others(slots: list[Slot], placing: Placing, options: ImportOpt
         for index in placed[own][turned]:
             cause = "The curve faces another way than the others, so it seems to be in other axes."
             cure = f"Export it again in {placing.frames[index].axes}."
-            slots[index][0].add_problem(Problem("axes", cause, cure), visit, options)
+            slots[index][0].add_problem(ImportProblem("axes", cause, cure), visit, options)
         for index in placed[own][~turned][outlying(profiles[own][~turned])]:
             cause = "The curve's shape is far from every other patient's."
             cure = "Check that it was drawn on the back, from C7 to L5."
-            problem = Problem("outlying", cause, cure, blocks=False)
+            problem = ImportProblem("outlying", cause, cure, blocks=False)
             slots[index][0].add_problem(problem, visit, options)
     _check_copies([slots[index] for index in placed], profiles, options)
 
@@ -93,10 +99,10 @@ def check_changes(
     cure = f"Check that '{first}' and '{second}' are not swapped."
     if options.stage_keys == ("pre", "post") and shortens_and_bends(change):
         cause = "Most backs are shorter and more bent after surgery than before it."
-        listing.problems.append(Problem("swapped", cause, cure, blocks=False))
+        listing.problems.append(ImportProblem("swapped", cause, cure, blocks=False))
     for index in np.flatnonzero(reversed_changes(change)):
         cause = f"The change from '{first}' to '{second}' runs against the other patients'."
-        paired[index].problems.append(Problem("swapped", cause, cure, blocks=False))
+        paired[index].problems.append(ImportProblem("swapped", cause, cure, blocks=False))
 
 
 def _check_copies(slots: list[Slot], profiles: Floats, options: ImportOptions) -> None:
@@ -109,10 +115,12 @@ def _check_copies(slots: list[Slot], profiles: Floats, options: ImportOptions) -
             entry.patient = other.patient = other.patient or entry.patient or other.id
             cause = f"Both curves are copies of those of {other.id}, so the two share a fold."
             cure = "Remove one of them."
-            entry.problems.append(Problem("duplicate", cause, cure, blocks=False))
+            entry.problems.append(ImportProblem("duplicate", cause, cure, blocks=False))
         else:
             cause = f"The curve is a copy of the '{options.stage_labels[stage]}' one of {other.id}."
-            problem = Problem("duplicate", cause, "Check that it is the right one.", blocks=False)
+            problem = ImportProblem(
+                "duplicate", cause, "Check that it is the right one.", blocks=False
+            )
             entry.add_problem(problem, visit, options)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from ..io.curves.reading import CURVE_SUFFIXES
 from ..io.tables.cells import is_summary
 from ..io.tables.headers import ID_NAMES, column_named, coordinates_in
-from ..io.tables.table import TABLE_SUFFIXES, Table, read_table
+from ..io.tables.table import TABLE_SUFFIXES, RawTable, read_table
 from ..io.text import MAX_CURVE_BYTES
 from ..io.words import CURVE_WORDS, SURFACE_WORDS, key, listed, stage_key, words
 from ..model.errors import MAX_CASES, InputError
@@ -22,7 +22,7 @@ from .attributes import add_attributes
 from .inspection import VisitFiles
 from .listing import Entry, Listing, refuse_too_many
 from .options import ImportOptions
-from .problems import Problem
+from .problems import ImportProblem
 from .visits import is_scan
 
 _MOST_FILES = 10 * MAX_CASES
@@ -142,7 +142,7 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
             first, second = options.stages or ("pre", "post")
             cause = f"It is not used: its name does not say whether it is {first} or {second}."
             cure = f"If it is a patient's, name it like 007_{first}{path.suffix}."
-            listing.problems.append(Problem("unpaired", cause, cure, path, blocks=False))
+            listing.problems.append(ImportProblem("unpaired", cause, cure, path, blocks=False))
         elif stage in options.stage_keys:
             entry = entries.setdefault(case_id.casefold(), Entry(case_id))
             _add_file(entry, options.stage_keys.index(stage), path)
@@ -164,7 +164,7 @@ def _add_file(entry: Entry, visit: int, path: Path) -> None:
     if rival := files.surface if scan else files.curve:
         cause = f"{rival.name} is also this visit's {'surface' if scan else 'curve'}."
         cure = "Move one of them out of the folder, or list the files in a manifest."
-        entry.problems.append(Problem("duplicate", cause, cure, path))
+        entry.problems.append(ImportProblem("duplicate", cause, cure, path))
     else:
         entry.files[visit] = (
             VisitFiles(files.curve, path) if scan else VisitFiles(path, files.surface)
@@ -181,7 +181,7 @@ def _likely_stages(names: list[str]) -> list[str]:
     return stages if len(stages) <= 6 and not all(map(str.isdigit, stages)) else []
 
 
-def find_sheet(paths: Sequence[Path]) -> Table | None:
+def find_sheet(paths: Sequence[Path]) -> RawTable | None:
     """The one table among these that has an id column and no points."""
 
     def is_header(row: Sequence[str]) -> bool:
@@ -204,7 +204,7 @@ def _has_points(path: Path) -> bool:
     return False
 
 
-def add_sheet(listing: Listing, sheet: Table, options: ImportOptions) -> None:
+def add_sheet(listing: Listing, sheet: RawTable, options: ImportOptions) -> None:
     id_column = column_named(sheet.header, ID_NAMES) or 0
     entries = {entry.id.casefold(): entry for entry in listing.entries}
     rows: dict[str, list[str]] = {}
@@ -214,7 +214,7 @@ def add_sheet(listing: Listing, sheet: Table, options: ImportOptions) -> None:
         name = row[id_column].casefold()
         if name in rows:
             cause, cure = f"{sheet.line(index)} repeats this ID.", "Give each patient one row."
-            entries[name].problems.append(Problem("duplicate", cause, cure, sheet.path))
+            entries[name].problems.append(ImportProblem("duplicate", cause, cure, sheet.path))
         elif name in entries:
             rows[name] = row
         elif name and not sheet.is_filler(index) and not is_summary(name):
@@ -222,7 +222,7 @@ def add_sheet(listing: Listing, sheet: Table, options: ImportOptions) -> None:
     if strangers:
         cause = f"No files are named after {listed(strangers)}."
         cure = "Spell each ID as in its files' names, leading zeros too."
-        listing.problems.append(Problem("unpaired", cause, cure, sheet.path, blocks=False))
+        listing.problems.append(ImportProblem("unpaired", cause, cure, sheet.path, blocks=False))
     columns = [
         (title, [rows[name][place] if name in rows else "" for name in entries])
         for place, title in enumerate(sheet.header)

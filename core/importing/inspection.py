@@ -8,7 +8,7 @@ from pathlib import Path
 from ..io.words import counted, listed
 from ..model.cohort import Cohort, LeftOut
 from ..model.errors import InputError
-from .problems import Problem
+from .problems import ImportProblem
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Inspection:
     cohort: Cohort | None = None
     pairing: tuple[Pairing, ...] = ()
     # Those that block come first.
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[ImportProblem, ...] = ()
     assumptions: tuple[str, ...] = ()
     # All that were found, whether kept or not.
     identifying_columns: tuple[str, ...] = ()
@@ -47,7 +47,7 @@ class Inspection:
     suggested_axes: str | None = None
 
     @property
-    def blocking(self) -> tuple[Problem, ...]:
+    def blocking(self) -> tuple[ImportProblem, ...]:
         return tuple(problem for problem in self.problems if problem.blocks)
 
     @property
@@ -82,7 +82,7 @@ def _quoted(case_id: str) -> str:
     return case_id if case_id.replace("_", "").replace("-", "").isalnum() else f'"{case_id}"'
 
 
-def problems_by_patient(inspection: Inspection) -> dict[str | None, list[Problem]]:
+def problems_by_patient(inspection: Inspection) -> dict[str | None, list[ImportProblem]]:
     grouped = defaultdict(list)
     for problem in inspection.problems:
         grouped[problem.case_id].append(problem)

@@ -11,7 +11,7 @@ from ..model.cohort import Attribute
 from ..model.errors import MAX_CASES, InputError
 from .inspection import VisitFiles
 from .options import ImportOptions
-from .problems import Problem
+from .problems import ImportProblem
 
 
 @dataclass(eq=False, slots=True)
@@ -23,13 +23,13 @@ class Entry:
     curves: dict[int, RawCurve] = field(default_factory=dict)
     attributes: dict[str, Attribute] = field(default_factory=dict)
     patient: str = ""
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[ImportProblem] = field(default_factory=list)
 
     @property
     def blocked(self) -> bool:
         return any(problem.blocks for problem in self.problems)
 
-    def add_problem(self, problem: Problem, visit: int, options: ImportOptions) -> None:
+    def add_problem(self, problem: ImportProblem, visit: int, options: ImportOptions) -> None:
         """Record a problem with one visit's curve."""
         cause = f"{problem.cause.removesuffix('.')} (stage '{options.stage_labels[visit]}')."
         self.problems.append(replace(problem, cause=cause, file=self.files[visit].curve))
@@ -45,7 +45,7 @@ class Listing:
     name: str
     entries: list[Entry] = field(default_factory=list)
     # Those that concern no one patient.
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[ImportProblem] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     identifying_columns: list[str] = field(default_factory=list)
     stages_found: list[str] = field(default_factory=list)
@@ -67,7 +67,7 @@ class Listing:
         example = ",".join(self.stages_found[:2]) if len(self.stages_found) > 1 else "FROM,TO"
         wanted = " and ".join(options.stages or ("pre", "post"))
         self.problems.append(
-            Problem(
+            ImportProblem(
                 "stages",
                 f"It needs the stages {wanted}, and has {listed(self.stages_found) or 'none'}.",
                 f"Name the earlier and the later one, as in --stages {example}.",

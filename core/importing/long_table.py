@@ -8,7 +8,7 @@ from ..io.curves.reading import curve_maker
 from ..io.tables.cells import folded, is_missing
 from ..io.tables.headers import ID_NAMES, STAGE_NAMES, column_named
 from ..io.tables.points import Points, read_points
-from ..io.tables.table import Table
+from ..io.tables.table import RawTable
 from ..io.words import listed, stage_key
 from ..model.arrays import Bools, Ints
 from ..model.errors import InputError
@@ -17,14 +17,14 @@ from .inspection import VisitFiles
 from .listing import Entry, Listing, refuse_too_many
 from .options import ImportOptions
 from .placing import FEWEST_POINTS
-from .problems import Problem
+from .problems import ImportProblem
 
 
-def is_long_table(table: Table) -> bool:
+def is_long_table(table: RawTable) -> bool:
     return all(column_named(table.header, names) is not None for names in (ID_NAMES, STAGE_NAMES))
 
 
-def list_long_table(table: Table, options: ImportOptions) -> Listing:
+def list_long_table(table: RawTable, options: ImportOptions) -> Listing:
     id_column = column_named(table.header, ID_NAMES)
     stage_column = column_named(table.header, STAGE_NAMES)
     if id_column is None or stage_column is None:
@@ -64,7 +64,7 @@ def list_long_table(table: Table, options: ImportOptions) -> Listing:
                 f"{table.line(row)} has the stage {stages[stage_codes[row]]!r}, which is not used."
             )
             cure = "Correct it if it is mistyped." + " Otherwise delete the row." * stray
-            entry.problems.append(Problem("unpaired", cause, cure, blocks=stray))
+            entry.problems.append(ImportProblem("unpaired", cause, cure, blocks=stray))
 
     columns, varying = [], []
     for place, name in enumerate(table.header):
@@ -83,14 +83,14 @@ def list_long_table(table: Table, options: ImportOptions) -> Listing:
 
 
 def _add_curves(
-    entries: dict[int, Entry], table: Table, points: Points, id_codes: Ints, visits: Ints
+    entries: dict[int, Entry], table: RawTable, points: Points, id_codes: Ints, visits: Ints
 ) -> None:
     files = VisitFiles(table.path)
     for row, error in points.faults.items():
         entry = entries[id_codes[row]]
         if visits[row] >= 0 and not entry.problems:
             entry.files[int(visits[row])] = files
-            entry.problems.append(Problem.of(error))
+            entry.problems.append(ImportProblem.of(error))
     rows = np.flatnonzero(points.is_point & (visits >= 0))
     groups = id_codes[rows] * 2 + visits[rows]
     order = np.argsort(groups, kind="stable")
@@ -107,14 +107,14 @@ def _present(codes: Ints, used: Bools) -> list[int]:
     return [int(code) for code in np.flatnonzero(np.bincount(codes[used]))]
 
 
-def _refuse_blanks(table: Table, name: str, texts: list[str], codes: Ints, used: Bools) -> None:
+def _refuse_blanks(table: RawTable, name: str, texts: list[str], codes: Ints, used: Bools) -> None:
     if "" in texts and (blank := used & (codes == texts.index(""))).any():
         line = table.line(int(blank.argmax()))
         raise InputError(f"{line} has no {name}.", f"Fill in the {name} on every row.", table.path)
 
 
 def _per_patient(
-    table: Table, column: int, id_codes: Ints, used: Bools, wanted: list[int]
+    table: RawTable, column: int, id_codes: Ints, used: Bools, wanted: list[int]
 ) -> list[str] | None:
     """Each patient's one value in this column, or None if some patient has two."""
     texts, codes = table.coded(column)

@@ -7,16 +7,16 @@ from pathlib import Path, PureWindowsPath
 
 from ..io.tables.cells import folded, is_missing, is_summary
 from ..io.tables.headers import ID_NAMES, column_named, file_column
-from ..io.tables.table import Table
+from ..io.tables.table import RawTable
 from ..model.errors import InputError
 from .attributes import add_attributes
 from .inspection import VisitFiles
 from .listing import Entry, Listing, refuse_too_many
 from .options import ImportOptions
-from .problems import Problem
+from .problems import ImportProblem
 
 
-def list_manifest(table: Table, options: ImportOptions) -> Listing:
+def list_manifest(table: RawTable, options: ImportOptions) -> Listing:
     id_column = column_named(table.header, ID_NAMES)
     if id_column is None:
         raise InputError("It has no id column.", "Add one, named id.", table.path)
@@ -56,7 +56,7 @@ def list_manifest(table: Table, options: ImportOptions) -> Listing:
                 raise InputError(f"{line} has no id.", "Give the patient one.", table.path)
         elif case_id in entries:
             cause, cure = f"{line} repeats this ID.", "Give each row its own."
-            entries[case_id].problems.append(Problem("duplicate", cause, cure, table.path))
+            entries[case_id].problems.append(ImportProblem("duplicate", cause, cure, table.path))
         else:
             entry = entries[case_id] = Entry(case_id)
             kept_rows.append(row)
@@ -80,7 +80,7 @@ def is_default_name(path: Path) -> bool:
 
 
 def _file_columns(
-    table: Table, rows: list[list[str]], options: ImportOptions
+    table: RawTable, rows: list[list[str]], options: ImportOptions
 ) -> dict[tuple[str, str], int]:
     """The place of each (stage, role). `curve_type` and `major_curve` hold no file names."""
     columns: dict[tuple[str, str], int] = {}

@@ -16,7 +16,7 @@ from ..model.frame import MM_PER_UNIT, Frame
 from . import anatomy
 from .anatomy import SAMPLES, Shapes, measure, upright, zigzags
 from .options import ImportOptions
-from .problems import Kind, Problem
+from .problems import ImportProblem, Kind
 
 FEWEST_POINTS = 4
 
@@ -31,9 +31,9 @@ class Placing:
     spans: Floats
     curves: dict[int, Curve] = field(default_factory=dict)
     frames: dict[int, Frame] = field(default_factory=dict)
-    faults: dict[int, Problem] = field(default_factory=dict)
+    faults: dict[int, ImportProblem] = field(default_factory=dict)
     # What is wrong with the units or axes of all the curves. Then none is placed.
-    questions: list[Problem] = field(default_factory=list)
+    questions: list[ImportProblem] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     suggested_units: str | None = None
     suggested_axes: str | None = None
@@ -88,7 +88,7 @@ def place(
         elif raw.levels and raw.levels[-1 if falling[index] else 0] == "C7":
             cause = f"Read as {frame.axes}, the curve is upside down: its lower end is labelled C7."
             cure = "Correct the labels, or the axes that are declared or given."
-            placing.faults[index] = Problem("axes", cause, cure)
+            placing.faults[index] = ImportProblem("axes", cause, cure)
         else:
             points = raw.points @ matrices[index]
             placing.curves[index] = Curve(points[::-1] if falling[index] else points)
@@ -97,7 +97,7 @@ def place(
     return placing
 
 
-def _misshapen(raw: RawCurve, shapes: Shapes, index: int) -> Problem | None:
+def _misshapen(raw: RawCurve, shapes: Shapes, index: int) -> ImportProblem | None:
     kind: Kind = "order"
     is_jagged = shapes.doubles_back[index] or shapes.leaps[index]
     if len(raw.points) < FEWEST_POINTS:
@@ -118,7 +118,7 @@ def _misshapen(raw: RawCurve, shapes: Shapes, index: int) -> Problem | None:
         cure = "Correct or delete it."
     else:
         return None
-    return Problem(kind, cause, cure)
+    return ImportProblem(kind, cause, cure)
 
 
 def _settle_units(placing: Placing, spans: Floats, given: str | None) -> str:
@@ -144,7 +144,7 @@ def _settle_units(placing: Placing, spans: Floats, given: str | None) -> str:
         else:
             cause = f"{subject} {span:.4g} long, which is no back in mm, cm, m or inches."
         cure = f"Give {cure}." if likely else "Check that it runs from C7 to L5."
-        placing.questions.append(Problem("units", cause, cure))
+        placing.questions.append(ImportProblem("units", cause, cure))
     return given or next(iter(likely), "mm")
 
 
@@ -186,7 +186,7 @@ def _ask_axes(placing: Placing, samples: Floats, cause: str, possible: str | Non
     likely = anatomy.likely_axes(samples)
     placing.suggested_axes = likely[0] if likely else None
     other = f" If the back really is so shaped, give --axes {possible}." if possible else ""
-    placing.questions.append(Problem("axes", cause, anatomy.axes_advice(likely) + other))
+    placing.questions.append(ImportProblem("axes", cause, anatomy.axes_advice(likely) + other))
 
 
 def _odd_sizes(spans: Floats, sound: Bools) -> Bools:
@@ -198,10 +198,10 @@ def _odd_sizes(spans: Floats, sound: Bools) -> Bools:
     return np.asarray(~possible | (ratios < 0.5) | (ratios > 1.9))
 
 
-def _size_fault(raw: RawCurve, frame: Frame, span: float) -> Problem:
+def _size_fault(raw: RawCurve, frame: Frame, span: float) -> ImportProblem:
     likely = [unit for unit in anatomy.likely_units(span) if unit != frame.units]
     basis = "as its file declares" if raw.declared.units else "like the other curves"
-    return Problem(
+    return ImportProblem(
         "units",
         f"Read in {frame.units}, {basis}, the curve is {span * MM_PER_UNIT[frame.units]:.4g} mm "
         f"long: it is no back{f', or it is in {likely[0]}' if likely else ''}.",
@@ -209,10 +209,10 @@ def _size_fault(raw: RawCurve, frame: Frame, span: float) -> Problem:
     )
 
 
-def _lying_fault(raw: RawCurve, frame: Frame, samples: Floats) -> Problem:
+def _lying_fault(raw: RawCurve, frame: Frame, samples: Floats) -> ImportProblem:
     likely = anatomy.likely_axes(samples[None])
     basis = "as its file declares" if raw.declared.axes else "like the other curves"
-    return Problem(
+    return ImportProblem(
         "axes",
         f"Read as {frame.axes}, {basis}, the curve does not run up the back"
         + (f": it may be in {' or '.join(likely)}." if likely else "."),

@@ -25,7 +25,7 @@ Kind = Literal[
 
 
 @dataclass(frozen=True)
-class Problem:
+class ImportProblem:
     kind: Kind
     cause: str
     cure: str
@@ -36,7 +36,7 @@ class Problem:
     blocks: bool = True
 
     @classmethod
-    def of(cls, error: InputError, kind: Kind = "unreadable") -> "Problem":
+    def of(cls, error: InputError, kind: Kind = "unreadable") -> "ImportProblem":
         return cls(kind, error.cause, error.cure, Path(error.file) if error.file else None)
 
     def as_error(self, file: Path | None = None) -> InputError:

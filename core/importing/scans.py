@@ -25,7 +25,7 @@ _END_GAP, _CURVE_GAP = 25.0, 10.0
 
 
 @dataclass(frozen=True, eq=False)
-class Scan:
+class ImportedScan:
     visit: Visit
     frame: Frame
     assumptions: tuple[str, ...]
@@ -52,7 +52,7 @@ def read_scan(
     axes: str | None = None,
     c7: ArrayLike | None = None,
     l5: ArrayLike | None = None,
-) -> Scan:
+) -> ImportedScan:
     """Find the curve on a scan. `c7` and `l5` are in the scan's own frame and units."""
     options = ImportOptions(units, axes)
     given = {name: _point(name, end) for name, end in (("L5", l5), ("C7", c7)) if end is not None}
@@ -77,10 +77,10 @@ def read_scan(
     source = SurfaceFile.of(path, turn @ frame.matrix)
     visit = Visit(curve, source, confirmed=len(given) == 2)
     notes = (*assumptions, yaw_sentence(_degrees(turn)), _ends_sentence(given))
-    return Scan(visit, frame, notes, mesh.synthetic, source, back)
+    return ImportedScan(visit, frame, notes, mesh.synthetic, source, back)
 
 
-def confirm_curve(scan: Scan, curve: Curve) -> Visit:
+def confirm_curve(scan: ImportedScan, curve: Curve) -> Visit:
     """The visit for a curve drawn on `scan.back`, with the yaw judged anew at its L5."""
     turn = squaring(scan.back.skin, curve.l5)
     matrix = tuple(map(tuple, (turn @ scan.matrix).tolist()))

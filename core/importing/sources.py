@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..io.curves.reading import read_raw_curve
 from ..io.tables.headers import ID_NAMES, column_named, coordinates_in, is_manifest_header
-from ..io.tables.table import TABLE_SUFFIXES, Table, read_table
+from ..io.tables.table import TABLE_SUFFIXES, RawTable, read_table
 from ..io.text import MAX_CURVE_BYTES, MAX_TABLE_BYTES
 from ..io.words import listed
 from ..model.errors import InputError
@@ -20,7 +20,7 @@ from .listing import Listing, TooManyCases
 from .long_table import is_long_table, list_long_table
 from .manifest import is_default_name, list_manifest
 from .options import DEFAULTS, ImportOptions
-from .problems import Problem
+from .problems import ImportProblem
 from .visits import is_scan
 
 # Among this many tables or fewer, each is opened to see whether it is the cohort.
@@ -39,7 +39,9 @@ def inspect_source(
         progress(0, 1, "Reading the cohort")
         listing = _list(given, source, options)
     except InputError as error:
-        problem = Problem.of(error, "limit" if isinstance(error, TooManyCases) else "unreadable")
+        problem = ImportProblem.of(
+            error, "limit" if isinstance(error, TooManyCases) else "unreadable"
+        )
         return Inspection(source, problems=(problem,), files=tuple(given))
     return assemble(listing, source, options, progress)
 
@@ -92,7 +94,7 @@ def _list(given: list[Path], source: Path, options: ImportOptions) -> Listing:
     return list_files(files, source, "folder" if len(given) == 1 else "files", options)
 
 
-def _list_table(table: Table, options: ImportOptions) -> Listing:
+def _list_table(table: RawTable, options: ImportOptions) -> Listing:
     lister = list_long_table if coordinates_in(table.header) else list_manifest
     listing = lister(table, options)
     listing.files.insert(0, table.path)
@@ -103,7 +105,7 @@ def _is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES
 
 
-def _cohort_table(path: Path) -> Table | None:
+def _cohort_table(path: Path) -> RawTable | None:
     with suppress(InputError):
         table = read_table(path, MAX_TABLE_BYTES)
         if is_long_table(table) or is_manifest_header(table.header):
@@ -111,7 +113,7 @@ def _cohort_table(path: Path) -> Table | None:
     return None
 
 
-def _table_among(files: list[Path], given: list[Path], folder: Path) -> Table | None:
+def _table_among(files: list[Path], given: list[Path], folder: Path) -> RawTable | None:
     """The manifest or long table that speaks for these files, if there is one."""
     tables = [
         path for path in files if _is_table(path) and (path.parent == folder or path in given)

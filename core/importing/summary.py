@@ -8,8 +8,8 @@ from ..model.cohort import Cohort
 from ..model.errors import InputError
 from .inspection import Inspection, VisitFiles
 from .options import ImportOptions
-from .problems import Problem
-from .visits import Reading, is_scan, place_visit, read_visit
+from .problems import ImportProblem
+from .visits import LoadedVisit, is_scan, place_visit, read_visit
 
 Summary = dict[str, Any]
 
@@ -47,7 +47,7 @@ def summarise_file(path: Path, options: ImportOptions) -> Summary:
     except InputError as error:
         if "kind" not in summary:
             raise
-        return summary | {"is_back": False, "problems": [_problem(Problem.of(error))]}
+        return summary | {"is_back": False, "problems": [_problem(ImportProblem.of(error))]}
     return summary | _reading(reading)
 
 
@@ -88,7 +88,7 @@ def summarise_inspection(inspection: Inspection) -> Summary:
     }
 
 
-def _reading(reading: Reading) -> Summary:
+def _reading(reading: LoadedVisit) -> Summary:
     curve = reading.visit.curve
     l5, c7 = (reading.frame.as_it_stood(curve.points[[0, -1]]).round(2) + 0.0).tolist()
     return {
@@ -111,7 +111,7 @@ def _files(files: VisitFiles | None) -> Summary | None:
     return None if files is None else {k: v and str(v) for k, v in vars(files).items()}
 
 
-def _problem(problem: Problem) -> Summary:
+def _problem(problem: ImportProblem) -> Summary:
     return {
         "kind": problem.kind,
         "id": problem.case_id,

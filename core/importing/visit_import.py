@@ -19,13 +19,13 @@ from ..model.frame import MM_PER_UNIT, ROTATIONS, Frame, axes_matrix, axes_name
 from ..model.surface import SurfaceSource
 from .options import ImportOptions
 from .scan_frames import likely_units
-from .scans import Scan, confirm_curve, pair_with_scan, read_scan
+from .scans import ImportedScan, confirm_curve, pair_with_scan, read_scan
 from .sources import Dropped
 from .visits import place_visit
 
 
 @dataclass(frozen=True, eq=False)
-class Arrival:
+class ImportedVisit:
     # None until the question is answered, or the ends are clicked.
     visit: Visit | None = None
     source: SurfaceSource | None = None
@@ -53,11 +53,13 @@ class Arrival:
             return self.visit if self.visit.confirmed else replace(self.visit, confirmed=True)
         visit, frame = Visit(curve, self.source), self.scan_frame
         if frame and self.back and isinstance(self.source, SurfaceFile):
-            return confirm_curve(Scan(visit, frame, (), False, self.source, self.back), curve)
+            return confirm_curve(
+                ImportedScan(visit, frame, (), False, self.source, self.back), curve
+            )
         return visit
 
 
-def read_arrival(files: Dropped, options: ImportOptions) -> Arrival:
+def import_visit(files: Dropped, options: ImportOptions) -> ImportedVisit:
     """Raises only where no choice of units or axes could help."""
     if files.curve is None:
         assert files.scan
@@ -69,22 +71,22 @@ def read_arrival(files: Dropped, options: ImportOptions) -> Arrival:
         # The scan's anatomy settles the axes, and the curve must then lie on the scan.
         scanned = read_scanned(files.scan, options) if files.scan and not options.axes else None
         if scanned and scanned.visit and (frame := scanned.scan_frame):
-            paired = read_arrival(files, ImportOptions(options.units or frame.units, frame.axes))
+            paired = import_visit(files, ImportOptions(options.units or frame.units, frame.axes))
             if paired.visit:
                 note = f"Both files are read as the scan suggests: {frame.axes}, {frame.units}."
                 return replace(paired, assumptions=(note,))
-        return Arrival(question=error)
-    arrival = Arrival(reading.visit)
+        return ImportedVisit(question=error)
+    imported = ImportedVisit(reading.visit)
     if files.scan:
         try:
             paired_visit = pair_with_scan(reading.visit.curve, reading.frame, files.scan)
-            arrival = reopened(replace(paired_visit, confirmed=reading.visit.confirmed))
+            imported = reopened(replace(paired_visit, confirmed=reading.visit.confirmed))
         except InputError as error:
-            return Arrival(question=error)
-    return replace(arrival, assumptions=reading.assumptions, synthetic=reading.synthetic)
+            return ImportedVisit(question=error)
+    return replace(imported, assumptions=reading.assumptions, synthetic=reading.synthetic)
 
 
-def read_scanned(path: Path, options: ImportOptions) -> Arrival:
+def read_scanned(path: Path, options: ImportOptions) -> ImportedVisit:
     """With a proposed curve if there can be one, and otherwise the bare surface to turn."""
     try:
         scan = read_scan(path, units=options.units, axes=options.axes)
@@ -95,12 +97,12 @@ def read_scanned(path: Path, options: ImportOptions) -> Arrival:
             f"Turned so, the scan contradicts the axes {scan.frame.axes} that its file declares."
         )
         return _bare(path, options, InputError(cause))
-    return Arrival(scan.visit, scan.source, scan.back, scan.assumptions, scan.synthetic)
+    return ImportedVisit(scan.visit, scan.source, scan.back, scan.assumptions, scan.synthetic)
 
 
-def reopened(visit: Visit) -> Arrival:
+def reopened(visit: Visit) -> ImportedVisit:
     assert visit.surface
-    return Arrival(visit, visit.surface, Back(visit.surface.load()))
+    return ImportedVisit(visit, visit.surface, Back(visit.surface.load()))
 
 
 def turned(axes: str, turn: Floats) -> str:
@@ -118,13 +120,13 @@ def is_mirrored(axes: str) -> bool:
     return bool(np.linalg.det(axes_matrix(axes)) < 0)
 
 
-def _bare(path: Path, options: ImportOptions, question: InputError) -> Arrival:
+def _bare(path: Path, options: ImportOptions, question: InputError) -> ImportedVisit:
     mesh = read_mesh(path)
     sizes = likely_units(mesh.surface)
     if not sizes:
         raise question
     if options.units not in (None, *sizes):
-        return Arrival(question=question)
+        return ImportedVisit(question=question)
     units = next(name for name in (mesh.units, options.units, *sizes) if name in sizes)
     axes = options.axes
     if axes is None:
@@ -135,4 +137,6 @@ def _bare(path: Path, options: ImportOptions, question: InputError) -> Arrival:
         back = Back(mesh.surface.transformed(frame.matrix))
     shown = f"Shown in {units}, with the axes {axes}."
     source = SurfaceFile.of(path, frame.matrix)
-    return Arrival(None, source, back, (shown,), mesh.synthetic, question, options.axes is None)
+    return ImportedVisit(
+        None, source, back, (shown,), mesh.synthetic, question, options.axes is None
+    )

@@ -17,7 +17,7 @@ _HAS_FACES = re.compile(rb'NumberOfPolys="\s*[1-9]|\nPOLYGONS [1-9]')
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class LoadedVisit:
     visit: Visit
     # The file's own units and axes, and the yaw that the visit has had removed.
     frame: Frame
@@ -44,22 +44,22 @@ def is_scan(path: Path) -> bool:
     return not (len(mesh.polylines) and mesh.surface.is_cloud)
 
 
-def read_visit(path: Path, options: ImportOptions = DEFAULTS) -> Reading:
+def read_visit(path: Path, options: ImportOptions = DEFAULTS) -> LoadedVisit:
     if is_scan(path):
         return read_scan_visit(path, options)
     return place_visit(read_raw_curve(path), path, options)
 
 
-def read_scan_visit(path: Path, options: ImportOptions) -> Reading:
+def read_scan_visit(path: Path, options: ImportOptions) -> LoadedVisit:
     from .scans import read_scan
 
     scan = read_scan(path, units=options.units, axes=options.axes)
-    return Reading(scan.visit, scan.turned_frame, scan.assumptions, scan.synthetic)
+    return LoadedVisit(scan.visit, scan.turned_frame, scan.assumptions, scan.synthetic)
 
 
-def place_visit(raw: RawCurve, path: Path, options: ImportOptions) -> Reading:
+def place_visit(raw: RawCurve, path: Path, options: ImportOptions) -> LoadedVisit:
     placing = place([raw], options)
     for problem in (*placing.faults.values(), *placing.questions):
         raise problem.as_error(path)
     visit = Visit(placing.curves[0], confirmed=raw.declared.confirmed)
-    return Reading(visit, placing.frames[0], tuple(placing.assumptions), raw.declared.synthetic)
+    return LoadedVisit(visit, placing.frames[0], tuple(placing.assumptions), raw.declared.synthetic)

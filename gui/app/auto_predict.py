@@ -12,7 +12,7 @@ from .state import AppState
 from .trainer import Trainer
 
 
-class PredictionKeeper(QObject):
+class AutoPredictor(QObject):
     def __init__(self, state: AppState, jobs: Jobs, trainer: Trainer) -> None:
         super().__init__(state)
         self._state = state

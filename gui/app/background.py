@@ -40,7 +40,7 @@ PLOTTING = thread_pool(1, "plotting")
 sys.setswitchinterval(0.00005)
 
 
-class _Courier(QObject):
+class _MainThreadCaller(QObject):
     posted = Signal(object)
 
     def __init__(self) -> None:
@@ -53,31 +53,31 @@ class _Courier(QObject):
 
 
 @cache
-def _courier() -> _Courier:
-    return _Courier()
+def _main_thread_caller() -> _MainThreadCaller:
+    return _MainThreadCaller()
 
 
 def post(function: Callable[[], None]) -> None:
     """Call `function` on the window's thread. Only work started by `submit` may use this."""
-    _courier().posted.emit(function)
+    _main_thread_caller().posted.emit(function)
 
 
 def submit(
     executor: Executor, work: Callable[[], Result], then: Callable[[Future[Result]], None]
 ) -> None:
     """Run `work` there, and `then` on the window's thread."""
-    courier = _courier()
-    courier.unanswered += 1
+    caller = _main_thread_caller()
+    caller.unanswered += 1
 
     def answer(future: Future[Result]) -> None:
-        courier.unanswered -= 1
+        caller.unanswered -= 1
         then(future)
 
     executor.submit(work).add_done_callback(lambda future: post(lambda: answer(future)))
 
 
 def is_idle() -> bool:
-    return _courier().unanswered == 0
+    return _main_thread_caller().unanswered == 0
 
 
 class Latest(QObject):

@@ -40,7 +40,7 @@ class Header(QFrame):
         )
         self.new_patient = button(
             "New patient",
-            lambda: shell.intake.add_patient(),
+            lambda: shell.importer.add_patient(),
             symbol="account-plus-outline",
             tip="Predict from a scan or a curve. You can also drop its file on the window.",
         )

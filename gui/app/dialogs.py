@@ -15,7 +15,7 @@ from backvalley.core.model.privacy import HIDDEN
 
 from . import folders
 from .state import window_gate
-from .theme import dress
+from .theme import apply_theme
 
 _LAST_FOLDER = "last_folder"
 # Holds messages that have no parent window, until they are closed.
@@ -53,7 +53,7 @@ def choose(parent: QWidget, headline: str, detail: str, answers: Sequence[str]) 
 def ask_text(parent: QWidget, title: str, question: str) -> str | None:
     """None for Cancel."""
     prompt = QInputDialog(parent)
-    dress(prompt)
+    apply_theme(prompt)
     prompt.setWindowTitle(title)
     prompt.setLabelText(question)
     answer = prompt.textValue() if prompt.exec() else None
@@ -97,7 +97,7 @@ def ask_folder(parent: QWidget, title: str) -> Path | None:
 
 def _box(parent: QWidget | None, headline: str, detail: str) -> QMessageBox:
     box = QMessageBox(parent)
-    dress(box)
+    apply_theme(box)
     box.setWindowTitle(QApplication.applicationName())
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(_joined(headline, detail))

@@ -26,7 +26,7 @@ from .garbage import GarbageCollector
 from .requirements import require_opengl
 from .shell import Shell
 from .study_details import show_study_details
-from .theme import apply_palette, dress, resource_path
+from .theme import apply_palette, apply_theme, resource_path
 from .workspace import Workspace
 
 _PRELOAD_MS = 1500
@@ -107,7 +107,7 @@ class MainWindow(QMainWindow):
         if len(paths) == 1 and is_study_file(paths[0]):
             self.shell.documents.open_study(paths[0])
         else:
-            self.shell.intake.take(paths)
+            self.shell.importer.take(paths)
 
     def workspace(self, name: str | None = None) -> Workspace:
         """The one on show, or the one named. Each is built when it is first needed."""
@@ -191,7 +191,7 @@ class MainWindow(QMainWindow):
     def _restyle(self) -> None:
         apply_palette(self.state.dark)
         for part in (self.menuBar(), self.header, self.welcome, self.missing, self.status):
-            dress(part)
+            apply_theme(part)
         self._show_title()
 
     def _check_surfaces(self) -> None:
@@ -224,9 +224,9 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
     for changed in (recent.aboutToShow, state.look_changed):
         changed.connect(lambda: _list_recent(recent, window))
     add(file, "Open the &demo", documents.open_demo)
-    add(file, "&Import a cohort…", lambda: shell.intake.import_cohort(), "Ctrl+I")
+    add(file, "&Import a cohort…", lambda: shell.importer.import_cohort(), "Ctrl+I")
     file.addSeparator()
-    add(file, "&New patient…", lambda: shell.intake.add_patient(), Key.New)
+    add(file, "&New patient…", lambda: shell.importer.add_patient(), Key.New)
     file.addSeparator()
     add(file, "&Save", documents.save, Key.Save)
     add(file, "Save &as…", documents.save_as, "Ctrl+Shift+S")

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from backvalley.core.runtime.files import refuse_collisions
 from backvalley.core.study.relinking import surface_files
 
-from ..importing.importer import Intake
+from ..importing.importer import Importer
 from .documents import Documents
 from .jobs import Jobs
 from .state import AppState
@@ -22,7 +22,7 @@ class Shell:
         self.jobs = Jobs(window)
         self.trainer = Trainer(self.state, self.jobs)
         self.documents = Documents(window, self.state, self.jobs, self.trainer)
-        self.intake = Intake(self)
+        self.importer = Importer(self)
 
     def refuse_overwriting(self, outputs: Iterable[Path]) -> None:
         """Raise if an export would replace a surface that the study refers to."""

@@ -9,12 +9,12 @@ from backvalley.core.model.privacy import HIDDEN
 
 from .background import Latest
 from .state import AppState
-from .theme import dress
+from .theme import apply_theme
 
 
 def show_study_details(parent: QWidget, state: AppState) -> None:
     dialog = QDialog(parent)
-    dress(dialog)
+    apply_theme(dialog)
     dialog.setWindowTitle("Study details")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.resize(560, 400)

@@ -68,13 +68,13 @@ def apply_palette(dark: bool) -> None:
     QApplication.setPalette(palette)
 
 
-def dress(widget: QWidget) -> None:
+def apply_theme(widget: QWidget) -> None:
     """Give a widget and all in it the present theme. This is slow, so hidden parts should wait."""
-    if not is_dressed(widget):
+    if not has_theme(widget):
         widget.setStyleSheet(_present_sheet())
 
 
-def is_dressed(widget: QWidget) -> bool:
+def has_theme(widget: QWidget) -> bool:
     return widget.styleSheet() == _present_sheet()
 
 

@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter, QWidget
 from ..widgets.basics import GAP
 from . import folders
 from .shell import Shell
-from .theme import dress, is_dressed
+from .theme import apply_theme, has_theme
 
 
 class Workspace(QWidget):
     """Collects changes, and refreshes once a tick, and only while it can be seen."""
 
     def __init__(self, shell: Shell, parent: QWidget) -> None:
-        # Moving dressed widgets to another parent dresses them all again.
+        # Moving themed widgets to another parent restyles them all again.
         super().__init__(parent)
         self._panes: Sequence[QWidget] = ()
         self.shell = shell
@@ -49,7 +49,7 @@ class Workspace(QWidget):
         self._panes = panes
         for pane in panes:
             splitter.addWidget(pane)
-            dress(pane)
+            apply_theme(pane)
         splitter.setStretchFactor(1, 1)
         splitter.setSizes(list(widths))
         key = f"layout/{type(self).__name__}"
@@ -78,8 +78,8 @@ class Workspace(QWidget):
         if not (self._changes and self.isVisible()):
             return
         # A new theme is slow to put on, so each pane takes a turn of its own.
-        if pane := next((pane for pane in self._panes if not is_dressed(pane)), None):
-            dress(pane)
+        if pane := next((pane for pane in self._panes if not has_theme(pane)), None):
+            apply_theme(pane)
             self._tick.start()
         else:
             changes, self._changes = self._changes, set()

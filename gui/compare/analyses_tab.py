@@ -169,7 +169,7 @@ class AnalysisRuns(QObject):
                 lambda s, progress: outside_test(s.evaluation, outside, progress),
             )
 
-        self._shell.intake.choose_cohort(test)
+        self._shell.importer.choose_cohort(test)
 
     def classify(self, column: str, methods: Sequence[str]) -> None:
         self._start(

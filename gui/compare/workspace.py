@@ -11,12 +11,12 @@ from ..app.workspace import Workspace
 from ..widgets.basics import Card, column
 from .analyses_tab import AnalysesTab
 from .case_tabs import CasesTab, MapTab
+from .errors_card import ErrorsCard
 from .focus import Focus
 from .methods_card import MethodsCard
 from .metric_tab import MetricTab
 from .panes import ScenePane, Tab
 from .score_card import ScoreCard
-from .stage import Stage
 
 Content = TypeVar("Content", bound=QWidget)
 
@@ -26,7 +26,7 @@ class CompareWorkspace(Workspace):
         super().__init__(shell, parent)
         self.focus = focus = Focus(shell.state, self)
         self.methods = MethodsCard(shell, focus)
-        self.stage, self.scores = Stage(shell, focus), ScoreCard(shell, focus)
+        self.errors_card, self.scores = ErrorsCard(shell, focus), ScoreCard(shell, focus)
         self._pages: dict[str, LazyPage[Tab]] = {
             "Cases": LazyPage(lambda: CasesTab(shell, focus, self._open_case)),
             "Metric": LazyPage(lambda: MetricTab(shell, focus)),
@@ -36,7 +36,7 @@ class CompareWorkspace(Workspace):
         self.tabs = QTabWidget()
         for name, page in self._pages.items():
             self.tabs.addTab(page, name)
-        centre, layout = QWidget(), column(self.stage, self.scores)
+        centre, layout = QWidget(), column(self.errors_card, self.scores)
         layout.setStretch(0, 1)
         centre.setLayout(layout)
         right = Card(self.tabs)
@@ -46,8 +46,10 @@ class CompareWorkspace(Workspace):
 
         focus.changed.connect(lambda: self.refresh(set()))
         self.tabs.currentChanged.connect(self._refresh_tab)
-        self.stage.changed.connect(self._refresh_scores)
-        self.scores.answered.connect(lambda found: self.stage.offer_subgroups(found.subgroups))
+        self.errors_card.changed.connect(self._refresh_scores)
+        self.scores.answered.connect(
+            lambda found: self.errors_card.offer_subgroups(found.subgroups)
+        )
 
     @property
     def tab(self) -> Tab:
@@ -57,14 +59,14 @@ class CompareWorkspace(Workspace):
     def refresh(self, changes: set[str]) -> None:
         if "opened" in changes:
             self.focus.start_over()
-            self.stage.whom.show_value(None)
+            self.errors_card.whom.show_value(None)
         self.methods.refresh()
-        self.stage.refresh()
+        self.errors_card.refresh()
         self._refresh_scores()
         self._refresh_tab()
 
     def save_view(self) -> None:
-        self.stage.exports.save_image()
+        self.errors_card.exports.save_image()
 
     def shut_down(self) -> None:
         self.methods.stop()
@@ -72,13 +74,13 @@ class CompareWorkspace(Workspace):
             pane.shut_down()
 
     def _refresh_scores(self) -> None:
-        self.scores.refresh(self.stage.subgroup)
+        self.scores.refresh(self.errors_card.subgroup)
 
     def _refresh_tab(self) -> None:
         self.tab.refresh()
 
     def _open_case(self) -> None:
-        self.stage.show_view("side-by-side")
+        self.errors_card.show_view("side-by-side")
 
 
 class LazyPage(QWidget, Generic[Content]):

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from ..app.shell import Shell
-from ..app.theme import dress
+from ..app.theme import apply_theme
 from ..viewport.viewport import Viewport
 from ..widgets.basics import GAP, Card, LabelRole, Notice, Part, button, column, label, literal
 
@@ -32,10 +32,10 @@ _DOUBT = ": check "
 _TITLE_WIDTH, _ROW_HEIGHT = 100, 26
 
 
-class IntakeDialog(QDialog):
+class ViewportDialog(QDialog):
     def __init__(self, shell: Shell, title: str, width: int, height: int) -> None:
         super().__init__(shell.window)
-        dress(self)
+        apply_theme(self)
         self.shell = shell
         self.state = shell.state
         self.setWindowTitle(title)

@@ -13,7 +13,7 @@ from backvalley.core.figures.look import Look
 from backvalley.core.figures.scenes.meshes import Mesh
 from backvalley.core.figures.scenes.scene import Framing, Handle, Line, Scene, Skin, level_labels
 from backvalley.core.importing.curve_draft import Draft
-from backvalley.core.importing.visit_import import Arrival
+from backvalley.core.importing.visit_import import ImportedVisit
 from backvalley.core.model.arrays import Floats
 from backvalley.core.model.cohort import Visit
 from backvalley.core.model.curve import Curve
@@ -32,19 +32,19 @@ _ORBIT = "Drag to turn the view, and scroll to zoom."
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Snapshot:
     """What the curve editor shows at one step of its history."""
 
-    arrival: Arrival
+    imported: ImportedVisit
     mesh: Mesh | None
     framing: Framing
     draft: Draft | None
 
     @staticmethod
-    def of(arrival: Arrival) -> "Sheet":
+    def of(imported: ImportedVisit) -> "Snapshot":
         """This loads the surface, so it belongs off the window's thread."""
-        visit, back = arrival.visit, arrival.back
-        mesh = Mesh.for_screen(arrival.source.load()) if arrival.source else None
+        visit, back = imported.visit, imported.back
+        mesh = Mesh.for_screen(imported.source.load()) if imported.source else None
         framing = Framing()
         if visit:
             x, y, z = ((visit.curve.l5 + visit.curve.c7) / 2).tolist()
@@ -52,16 +52,16 @@ class Sheet:
         elif mesh and len(mesh.surface.vertices):
             framing = Framing.around(mesh.surface.vertices)
         draft = Draft.of(back, visit.curve, shaped=visit.confirmed) if visit and back else None
-        return Sheet(arrival, mesh, framing, draft)
+        return Snapshot(imported, mesh, framing, draft)
 
     @property
     def curve(self) -> Curve | None:
-        holder = self.draft or self.arrival.visit
+        holder = self.draft or self.imported.visit
         return holder.curve if holder else None
 
     def confirmed(self) -> Visit:
         assert self.curve
-        return self.arrival.confirmed(self.curve)
+        return self.imported.confirmed(self.curve)
 
     def scene(self, colour: str, clicked: Mapping[str, Floats]) -> Scene:
         """`clicked` are ends that have no curve between them yet."""
@@ -76,24 +76,24 @@ class Sheet:
             labels=level_labels(curve) if curve and not draft else (),
             handles=tuple(Handle(point, colour, name) for name, point in points),
             spine=None if self.mesh else curve,
-            synthetic=self.arrival.synthetic,
+            synthetic=self.imported.synthetic,
         )
 
 
 class Editor(Card):
-    # Another sheet is on show, or none. Not sent while a point is being dragged.
+    # Another snapshot is on show, or none. Not sent while a point is being dragged.
     changed = Signal()
 
     def __init__(self, viewport: Viewport, look: Look, colour: str) -> None:
         super().__init__()
         # Or Undo would go on reaching the text field that was typed in last.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.sheet: Sheet | None = None
+        self.snapshot: Snapshot | None = None
         self.colour = colour
         self._viewport = viewport
         self._look = look
-        self._past: list[Sheet] = []
-        self._future: list[Sheet] = []
+        self._past: list[Snapshot] = []
+        self._future: list[Snapshot] = []
         self._pulled: Draft | None = None
         self._placing: str | None = None
         # On a back with no curve yet, the end that was clicked first.
@@ -120,22 +120,22 @@ class Editor(Card):
 
     def show_message(self, message: str) -> None:
         """In place of everything, as while a file is read."""
-        self.sheet, self._past, self._future = None, [], []
+        self.snapshot, self._past, self._future = None, [], []
         self._viewport.show_message(message, self._look)
         self._enable()
         self.changed.emit()
 
-    def push(self, sheet: Sheet) -> None:
-        if self.sheet:
-            self._past.append(self.sheet)
+    def push(self, snapshot: Snapshot) -> None:
+        if self.snapshot:
+            self._past.append(self.snapshot)
         self._future.clear()
-        self._show(sheet)
+        self._show(snapshot)
 
     def redraw(self) -> None:
-        sheet = self.sheet
-        if sheet is None:
+        snapshot = self.snapshot
+        if snapshot is None:
             return
-        shown = replace(sheet, draft=self._pulled) if self._pulled else sheet
+        shown = replace(snapshot, draft=self._pulled) if self._pulled else snapshot
         scene = shown.scene(self.colour, self._lone_end)
         if self._pulled:
             self._viewport.show_marks(scene)
@@ -155,50 +155,50 @@ class Editor(Card):
         def step() -> None:
             stacks = self._past, self._future
             source, target = stacks if name == "Undo" else stacks[::-1]
-            assert self.sheet
-            target.append(self.sheet)
+            assert self.snapshot
+            target.append(self.snapshot)
             self._show(source.pop())
 
         made = button(name, step, tip=QKeySequence(key).toString())
         QShortcut(key, self, made.click)
         return made
 
-    def _show(self, sheet: Sheet) -> None:
-        self.sheet, self._pulled, self._lone_end = sheet, None, {}
-        self._placing = "C7" if sheet.arrival.back and not sheet.draft else None
+    def _show(self, snapshot: Snapshot) -> None:
+        self.snapshot, self._pulled, self._lone_end = snapshot, None, {}
+        self._placing = "C7" if snapshot.imported.back and not snapshot.draft else None
         self.redraw()
         self._enable()
         self.changed.emit()
 
     def _enable(self) -> None:
-        sheet = self.sheet
-        drawable = bool(sheet and sheet.arrival.back)
+        snapshot = self.snapshot
+        drawable = bool(snapshot and snapshot.imported.back)
         for name, place in self.place.items():
             place.setChecked(name == self._placing)
         for tool in (*self.place.values(), self.retrace, self.undo, self.redo):
             tool.setVisible(drawable or bool(self._past or self._future))
             tool.setEnabled(drawable)
-        self.retrace.setEnabled(bool(sheet and sheet.draft and sheet.draft.shaped))
+        self.retrace.setEnabled(bool(snapshot and snapshot.draft and snapshot.draft.shaped))
         self.undo.setEnabled(bool(self._past))
         self.redo.setEnabled(bool(self._future))
         if self._placing:
             self.hint.setText(f"Click {self._placing}: {_ENDS[self._placing][1]}.")
         else:
-            self.hint.setText(_DRAG if sheet and sheet.draft else _ORBIT if sheet else "")
+            self.hint.setText(_DRAG if snapshot and snapshot.draft else _ORBIT if snapshot else "")
 
     def _commit(self, draft: Draft) -> None:
-        assert self.sheet
-        self.push(replace(self.sheet, draft=draft))
+        assert self.snapshot
+        self.push(replace(self.snapshot, draft=draft))
 
     def _retrace(self) -> None:
-        assert self.sheet and self.sheet.draft
-        self._commit(self.sheet.draft.retraced())
+        assert self.snapshot and self.snapshot.draft
+        self._commit(self.snapshot.draft.retraced())
 
     def _pull(self, index: int, point: Floats) -> None:
-        if self.sheet and self.sheet.draft:
+        if self.snapshot and self.snapshot.draft:
             # At the edge of a small scan, the nearest skin can be too close to the other end.
             with suppress(InputError):
-                self._pulled = self.sheet.draft.with_control(index, point)
+                self._pulled = self.snapshot.draft.with_control(index, point)
             self.redraw()
 
     def _let_go(self) -> None:
@@ -206,10 +206,12 @@ class Editor(Card):
             self._commit(self._pulled.settled())
 
     def _pick(self, point: Floats) -> None:
-        sheet, name = self.sheet, self._placing
-        if not (sheet and name and sheet.arrival.back):
+        snapshot, name = self.snapshot, self._placing
+        if not (snapshot and name and snapshot.imported.back):
             return
-        ends = {"L5": sheet.curve.l5, "C7": sheet.curve.c7} if sheet.curve else self._lone_end
+        ends = (
+            {"L5": snapshot.curve.l5, "C7": snapshot.curve.c7} if snapshot.curve else self._lone_end
+        )
         ends = {**ends, name: np.asarray(point, dtype=float)}
         if len(ends) < 2:
             self._lone_end, self._placing = ends, next(end for end in _ENDS if end != name)
@@ -217,10 +219,10 @@ class Editor(Card):
             self._enable()
             return
         try:
-            traced = Draft.between(sheet.arrival.back, ends["L5"], ends["C7"])
+            traced = Draft.between(snapshot.imported.back, ends["L5"], ends["C7"])
         except InputError as error:
             self.hint.setText(str(error))
             return
         # A curve that was shaped by hand keeps its shape.
-        kept = sheet.draft if sheet.draft and sheet.draft.shaped else None
+        kept = snapshot.draft if snapshot.draft and snapshot.draft.shaped else None
         self._commit(kept.with_control(_ENDS[name][0], point) if kept else traced)

@@ -22,7 +22,7 @@ from ..app.jobs import Job
 from ..app.shell import Shell
 from ..app.theme import colours
 from ..widgets.basics import Card, ShortLabel, button, column, icon, label, row
-from .base_dialog import Assumptions, IntakeDialog, side_panel
+from .base_dialog import Assumptions, ViewportDialog, side_panel
 from .inspection_views import PairingTable, ProblemList
 from .option_forms import ImportChoices
 
@@ -39,7 +39,7 @@ _SOURCES = (
 )
 
 
-class ImportDialog(IntakeDialog):
+class ImportDialog(ViewportDialog):
     def __init__(
         self,
         shell: Shell,

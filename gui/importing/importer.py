@@ -10,7 +10,7 @@ from backvalley.core.model.errors import InputError
 from backvalley.core.runtime.progress import Progress
 
 from ..app import dialogs
-from ..app.auto_predict import PredictionKeeper
+from ..app.auto_predict import AutoPredictor
 
 if TYPE_CHECKING:
     from backvalley.core.importing.sources import Dropped
@@ -27,11 +27,11 @@ _VISIT_FILES = (
 _IMPORT, _DEMO = "Import a cohort…", "Try it on the synthetic demo"
 
 
-class Intake:
+class Importer:
     def __init__(self, shell: "Shell") -> None:
         self._shell = shell
         self._state = shell.state
-        self._keeper = PredictionKeeper(shell.state, shell.jobs, shell.trainer)
+        self._auto_predictor = AutoPredictor(shell.state, shell.jobs, shell.trainer)
 
     def take(self, paths: Sequence[Path]) -> None:
         """A cohort is imported. One visit is a new patient, or the outcome of one who has none."""

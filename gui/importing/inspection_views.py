@@ -15,7 +15,7 @@ from backvalley.core.importing.inspection import (
     VisitFiles,
     problems_by_patient,
 )
-from backvalley.core.importing.problems import Problem
+from backvalley.core.importing.problems import ImportProblem
 
 from ..widgets.basics import tooltip
 from .wording import plain
@@ -151,13 +151,13 @@ class ProblemList(QTextBrowser):
         self.setMinimumHeight(24)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self._colours = colours
-        self._problems: Sequence[Problem] = ()
+        self._problems: Sequence[ImportProblem] = ()
         self._folder = Path()
         self._listed = 0
         self.anchorClicked.connect(self._follow)
         self.verticalScrollBar().valueChanged.connect(self._list_more_at_end)
 
-    def show_problems(self, problems: Sequence[Problem], folder: Path) -> None:
+    def show_problems(self, problems: Sequence[ImportProblem], folder: Path) -> None:
         self._problems, self._folder = (), folder
         self.clear()
         self._problems, self._listed = problems, 0

@@ -11,7 +11,7 @@ from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.importing.options import ImportOptions
 from backvalley.core.importing.sources import Dropped
-from backvalley.core.importing.visit_import import mirrored_axes, read_arrival
+from backvalley.core.importing.visit_import import import_visit, mirrored_axes
 from backvalley.core.io.tables.cells import cleaned
 from backvalley.core.model.cohort import ORIGIN, Attribute, Case, Visit
 from backvalley.core.model.errors import InputError
@@ -75,8 +75,8 @@ class PatientDialog(VisitDialog):
         self.form.changed.connect(self.refresh)
         self.frame_form.changed.connect(self._read_files)
         self.editor.changed.connect(self._follow_turns)
-        self._rehearsal: Latest | None = None
-        self.editor.changed.connect(self._rehearse)
+        self._warm_up_request: Latest | None = None
+        self.editor.changed.connect(self._warm_up)
         self._change_role()
         self.form.case_id.setFocus()
         if axes := mirrored_axes(self.state.study.cohort):
@@ -90,24 +90,28 @@ class PatientDialog(VisitDialog):
 
     def refresh(self) -> None:
         super().refresh()
-        cohort, sheet, is_new = self.state.study.cohort, self.editor.sheet, self.as_new.isChecked()
+        cohort, snapshot, is_new = (
+            self.state.study.cohort,
+            self.editor.snapshot,
+            self.as_new.isChecked(),
+        )
         warnings = [_TOO_FEW] if is_new and len(cohort.training) < MIN_PATIENTS else []
-        if sheet and sheet.curve:
-            warnings.append(edits.mixing_warning(cohort, sheet.arrival.synthetic))
+        if snapshot and snapshot.curve:
+            warnings.append(edits.mixing_warning(cohort, snapshot.imported.synthetic))
             if not is_new and self._outcome_of in cohort:
                 assert self._outcome_of
                 case = cohort[self._outcome_of]
-                warnings.append(edits.outcome_warning(case, sheet.curve.span))
+                warnings.append(edits.outcome_warning(case, snapshot.curve.span))
         fault = self.form.fault if is_new else ""
         self.warning.say("\n\n".join(filter(None, (fault, *warnings))))
         self.confirm.setEnabled(self.is_ready and not fault)
 
     def finish(self) -> None:
-        sheet = self.editor.sheet
-        assert sheet
+        snapshot = self.editor.snapshot
+        assert snapshot
         add = self._add_patient if self.as_new.isChecked() else self._attach_outcome
         self.accept()
-        self.state.select(add(sheet.confirmed(), sheet.arrival.synthetic))
+        self.state.select(add(snapshot.confirmed(), snapshot.imported.synthetic))
         self.state.workspace_requested.emit("patients")
 
     def _add_patient(self, visit: Visit, synthetic: bool) -> str:
@@ -156,18 +160,18 @@ class PatientDialog(VisitDialog):
         )
 
     def _follow_turns(self) -> None:
-        sheet = self.editor.sheet
-        frame = sheet.arrival.scan_frame if sheet else None
+        snapshot = self.editor.snapshot
+        frame = snapshot.imported.scan_frame if snapshot else None
         if frame and self.frame_form.axes and self._files.curve is None:
             self.frame_form.show_axes(frame.axes)
 
-    def _rehearse(self) -> None:
+    def _warm_up(self) -> None:
         """A prediction that is thrown away, so that its libraries load while the user looks."""
-        sheet, forecaster = self.editor.sheet, self.state.forecaster
-        if sheet and sheet.curve and self.as_new.isChecked() and not self._rehearsal:
-            case = Case("", Visit(sheet.curve))
-            self._rehearsal = Latest(self)
-            self._rehearsal.request(
+        snapshot, forecaster = self.editor.snapshot, self.state.forecaster
+        if snapshot and snapshot.curve and self.as_new.isChecked() and not self._warm_up_request:
+            case = Case("", Visit(snapshot.curve))
+            self._warm_up_request = Latest(self)
+            self._warm_up_request.request(
                 lambda: (forecaster.predict(case), forecaster.similar(case)), _ignore, _ignore
             )
 
@@ -184,7 +188,7 @@ class PatientDialog(VisitDialog):
     def _read_files(self) -> None:
         form = self.frame_form
         if form.is_complete:
-            self.read(partial(read_arrival, self._files, ImportOptions(form.units, form.axes)))
+            self.read(partial(import_visit, self._files, ImportOptions(form.units, form.axes)))
         else:
             self.stop_reading()
             self.editor.show_message("Choose where all three axes point.")

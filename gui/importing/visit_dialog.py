@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.importing.options import ImportOptions
-from backvalley.core.importing.visit_import import Arrival, read_scanned, reopened, turned
+from backvalley.core.importing.visit_import import ImportedVisit, read_scanned, reopened, turned
 from backvalley.core.io.meshes.reading import SurfaceFile
 from backvalley.core.model.arrays import Floats
 from backvalley.core.model.errors import BackvalleyError
@@ -19,8 +19,8 @@ from ..app.background import Latest
 from ..app.dialogs import explanation, show_error
 from ..app.shell import Shell
 from ..widgets.basics import Part, button, column, label, row
-from .base_dialog import Answer, Assumptions, IntakeDialog, Question, side_panel
-from .editor import Editor, Sheet
+from .base_dialog import Answer, Assumptions, Question, ViewportDialog, side_panel
+from .editor import Editor, Snapshot
 from .wording import plain, question_for
 
 # Quarter turns in the patient frame. None of them mirrors.
@@ -37,7 +37,7 @@ _GUESSED = "Does the patient stand upright here, with their back to you? If not,
 _CLICKED = "Confirm only if you see the patient's back, upright: otherwise the sides are swapped."
 
 
-class VisitDialog(IntakeDialog):
+class VisitDialog(ViewportDialog):
     def __init__(self, shell: Shell, title: str, colour: str) -> None:
         super().__init__(shell, title, 1000, 680)
         self.editor = Editor(self.viewport, self.state.look, colour)
@@ -61,13 +61,13 @@ class VisitDialog(IntakeDialog):
         middle = row(self.editor, panel)
         self.lay_out(column(middle, row(self.status, None, self.cancel, self.confirm)))
 
-    def read(self, work: Callable[[], Arrival], *, afresh: bool = True) -> None:
+    def read(self, work: Callable[[], ImportedVisit], *, afresh: bool = True) -> None:
         """Unless it is `afresh`, the result is one more step that can be undone."""
         self._reading = True
         if afresh:
             self.editor.show_message("Reading…")
         self.refresh()
-        self._reader.request(lambda: Sheet.of(work()), self._arrive, self._fail)
+        self._reader.request(lambda: Snapshot.of(work()), self._arrive, self._fail)
 
     def stop_reading(self) -> None:
         self._reading = False
@@ -75,24 +75,24 @@ class VisitDialog(IntakeDialog):
 
     @property
     def is_ready(self) -> bool:
-        return bool(self.editor.sheet and self.editor.sheet.curve) and not self._reading
+        return bool(self.editor.snapshot and self.editor.snapshot.curve) and not self._reading
 
     def refresh(self) -> None:
-        sheet = self.editor.sheet
-        arrival = sheet.arrival if sheet else Arrival()
-        self.assumptions.state(tuple(map(self.state.gate.message, arrival.assumptions)))
-        self.orientation.setVisible(arrival.scan_frame is not None)
+        snapshot = self.editor.snapshot
+        imported = snapshot.imported if snapshot else ImportedVisit()
+        self.assumptions.state(tuple(map(self.state.gate.message, imported.assumptions)))
+        self.orientation.setVisible(imported.scan_frame is not None)
         self.orientation.setEnabled(not self._reading)
         self.editor.setEnabled(not self._reading)
-        self.status.setText("Looking for the back…" if self._reading and sheet else "")
+        self.status.setText("Looking for the back…" if self._reading and snapshot else "")
         self.confirm.setEnabled(self.is_ready)
-        question = arrival.question
-        if sheet and question and arrival.guessed and not sheet.curve:
+        question = imported.question
+        if snapshot and question and imported.guessed and not snapshot.curve:
             go_on = "Yes: propose the curve", partial(self._turn, np.eye(3))
             self._say(f"{question.cause} {_GUESSED}", [go_on])
-        elif sheet and question:
-            self._say(f"{question.cause} {_CLICKED if sheet.curve else _TURN_IT}")
-        elif sheet or self._reading:
+        elif snapshot and question:
+            self._say(f"{question.cause} {_CLICKED if snapshot.curve else _TURN_IT}")
+        elif snapshot or self._reading:
             self.question.ask("")
 
     def answers(self, cure: str) -> Sequence[Answer]:
@@ -106,21 +106,21 @@ class VisitDialog(IntakeDialog):
     def _say(self, text: str, answers: Sequence[Answer] = ()) -> None:
         self.question.ask(self.state.gate.message(text), answers)
 
-    def _arrive(self, sheet: Sheet) -> None:
+    def _arrive(self, snapshot: Snapshot) -> None:
         self._reading = False
-        question = sheet.arrival.question
-        if question and not sheet.mesh:
+        question = snapshot.imported.question
+        if question and not snapshot.mesh:
             self.ask(question_for(question.cause, question.cure), self.answers(question.cure))
         else:
             self.viewport.look_from("back")
-            self.editor.push(sheet)
+            self.editor.push(snapshot)
 
     def _fail(self, error: BaseException) -> None:
         self._reading = False
         if not isinstance(error, BackvalleyError):
             self.reject()
             show_error(error)
-        elif self.editor.sheet:
+        elif self.editor.snapshot:
             self.refresh()
             self._say(plain(explanation(error)))
         else:
@@ -133,9 +133,9 @@ class VisitDialog(IntakeDialog):
         return button(name, turn, symbol=symbol, tip=f"A quarter turn, {way}.")
 
     def _turn(self, matrix: Floats) -> None:
-        assert self.editor.sheet
-        arrival = self.editor.sheet.arrival
-        frame, source = arrival.scan_frame, arrival.source
+        assert self.editor.snapshot
+        imported = self.editor.snapshot.imported
+        frame, source = imported.scan_frame, imported.source
         assert frame and isinstance(source, SurfaceFile)
         options = ImportOptions(frame.units, turned(frame.axes, matrix))
         self.read(partial(read_scanned, source.path, options), afresh=False)
@@ -168,8 +168,8 @@ class CurveDialog(VisitDialog):
         self.read(lambda: replace(reopened(visit), synthetic=synthetic))
 
     def finish(self) -> None:
-        assert self.editor.sheet
-        visit, cohort = self.editor.sheet.confirmed(), self.state.study.cohort
+        assert self.editor.snapshot
+        visit, cohort = self.editor.snapshot.confirmed(), self.state.study.cohort
         self.accept()
         if self._case_id in cohort and visit is not getattr(cohort[self._case_id], self._stage):
             case = cohort[self._case_id]

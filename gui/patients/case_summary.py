@@ -36,7 +36,7 @@ QUESTIONS = ("How straight", "How balanced", "How much taller", "How sure", "Who
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class CaseSummary:
     forecaster: Forecaster
     subject: Subject
     # The method asked for, or None in a study without methods.
@@ -63,7 +63,7 @@ class Reading:
         return (saved.curve.digest, saved.ranges) == (shown.curve.digest, shown.ranges)
 
 
-class Readings:
+class CaseSummaries:
     """Keeps the last few, for one state of the study."""
 
     def __init__(self, forecaster: Forecaster) -> None:
@@ -71,12 +71,12 @@ class Readings:
         self.of = lru_cache(_KEPT)(lambda case_id, key: _read(forecaster, case_id, key))
 
 
-def _read(forecaster: Forecaster, case_id: str, key: str | None) -> Reading:
+def _read(forecaster: Forecaster, case_id: str, key: str | None) -> CaseSummary:
     # The notices and the trainer need this, and hashing a large cohort would hold up the window.
     _ = forecaster.study.training_set.surface_fingerprint
     subject = Subject.of(forecaster, case_id, key)
     case, prediction = subject.case, subject.prediction
-    return Reading(
+    return CaseSummary(
         forecaster,
         subject,
         key,
@@ -94,16 +94,16 @@ class Answer:
     definition: str = ""
 
 
-def answers(reading: Reading, name_of: Callable[[str], str]) -> tuple[Answer, ...]:
+def answers(summary: CaseSummary, name_of: Callable[[str], str]) -> tuple[Answer, ...]:
     """In the order of QUESTIONS."""
-    rows = {row.measure.key: row for row in reading.rows}
-    stages = reading.subject.cohort.stages
+    rows = {row.measure.key: row for row in summary.rows}
+    stages = summary.subject.cohort.stages
     return (
         _straightness(rows, stages),
         _change(rows["coronal_imbalance"], stages),
         _gain(rows["trunk_length"]),
-        _sureness(reading),
-        _company(reading, name_of),
+        _sureness(summary),
+        _company(summary, name_of),
     )
 
 
@@ -164,18 +164,18 @@ def _detail(row: MeasureRow, separator: str = " · ") -> str:
     return separator.join([*parts, *([] if actual == MISSING else [f"actual {actual}"])])
 
 
-def _sureness(reading: Reading) -> Answer:
-    prediction = reading.subject.prediction
+def _sureness(summary: CaseSummary) -> Answer:
+    prediction = summary.subject.prediction
     if prediction is None:
         return Answer()
     accuracy = prediction.accuracy
     low, high = accuracy.interval_mm
     main = f"Off by {accuracy.rmse_mm:.1f} mm on average"
-    detail = f"tested on {accuracy.cases:,} {reading.subject.cohort.members}"
+    detail = f"tested on {accuracy.cases:,} {summary.subject.cohort.members}"
     if prediction.unusual:
         main, detail = "Unsure: an unusual back", f"usually off by {accuracy.rmse_mm:.1f} mm"
-    if reading.error is not None:
-        detail += f" · this patient: {reading.error:.1f} mm"
+    if summary.error is not None:
+        detail += f" · this patient: {summary.error:.1f} mm"
     return Answer(
         main,
         detail,
@@ -185,14 +185,14 @@ def _sureness(reading: Reading) -> Answer:
     )
 
 
-def _company(reading: Reading, name_of: Callable[[str], str]) -> Answer:
-    neighbours = reading.neighbours
+def _company(summary: CaseSummary, name_of: Callable[[str], str]) -> Answer:
+    neighbours = summary.neighbours
     if not neighbours:
         return Answer()
     close = sum(each.close for each in neighbours)
     # Only so many neighbours are stored.
     more = (
-        "At least " if close == len(neighbours) < len(reading.subject.cohort.training) - 1 else ""
+        "At least " if close == len(neighbours) < len(summary.subject.cohort.training) - 1 else ""
     )
     main = f"{more}{close} close {'match' if close == 1 else 'matches'}"
     return Answer(

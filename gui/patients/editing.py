@@ -12,7 +12,7 @@ from backvalley.core.model.errors import InputError
 from ..app import dialogs
 from ..app.shell import Shell
 from ..app.state import AppState
-from ..app.theme import dress
+from ..app.theme import apply_theme
 from ..widgets.attributes import TypedAttribute, attribute_text, plain_title
 from ..widgets.basics import Notice, add_action, button, column, label, row
 
@@ -28,7 +28,7 @@ def offer_edits(menu: QMenu, shell: Shell) -> None:
             text = f"Edit the “{word}” curve…"
             add_action(menu, text, partial(edit_curve, shell, case.id, stage))
     if case.after is None:
-        add_action(menu, "Attach outcome…", lambda: shell.intake.attach_outcome(case.id))
+        add_action(menu, "Attach outcome…", lambda: shell.importer.attach_outcome(case.id))
     menu.addSeparator()
     if case.exclusion is not None:
         add_action(menu, "Add to cohort", lambda: include(shell, case.id))
@@ -38,12 +38,12 @@ def offer_edits(menu: QMenu, shell: Shell) -> None:
 
 
 def edit_curve(shell: Shell, case_id: str, stage: Literal["before", "after"]) -> None:
-    shell.intake.edit_curve(case_id, stage)
+    shell.importer.edit_curve(case_id, stage)
 
 
 def edit_attributes(shell: Shell, case_id: str) -> None:
     editor = AttributeEditor(shell.window, shell.state, case_id)
-    dress(editor)
+    apply_theme(editor)
     editor.accepted.connect(lambda: _change(shell, case_id, attributes=editor.attributes))
     editor.finished.connect(editor.deleteLater)
     editor.open()

@@ -14,7 +14,7 @@ from backvalley.core.study.forecaster import error_mm
 from ..app.shell import Shell
 from ..widgets.basics import Notice, column
 from . import editing
-from .case_summary import Reading
+from .case_summary import CaseSummary
 
 Action = tuple[str, Callable[[], Any]]
 _LONGEST_REASON = 160
@@ -32,25 +32,25 @@ class Notices(QWidget):
         self.setLayout(layout)
         self.setStyleSheet("QLabel { font-size: 11px; }")
 
-    def show_reading(self, reading: Reading | None) -> None:
-        if reading:
-            self.training.say(*self._training(reading))
-            self.status.say(*self._status(reading))
-            self.landmarks.say(*self._landmarks(reading))
-            cautions = map(self._shell.state.gate.message, _cautions(reading))
+    def show_summary(self, summary: CaseSummary | None) -> None:
+        if summary:
+            self.training.say(*self._training(summary))
+            self.status.say(*self._status(summary))
+            self.landmarks.say(*self._landmarks(summary))
+            cautions = map(self._shell.state.gate.message, _cautions(summary))
             self.cautions.say(" ".join(dict.fromkeys(cautions)))
-        self.setVisible(reading is not None and any(each.text.text() for each in self._all))
+        self.setVisible(summary is not None and any(each.text.text() for each in self._all))
 
-    def _training(self, reading: Reading) -> tuple[str, Action | None]:
+    def _training(self, summary: CaseSummary) -> tuple[str, Action | None]:
         study, trainer = self._shell.state.study, self._shell.trainer
-        if reading.subject.prediction:
+        if summary.subject.prediction:
             return "", None
         if len(study.cohort.training) < MIN_PATIENTS:
             return f"A prediction needs at least {MIN_PATIENTS} past patients with outcomes.", None
-        if reading.refusal:
-            edit = partial(editing.edit_attributes, self._shell, reading.subject.case.id)
-            return self._shell.state.gate.message(str(reading.refusal)), ("Edit…", edit)
-        method = next((each for each in study.methods if each.key == reading.key), None)
+        if summary.refusal:
+            edit = partial(editing.edit_attributes, self._shell, summary.subject.case.id)
+            return self._shell.state.gate.message(str(summary.refusal)), ("Edit…", edit)
+        method = next((each for each in study.methods if each.key == summary.key), None)
         if method is None:
             compare = partial(self._shell.state.workspace_requested.emit, "compare")
             return "The study has no methods.", ("Add one", compare)
@@ -62,14 +62,14 @@ class Notices(QWidget):
             return "The cohort or its settings changed since training.", ("Train", trainer.start)
         return f"{method.label} has not been trained yet.", ("Train", trainer.start)
 
-    def _status(self, reading: Reading) -> tuple[str, Action | None]:
-        shell, case, gate = self._shell, reading.subject.case, self._shell.state.gate
-        saved = reading.forecaster.study.saved_predictions.get(case.id)
+    def _status(self, summary: CaseSummary) -> tuple[str, Action | None]:
+        shell, case, gate = self._shell, summary.subject.case, self._shell.state.gate
+        saved = summary.forecaster.study.saved_predictions.get(case.id)
         day = gate.text(f" on {saved.made_on:%Y-%m-%d}") if saved else ""
         include = partial(editing.include, shell, case.id)
         if case.after is None:
             kept = f" Prediction saved{day}." if saved else ""
-            attach = "Attach outcome…", lambda: shell.intake.attach_outcome(case.id)
+            attach = "Attach outcome…", lambda: shell.importer.attach_outcome(case.id)
             return f"No outcome yet.{kept}", attach
         if case.exclusion == NOT_YET_ADDED:
             return "The methods have not learned from this outcome yet.", ("Add to cohort", include)
@@ -82,10 +82,10 @@ class Notices(QWidget):
             return f"The prediction saved{day} was off by {missed}.", None
         return "", None
 
-    def _landmarks(self, reading: Reading) -> tuple[str, Action | None]:
-        case = reading.subject.case
+    def _landmarks(self, summary: CaseSummary) -> tuple[str, Action | None]:
+        case = summary.subject.case
         stages: tuple[Literal["before", "after"], ...] = ("before", "after")
-        for stage, word in zip(stages, reading.subject.cohort.stages, strict=True):
+        for stage, word in zip(stages, summary.subject.cohort.stages, strict=True):
             visit = getattr(case, stage)
             if visit and not visit.confirmed:
                 text = f"Nobody has checked C7 and L5 on the “{word}” curve."
@@ -95,12 +95,12 @@ class Notices(QWidget):
         return "", None
 
 
-def _cautions(reading: Reading) -> Iterator[str]:
-    if prediction := reading.subject.prediction:
+def _cautions(summary: CaseSummary) -> Iterator[str]:
+    if prediction := summary.subject.prediction:
         if prediction.unusual:
             yield "Unusual: unlike nearly every back in the cohort. The ranges may not hold."
-        if reading.subject.cohort.synthetic and reading.subject.case.attributes.get(ORIGIN):
+        if summary.subject.cohort.synthetic and summary.subject.case.attributes.get(ORIGIN):
             yield "Learned from synthetic patients: this says nothing about a real one."
         yield from prediction.notes
-    for problem in list(reading.subject.problems.values()):
+    for problem in list(summary.subject.problems.values()):
         yield f"{problem.cause} {problem.cure}"

@@ -10,7 +10,7 @@ from backvalley.core.model.curve import LEVEL_POSITIONS, LEVELS, level_at, posit
 from backvalley.core.study.saved_figures import Panel
 
 from ..widgets.plot_view import PlotView, Spot
-from .case_summary import Reading
+from .case_summary import CaseSummary
 
 # With the method on show: the three that the quarter polar plot was made for.
 _COMPARED = ("lmnn", "euclidean", "random")
@@ -46,9 +46,9 @@ class LevelPlot(PlotView):
 class CurvesPlot(LevelPlot):
     """Its `result` is the curves that it drew."""
 
-    def show_reading(self, reading: Reading, neighbour: str | None, look: Look) -> None:
-        subject = reading.subject
-        chosen: dict[str, Any] = {"case": subject.case.id, "method": reading.key}
+    def show_summary(self, summary: CaseSummary, neighbour: str | None, look: Look) -> None:
+        subject = summary.subject
+        chosen: dict[str, Any] = {"case": subject.case.id, "method": summary.key}
         self.panel = panel = Panel(kind="curves", options=chosen | {"neighbour": neighbour})
 
         def draw(figure: Any) -> object:
@@ -75,8 +75,8 @@ class CurvesPlot(LevelPlot):
 
 
 class ErrorPlot(LevelPlot):
-    def show_reading(self, reading: Reading, look: Look) -> None:
-        study, case = reading.forecaster.study, reading.subject.case
+    def show_summary(self, summary: CaseSummary, look: Look) -> None:
+        study, case = summary.forecaster.study, summary.subject.case
         self.panel = None
         if not case.trains:
             reason = "is not learned from" if case.after else "has no outcome yet"
@@ -85,7 +85,7 @@ class ErrorPlot(LevelPlot):
             )
             return
         entries = [study.first_of_kind(name) for name in _COMPARED]
-        wanted = dict.fromkeys([reading.key, *(entry.key for entry in entries if entry)])
+        wanted = dict.fromkeys([summary.key, *(entry.key for entry in entries if entry)])
         keys = [key for key in wanted if key and study.result(key)]
         options: dict[str, Any] = {"case": case.id, "methods": keys, "units": "mm"}
         self.panel = Panel(kind="polar", options=options)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QMenu, QScrollArea, QTabWidget, QToolTip, QWidget
 
 from backvalley.core.figures.look import LIGHT, Look
-from backvalley.core.figures.scenes.subject import COLOURS, Stage, stage_names
+from backvalley.core.figures.scenes.subject import COLOURS, CurveRole, stage_names
 from backvalley.core.study.measure_sheet import NOT_PREDICTED
 from backvalley.core.study.study import PAPER_METHOD
 
@@ -28,7 +28,7 @@ from ..widgets.basics import (
     with_menu,
     write,
 )
-from .case_summary import QUESTIONS, Answer, Reading, answers
+from .case_summary import QUESTIONS, Answer, CaseSummary, answers
 from .notices import Notices
 from .plots import CurvesPlot, ErrorPlot
 from .similar import SimilarPatients
@@ -37,7 +37,7 @@ _LONGEST_NAME = 14
 
 _HEADER, _LOWEST_ROW, _HIGHEST_ROW = 24, 18, 28
 # Each column's stage, and its width beside the others'.
-_COLUMNS: tuple[tuple[Stage | None, int], ...] = (
+_COLUMNS: tuple[tuple[CurveRole | None, int], ...] = (
     (None, 120),
     ("before", 72),
     ("predicted", 82),
@@ -66,23 +66,23 @@ class Results(Card):
         self.tabs.addTab(self.similar, "Similar patients")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setMinimumWidth(480)
-        self.show_reading(None)
+        self.show_summary(None)
 
-    def show_reading(self, reading: Reading | None, overlay: str | None = None) -> None:
+    def show_summary(self, summary: CaseSummary | None, overlay: str | None = None) -> None:
         look = self._state.look
         for part in (self.method, self.headline, self.tabs):
-            part.setVisible(reading is not None)
-        self.hint.setVisible(reading is None)
-        self.notices.show_reading(reading)
-        shown, self._shown = self._shown, (reading, overlay, look)
-        self.method.show_reading(reading)
-        if reading is None or shown == self._shown:
+            part.setVisible(summary is not None)
+        self.hint.setVisible(summary is None)
+        self.notices.show_summary(summary)
+        shown, self._shown = self._shown, (summary, overlay, look)
+        self.method.show_summary(summary)
+        if summary is None or shown == self._shown:
             return
-        self.headline.show_answers(answers(reading, self._state.case_name))
-        self.measures.show_reading(reading, look)
-        self.curves.show_reading(reading, overlay, look)
-        self.errors.show_reading(reading, look)
-        self.similar.show_reading(reading, overlay)
+        self.headline.show_answers(answers(summary, self._state.case_name))
+        self.measures.show_summary(summary, look)
+        self.curves.show_summary(summary, overlay, look)
+        self.errors.show_summary(summary, look)
+        self.similar.show_summary(summary, overlay)
 
 
 class Headline(QWidget):
@@ -149,10 +149,10 @@ class MethodPicker(QWidget):
         self._chosen = key
         self.changed.emit()
 
-    def show_reading(self, reading: Reading | None) -> None:
+    def show_summary(self, summary: CaseSummary | None) -> None:
         study, key = self._state.study, self.key
         default = self._state.forecaster.default_key if key else None
-        fixed = bool(reading and reading.is_saved and reading.subject.case.after)
+        fixed = bool(summary and summary.is_saved and summary.subject.case.after)
         other = None if key in (default, self._learned_key) else key
         for widget, own, tip in (
             (self.recommended, default, "the recommended method"),
@@ -164,9 +164,9 @@ class MethodPicker(QWidget):
             widget.setText(literal(f"{short} ▾" if widget is self.others else short))
             widget.setToolTip(tooltip(f"{name}: {tip}."))
             widget.setChecked(own == key and not fixed)
-            widget.setEnabled(reading is not None and not fixed)
+            widget.setEnabled(summary is not None and not fixed)
             widget.setVisible(own is not None or (widget is self.others and key is not None))
-        self.origin.say(_origin(reading) if reading else "")
+        self.origin.say(_origin(summary) if summary else "")
 
     @property
     def _learned_key(self) -> str | None:
@@ -180,15 +180,15 @@ class MethodPicker(QWidget):
             add_action(menu, text, partial(self.choose, method.key), checked=method.key == self.key)
 
 
-def _origin(reading: Reading) -> str:
-    prediction = reading.subject.prediction
+def _origin(summary: CaseSummary) -> str:
+    prediction = summary.subject.prediction
     if prediction is None:
         return "No prediction yet."
-    if reading.is_saved:
+    if summary.is_saved:
         return f"As saved on {prediction.made_on:%Y-%m-%d}, by {prediction.method}."
     if prediction.held_out:
         return "Held out: predicted without this patient's outcome."
-    members = f"{prediction.accuracy.cases:,} {reading.subject.cohort.members}"
+    members = f"{prediction.accuracy.cases:,} {summary.subject.cohort.members}"
     return f"Predicted from {members}, who do not include this one."
 
 
@@ -203,14 +203,14 @@ class MeasureTable(QWidget):
         self.cells: list[tuple[str, ...]] = []
         self._look = LIGHT
 
-    def show_reading(self, reading: Reading, look: Look) -> None:
-        subject, self._look = reading.subject, look
+    def show_summary(self, summary: CaseSummary, look: Look) -> None:
+        subject, self._look = summary.subject, look
         before, predicted, after = stage_names(subject.cohort).values()
         reach = f"{subject.prediction.coverage:.0%} range" if subject.prediction else "Range"
         self.header = ["", before, predicted, reach, *([after] if subject.case.after else [])]
         self.cells = [
             (line.measure.label, *line.words, f"{line.measure.definition} {line.note}".strip())
-            for line in reading.rows
+            for line in summary.rows
         ]
         self.setMinimumHeight(_HEADER + _LOWEST_ROW * len(self.cells))
         self.setAccessibleDescription("\n".join(", ".join(each[:-1]) for each in self.cells))

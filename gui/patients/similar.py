@@ -26,7 +26,7 @@ from ..app.state import AppState
 from ..app.theme import colours
 from ..viewport.painting import PIXELS_PER_POINT, paint_shapes
 from ..widgets.basics import Notice, ShortLabel, column, row, tooltip, write
-from .case_summary import Reading, straightening
+from .case_summary import CaseSummary, straightening
 from .case_table import Index
 from .columns import ATTRIBUTES, CASE, CaseColumns
 from .filters import Filters
@@ -45,7 +45,7 @@ class SimilarPatients(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state = state
-        self._reading: Reading | None = None
+        self._summary: CaseSummary | None = None
         self._table = CaseColumns()
         self._overlay: str | None = None
         self.shown: list[Neighbour] = []
@@ -79,17 +79,17 @@ class SimilarPatients(QWidget):
         self.filters.use(self._table)
         self._list()
 
-    def show_reading(self, reading: Reading, overlay: str | None) -> None:
-        changed, self._reading, self._overlay = reading is not self._reading, reading, overlay
+    def show_summary(self, summary: CaseSummary, overlay: str | None) -> None:
+        changed, self._summary, self._overlay = summary is not self._summary, summary, overlay
         if changed:
             self._list()
             self.list.scrollToTop()
         self._highlight()
 
     def _list(self) -> None:
-        if self._reading is None:
+        if self._summary is None:
             return
-        cohort, kept, everyone = self._table.cohort, self.filters.kept(), self._reading.neighbours
+        cohort, kept, everyone = self._table.cohort, self.filters.kept(), self._summary.neighbours
         self.shown = [
             each
             for each in everyone

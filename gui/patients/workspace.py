@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from backvalley.core.figures.scenes.building import SceneOptions, compared_stages, subject_scenes
 from backvalley.core.figures.scenes.scene import Scene
-from backvalley.core.figures.scenes.subject import Stage, Subject
+from backvalley.core.figures.scenes.subject import CurveRole, Subject
 from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.io.tables.writing import write_table
 from backvalley.core.model.errors import BackvalleyError
@@ -29,7 +29,7 @@ from ..app.workspace import Workspace
 from ..widgets.basics import add_action, with_menu
 from . import editing
 from .browser import Browser
-from .case_summary import Reading, Readings
+from .case_summary import CaseSummaries, CaseSummary
 from .case_table import STEP_KEYS
 from .case_view import CaseView
 from .plots import LevelPlot
@@ -47,8 +47,8 @@ _ROWS_AT_ONCE = 2000
 class PatientsWorkspace(Workspace):
     def __init__(self, shell: Shell, parent: QWidget) -> None:
         super().__init__(shell, parent)
-        self.reading: Reading | None = None
-        self._readings = Readings(self.state.forecaster)
+        self.summary: CaseSummary | None = None
+        self._summaries = CaseSummaries(self.state.forecaster)
         self._presenting = self.state.gate.presenting
         self._loading, self._prefetching = Latest(self), Latest(self)
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
@@ -84,7 +84,7 @@ class PatientsWorkspace(Workspace):
             self.browser.load(self._key)
 
     def save_view(self) -> None:
-        if self.reading:
+        if self.summary:
             exporting.save_panel(self.shell, self._panel())
 
     def shut_down(self) -> None:
@@ -135,8 +135,8 @@ class PatientsWorkspace(Workspace):
             self._note("names")
 
     def _load(self) -> None:
-        if self._readings.forecaster is not self.state.forecaster:
-            self._readings = Readings(self.state.forecaster)
+        if self._summaries.forecaster is not self.state.forecaster:
+            self._summaries = CaseSummaries(self.state.forecaster)
         self._prefetching.drop()
         if self.state.case_id is None:
             self._loading.drop()
@@ -144,19 +144,19 @@ class PatientsWorkspace(Workspace):
             return
         if not self._slow.isActive():
             self._slow.start()
-        work = partial(_prepare, self._readings, self.options)
+        work = partial(_prepare, self._summaries, self.options)
         self._loading.request(work, self._show, self._fail)
 
-    def _show(self, prepared: tuple[Reading, Sequence[Scene]]) -> None:
-        reading, scenes = prepared
+    def _show(self, prepared: tuple[CaseSummary, Sequence[Scene]]) -> None:
+        summary, scenes = prepared
         # The state has moved on, and the refresh that follows will ask again.
         current = self.state.forecaster, self.state.case_id
-        if (reading.forecaster, reading.subject.case.id) != current:
+        if (summary.forecaster, summary.subject.case.id) != current:
             return
         self._slow.stop()
-        self.reading = reading
-        self.view.show_case(reading.subject, scenes)
-        self.results.show_reading(reading, self.view.bar.options.neighbour)
+        self.summary = summary
+        self.view.show_case(summary.subject, scenes)
+        self.results.show_summary(summary, self.view.bar.options.neighbour)
         if not self.view.player.playing:
             self._prefetch([self.browser.beside(1), self.browser.beside(-1)])
 
@@ -165,17 +165,17 @@ class PatientsWorkspace(Workspace):
         if wanted := [each for each in case_ids if each and each in self.state.study.cohort]:
             options = self.options.model_copy(update={"case": wanted[0], "neighbour": None})
             self._prefetching.request(
-                partial(_prepare, self._readings, options),
+                partial(_prepare, self._summaries, options),
                 lambda _: self._prefetch([*wanted[1:]]),
                 lambda _: None,
             )
 
     def _show_waiting(self) -> None:
-        state, reading = self.state, self.reading
+        state, summary = self.state, self.summary
         if (
-            reading
-            and reading.subject.cohort is state.study.cohort
-            and reading.subject.case is state.case
+            summary
+            and summary.subject.cohort is state.study.cohort
+            and summary.subject.case is state.case
         ):
             self.viewport.say("Working…")
         elif state.case_id is not None:
@@ -191,18 +191,18 @@ class PatientsWorkspace(Workspace):
 
     def _clear(self, title: str, message: str) -> None:
         self._slow.stop()
-        self.reading = None
+        self.summary = None
         self.view.show_message(title, message)
-        self.results.show_reading(None)
+        self.results.show_summary(None)
 
     def _panel(self) -> Panel:
         chosen = self.options.model_dump(mode="json", exclude_defaults=True)
         return Panel(kind="overlay", options=chosen)
 
     def _report(self) -> None:
-        if reading := self.reading:
-            key = None if reading.is_saved else reading.key
-            case_id, afresh = reading.subject.case.id, not reading.matches_saved
+        if summary := self.summary:
+            key = None if summary.is_saved else summary.key
+            case_id, afresh = summary.subject.case.id, not summary.matches_saved
             exporting.save_report(self.shell, case_id, key, afresh=afresh)
 
     def _offer_at(self, position: QPoint) -> None:
@@ -213,16 +213,16 @@ class PatientsWorkspace(Workspace):
             menu.popup(self.browser.table.viewport().mapToGlobal(position))
 
     def _offer_exports(self, menu: QMenu) -> None:
-        if self.reading is None:
+        if self.summary is None:
             return
-        shell, subject, options = self.shell, self.reading.subject, self.options
+        shell, subject, options = self.shell, self.summary.subject, self.options
         request = self.state.figure_requested.emit
         add_action(menu, "Save view as image…", self.save_view)
         add_action(menu, "Open view in Figures", lambda: request(self._panel()))
         plot = self.results.tabs.currentWidget()
         if isinstance(plot, LevelPlot) and plot.panel:
             add_action(menu, "Open plot in Figures", partial(request, plot.panel))
-        elif plot is self.results.similar and self.reading.neighbours:
+        elif plot is self.results.similar and self.summary.neighbours:
             panel = Panel(kind="similar", options={"case": subject.case.id})
             add_action(menu, "Open similar patients in Figures", partial(request, panel))
         menu.addSeparator()
@@ -237,10 +237,12 @@ class PatientsWorkspace(Workspace):
         add_action(menu, "Export all cases' measures…", self.browser.export.click)
 
 
-def _prepare(readings: Readings, options: SceneOptions) -> tuple[Reading, Sequence[Scene]]:
+def _prepare(
+    summaries: CaseSummaries, options: SceneOptions
+) -> tuple[CaseSummary, Sequence[Scene]]:
     assert options.case is not None
-    reading = readings.of(options.case, options.method)
-    return reading, subject_scenes(reading.subject, options)
+    summary = summaries.of(options.case, options.method)
+    return summary, subject_scenes(summary.subject, options)
 
 
 def save_measures(shell: Shell, key: str | None) -> None:
@@ -269,7 +271,7 @@ def save_predicted_trunk(shell: Shell, subject: Subject) -> None:
     _save(shell, "Save the predicted trunk", name, _MESH_FILES, write)
 
 
-def save_distances(shell: Shell, subject: Subject, reference: Stage, stage: Stage) -> None:
+def save_distances(shell: Shell, subject: Subject, reference: CurveRole, stage: CurveRole) -> None:
     """At every vertex of the full surface."""
 
     def table_of(rows: list[list[float]]) -> Table:

@@ -32,11 +32,11 @@ _DEGREES_PER_PIXEL = 0.4
 _ZOOM_PER_NOTCH = 1.15
 _GRAB_POINTS = 9.0
 
-REHEARSAL_PIXELS = 16
+_WARM_UP_PIXELS = 16
 
 
 class Viewport(QWidget):
-    """VTK draws the solids, and a sheet of glass over it takes the pointer and the vectors."""
+    """VTK draws the solids, and a clear overlay takes the pointer and the vectors."""
 
     camera_changed = Signal()
     # A level's name, or None.
@@ -50,7 +50,7 @@ class Viewport(QWidget):
     def __init__(self) -> None:
         from pyvistaqt import QtInteractor
 
-        from backvalley.core.figures.scenes.renderer import Theatre
+        from backvalley.core.figures.scenes.renderer import SceneRenderer
 
         super().__init__()
         self.setMinimumSize(200, 200)
@@ -65,9 +65,9 @@ class Viewport(QWidget):
         # Drops belong to the main window, and VTK's own keys and gestures to nobody.
         self.plotter.setAcceptDrops(False)
         self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._theatre = Theatre(self.plotter)
-        self._rehearsals = rehearsals()
-        self.glass = Glass(self)
+        self._scene_renderer = SceneRenderer(self.plotter)
+        self._warm_up_scenes = warm_up_scenes()
+        self.overlay = Overlay(self)
         # Showing or resizing the plotter is slow, and a layout may do so several times over, so
         # the plotter follows in a turn of its own.
         self.plotter.hide()
@@ -77,13 +77,13 @@ class Viewport(QWidget):
     def show_scenes(self, scenes: Sequence[Scene], look: Look) -> None:
         """The camera stays where it is."""
         self.scenes, self._look, self.message = tuple(scenes), look, ""
-        self._theatre.show(self.scenes, look)
+        self._scene_renderer.show(self.scenes, look)
         self._redraw()
 
     def show_marks(self, scene: Scene) -> None:
         """Without rendering again, so its skin and framing must be those on show."""
         self.scenes, self._shapes = (scene,), None
-        self.glass.update()
+        self.overlay.update()
 
     def show_message(self, message: str, look: Look) -> None:
         self.show_scenes((), look)
@@ -92,7 +92,7 @@ class Viewport(QWidget):
     def say(self, message: str) -> None:
         """Over the present scenes, which fade until the next ones come."""
         self.message = message
-        self.glass.update()
+        self.overlay.update()
 
     def set_camera(self, camera: Camera) -> None:
         self.camera = camera
@@ -105,7 +105,7 @@ class Viewport(QWidget):
     def mark_level(self, level: str | None) -> None:
         if level != self.level:
             self.level = level
-            self.glass.update()
+            self.overlay.update()
 
     def position_of(self, point: Floats, pane: int = 0) -> QPointF:
         """Where a point of a scene is in this widget."""
@@ -125,16 +125,16 @@ class Viewport(QWidget):
         self.plotter.close()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.glass.setGeometry(self.rect())
+        self.overlay.setGeometry(self.rect())
         self._resized.start()
 
     def _follow(self) -> None:
-        if self._rehearsals:
-            self._rehearse(*self._rehearsals.pop(0))
+        if self._warm_up_scenes:
+            self._warm_up(*self._warm_up_scenes.pop(0))
             self._resized.start()
             return
         if self.plotter.isHidden():
-            self._theatre.show(self.scenes, self._look)
+            self._scene_renderer.show(self.scenes, self._look)
         # Or it would render now, and again when the window is painted.
         self.plotter.setUpdatesEnabled(False)
         self.plotter.setGeometry(self.rect())
@@ -142,15 +142,15 @@ class Viewport(QWidget):
         self.plotter.setUpdatesEnabled(True)
         self._redraw()
 
-    def _rehearse(self, scene: Scene, smooth: bool) -> None:
+    def _warm_up(self, scene: Scene, smooth: bool) -> None:
         """Out of sight. All in the first frame, this would hold up the window."""
-        self._theatre.show([scene], self._look)
-        self._theatre.aim(Camera(), REHEARSAL_PIXELS, REHEARSAL_PIXELS)
+        self._scene_renderer.show([scene], self._look)
+        self._scene_renderer.aim(Camera(), _WARM_UP_PIXELS, _WARM_UP_PIXELS)
         self.plotter.renderer.SetUseFXAA(smooth)
-        self.plotter.resize(REHEARSAL_PIXELS, REHEARSAL_PIXELS)
+        self.plotter.resize(_WARM_UP_PIXELS, _WARM_UP_PIXELS)
         self.plotter.grabFramebuffer()
 
-    def paint_glass(self, painter: QPainter) -> None:
+    def paint_overlay(self, painter: QPainter) -> None:
         if self._shapes is None:
             self._shapes = marks(self.scenes, self.camera, *self._size, self._look)
         paint_shapes(painter, self._shapes)
@@ -176,12 +176,12 @@ class Viewport(QWidget):
     def _redraw(self) -> None:
         """Qt merges these requests, so that many changes cost one render."""
         self._shapes = None
-        self._theatre.aim(self.camera, *self._size)
+        self._scene_renderer.aim(self.camera, *self._size)
         self.plotter.interactor.update()
-        self.glass.update()
+        self.overlay.update()
 
 
-class Glass(QWidget):
+class Overlay(QWidget):
     """The clear sheet over the 3D render, which turns the pointer's moves into the camera's."""
 
     def __init__(self, viewport: "Viewport") -> None:
@@ -194,7 +194,7 @@ class Glass(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self._viewport.paint_glass(painter)
+            self._viewport.paint_overlay(painter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._last, self._moved, self._handle = event.position(), False, None
@@ -255,8 +255,8 @@ class Glass(QWidget):
             self._viewport.level_pointed.emit(level)
 
 
-def rehearsals() -> list[tuple[Scene, bool]]:
-    """Each scene, and whether its edges are smoothed, which has a shader of its own."""
+def warm_up_scenes() -> list[tuple[Scene, bool]]:
+    """Tiny scenes that make OpenGL compile its shaders, each with whether edges are smoothed."""
     post = Tube(np.array([[0.0, 0.0, 0.0], [0.0, 0.0, 400.0]]), np.full(2, 100.0), CLAY)
     opaque = Scene(skins=(Skin(tube_mesh(post)),))
     # VTK does not smooth an empty scene.

@@ -62,7 +62,7 @@ def tick(compare, qtbot, key):
 
 
 def test_plot_and_scores_show_at_once_and_fit_a_small_screen(compare, user, qtbot):
-    study, plot = compare.state.study, compare.stage.plot
+    study, plot = compare.state.study, compare.errors_card.plot
     assert compare.window().minimumSizeHint().width() <= 1366
     assert compare.window().minimumSizeHint().height() <= 700
     assert plot.panel.options["methods"] == ["lmnn", "euclidean", "random", "kriging"]
@@ -81,16 +81,16 @@ def test_plot_and_scores_show_at_once_and_fit_a_small_screen(compare, user, qtbo
 
 
 def test_values_under_the_pointer(compare, user, qtbot):
-    plot, errors = compare.stage.plot, compare.state.study.evaluation.errors("kriging", "mm")
+    plot, errors = compare.errors_card.plot, compare.state.study.evaluation.errors("kriging", "mm")
     at_point = {"polar": (np.pi / 2 * 30 / 49, 8), "cartesian": (30 / 49, 8)}
     for view, place in at_point.items():
-        compare.stage.show_view(view)
+        compare.errors_card.show_view(view)
         user.wait()
         qtbot.mouseMove(plot, plot.position_of(Spot(plot.figure.axes[0], *place)).toPoint())
         qtbot.waitUntil(plot.readout.isVisible)
         assert f"Kriging: {errors[:, 30].mean():.1f}" in plot.readout.text()
     for view in ("directions", "scores", "subgroups"):
-        compare.stage.show_view(view)
+        compare.errors_card.show_view(view)
         user.wait()
         axes = plot.figure.axes[0]
         plot.pointed.emit(Spot(axes, np.mean(axes.get_xlim()), axes.get_ylim()[0]))
@@ -100,11 +100,11 @@ def test_values_under_the_pointer(compare, user, qtbot):
 def test_a_subgroup_changes_both_plot_and_table(compare, user, tmp_path):
     study = compare.state.study
     boys = [case.attributes["sex"] == "male" for case in study.cohort.cases]
-    pick(compare.stage.whom, "sex: male")
+    pick(compare.errors_card.whom, "sex: male")
     user.wait()
     mean = study.evaluation.case_errors("lmnn", "mm")[boys].mean()
     assert cells(compare, 1)[0].startswith(f"{mean:.1f}")
-    assert f"n = {sum(boys)}" in compare.stage.plot.current.caption
+    assert f"n = {sum(boys)}" in compare.errors_card.plot.current.caption
     user.paths.append(tmp_path / "scores.csv")
     compare.scores.export.menu().actions()[0].trigger()
     user.wait()
@@ -118,7 +118,7 @@ def test_a_click_on_the_table_tests_that_method(compare, user, qtbot):
     qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(table.item(3, 1)).center())
     user.wait()
     assert compare.focus.pair == ("kriging", "euclidean")
-    assert compare.stage.plot.panel.options["first"] == "kriging"
+    assert compare.errors_card.plot.panel.options["first"] == "kriging"
     pick(compare.scores.pair.second, "Kriging")
     assert compare.focus.pair == ("euclidean", "kriging")
 
@@ -133,23 +133,23 @@ def test_from_adding_a_method_to_an_exported_figure(compare, user, qtbot, tmp_pa
     qtbot.keyClick(neighbours, Qt.Key.Key_Return)
     assert statuses(compare) == ["current"] * 7 + ["out of date"]
     qtbot.wait(20)
-    assert "euclidean 2" not in compare.stage.plot.panel.options["methods"]
+    assert "euclidean 2" not in compare.errors_card.plot.panel.options["methods"]
     trained(compare, user, qtbot)
     assert all(state.study.results[key] is result for key, result in before.results.items())
     assert cells(compare, 0)[-1] == "Euclidean (k=5)"
     assert cells(compare, 1)[-1] != cells(compare, 1)[1]
 
     user.paths.append(tmp_path / "polar.png")
-    qtbot.mouseClick(compare.stage.exports.image, LEFT)
+    qtbot.mouseClick(compare.errors_card.exports.image, LEFT)
     user.wait()
     pixels = np.asarray(Image.open(tmp_path / "polar.png").convert("RGB"))
     colour = list(bytes.fromhex(state.study.methods[-1].colour[1:]))
     assert (pixels == colour).all(axis=2).sum() > 200
 
-    qtbot.mouseClick(compare.stage.exports.figures, LEFT)
+    qtbot.mouseClick(compare.errors_card.exports.figures, LEFT)
     user.wait()
     (panel,) = compare.window().workspace().editor.figure.panels
-    assert panel.options["methods"] == compare.stage.plot.panel.options["methods"]
+    assert panel.options["methods"] == compare.errors_card.plot.panel.options["methods"]
 
 
 def test_copy_rename_recolour_and_remove_train_nothing(compare, user, qtbot, monkeypatch):
@@ -172,13 +172,13 @@ def test_copy_rename_recolour_and_remove_train_nothing(compare, user, qtbot, mon
     monkeypatch.setattr(QColorDialog, "getColor", lambda *_: QColor("#00ff00"))
     qtbot.mouseClick(methods.recolour, LEFT)
     user.wait()
-    assert user.count(compare.stage.plot, "#00FF00") > 20
+    assert user.count(compare.errors_card.plot, "#00FF00") > 20
     assert not state.study.pending
 
     qtbot.mouseClick(methods.remove, LEFT)
     user.wait()
     assert len(cells(compare, 0)) == 7
-    assert user.count(compare.stage.plot, "#00FF00") == 0
+    assert user.count(compare.errors_card.plot, "#00FF00") == 0
 
 
 def test_a_name_that_the_user_chose_outlasts_new_settings(trained_study):
@@ -195,7 +195,7 @@ def test_shared_settings_outdate_everything_and_undo_restores_it(compare, user, 
     compare.methods.tabs.setCurrentIndex(1)
     compare.methods.shared.inputs["curve_type"].click()
     qtbot.wait(20)
-    assert compare.stage.plot.figure is None and not compare.scores.table.isVisible()
+    assert compare.errors_card.plot.figure is None and not compare.scores.table.isVisible()
     trained(compare, user, qtbot)
     assert state.study.settings.attributes == ("curve_type",)
     assert cells(compare, 1)[0] != old[0] and cells(compare, 1)[1] == old[1]
@@ -206,7 +206,7 @@ def test_shared_settings_outdate_everything_and_undo_restores_it(compare, user, 
 
 
 def test_a_click_on_a_case_opens_it_in_3d(compare, user, qtbot):
-    state, trunks = compare.state, compare.stage.trunks
+    state, trunks = compare.state, compare.errors_card.trunks
     assert trunks.pane.viewport is None
     errors = state.study.evaluation.case_errors("lmnn", "mm")
     worst = state.study.dataset.ids[errors.argmax()]
@@ -259,7 +259,7 @@ def test_analyses_run_and_go_stale(compare, user, qtbot, monkeypatch):
     state, tab = compare.state, open_tab(compare, "Analyses")
     state.edit(lambda study: study.with_only(["euclidean", "mean"]))
     outside = demo_cohort(cases=8, seed=7)
-    monkeypatch.setattr(compare.shell.intake, "choose_cohort", lambda done: done(outside))
+    monkeypatch.setattr(compare.shell.importer, "choose_cohort", lambda done: done(outside))
     user.wait()
     tab.form.values.setText("1,3")
     for index, kind in enumerate(("sweep", "learning-curve", "outside-test", "confusion")):
@@ -290,9 +290,9 @@ def test_every_pane_says_what_to_do_next(emptied, compare, user, trained_study):
         QApplication.processEvents()
         tab = compare.tab
         assert tab.plot.message and not tab.exports.image.isEnabled()
-    assert compare.stage.plot.message and not compare.scores.table.isVisible()
-    compare.stage.show_view("side-by-side")
-    assert compare.stage.trunks.pane.message.text()
+    assert compare.errors_card.plot.message and not compare.scores.table.isVisible()
+    compare.errors_card.show_view("side-by-side")
+    assert compare.errors_card.trunks.pane.message.text()
     user.wait()
 
 

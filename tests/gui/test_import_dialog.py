@@ -136,7 +136,7 @@ def test_unsaved_work_is_asked_about_and_the_dialog_waits(window, user, messy, t
 
 def test_a_test_cohort_is_handed_back_and_the_study_stays(window, user, tmp_path):
     chosen, study = [], window.state.study
-    window.shell.intake.choose_cohort(chosen.append)
+    window.shell.importer.choose_cohort(chosen.append)
     user.wait()
     dialog = QApplication.activeModalWidget()
     user.drop(dialog, long_table(tmp_path / "t.csv"))

@@ -1,4 +1,4 @@
-"""What the intake dialogs do to files, curves and studies, without a window."""
+"""What the import dialogs do to files, curves and studies, without a window."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from backvalley.core.figures.scenes.subject import Subject
 from backvalley.core.importing.curve_draft import Draft
 from backvalley.core.importing.options import ImportOptions
 from backvalley.core.importing.sources import inspect_source, one_visit
-from backvalley.core.importing.visit_import import mirrored_axes, read_arrival, reopened, turned
+from backvalley.core.importing.visit_import import import_visit, mirrored_axes, reopened, turned
 from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import ROTATIONS, Frame
@@ -120,7 +120,7 @@ def test_advice_names_no_command_line_option():
 
 def test_a_real_scan_settles_the_axes_of_its_drawn_line(real_data):
     scan, line = (real_data / "back-scans" / name for name in ("p02.ply", "p02_line.csv"))
-    assert read_arrival(one_visit([line]), ImportOptions()).visit is None
-    arrival = read_arrival(one_visit([scan, line]), ImportOptions())
-    assert arrival.scan_frame == Frame("RIA", "m")
-    assert 300 < arrival.visit.curve.span < 600
+    assert import_visit(one_visit([line]), ImportOptions()).visit is None
+    imported = import_visit(one_visit([scan, line]), ImportOptions())
+    assert imported.scan_frame == Frame("RIA", "m")
+    assert 300 < imported.visit.curve.span < 600

@@ -91,7 +91,7 @@ def test_in_the_window(file, new_window, user, qtbot):
     menu.aboutToShow.emit()
     next(action for action in menu.actions() if action.text().startswith("Shift")).trigger()
     user.wait()
-    prediction = patients.reading.subject.prediction
+    prediction = patients.summary.subject.prediction
     assert prediction.method == "Shift (share=0.0)"
     assert prediction.curve.points == pytest.approx(points(study, "no-change"))
 

@@ -74,34 +74,36 @@ def curve_file(path, visit=NEW.before, frame=LPS):
 
 
 def drag(dialog, index, right):
-    glass = dialog.viewport.glass
-    start = dialog.viewport.position_of(dialog.editor.sheet.draft.controls[index]).toPoint()
-    QTest.mousePress(glass, LEFT, pos=start)
+    overlay = dialog.viewport.overlay
+    start = dialog.viewport.position_of(dialog.editor.snapshot.draft.controls[index]).toPoint()
+    QTest.mousePress(overlay, LEFT, pos=start)
     for step in (right // 2, right):
-        QTest.mouseMove(glass, start + QPoint(step, 0))
-    QTest.mouseRelease(glass, LEFT, pos=start + QPoint(right, 0))
+        QTest.mouseMove(overlay, start + QPoint(step, 0))
+    QTest.mouseRelease(overlay, LEFT, pos=start + QPoint(right, 0))
 
 
 def click_on(dialog, point):
-    QTest.mouseClick(dialog.viewport.glass, LEFT, pos=dialog.viewport.position_of(point).toPoint())
+    QTest.mouseClick(
+        dialog.viewport.overlay, LEFT, pos=dialog.viewport.position_of(point).toPoint()
+    )
 
 
 def test_points_are_dragged_and_ends_clicked_with_undo(window, user, drop, press, scan, qtbot):
     dialog = drop(scan)
-    editor, proposed = dialog.editor, dialog.editor.sheet.draft
+    editor, proposed = dialog.editor, dialog.editor.snapshot.draft
     assert user.count(dialog.viewport, CLAY) > 10_000 and user.count(dialog.viewport, BEFORE) > 500
     drag(dialog, 4, 24)
     # The screen's right is the patient's, which is -x.
-    assert -35 < editor.sheet.draft.controls[4, 0] - proposed.controls[4, 0] < -15
-    pulled = editor.sheet.draft
+    assert -35 < editor.snapshot.draft.controls[4, 0] - proposed.controls[4, 0] < -15
+    pulled = editor.snapshot.draft
     dialog.activateWindow()
     qtbot.waitUntil(dialog.isActiveWindow)
     QTest.keySequence(dialog.focusWidget(), QKeySequence.StandardKey.Undo)
-    assert editor.sheet.draft is proposed
+    assert editor.snapshot.draft is proposed
     press(dialog, "Redo")
-    assert editor.sheet.draft is pulled
+    assert editor.snapshot.draft is pulled
     press(dialog, "Find the valley")
-    assert np.allclose(editor.sheet.curve.points, proposed.curve.points, atol=0.1)
+    assert np.allclose(editor.snapshot.curve.points, proposed.curve.points, atol=0.1)
 
     lower = proposed.curve.at(np.array(0.93))
     press(dialog, "Place C7")
@@ -115,12 +117,12 @@ def test_points_are_dragged_and_ends_clicked_with_undo(window, user, drop, press
 
 def test_a_scan_turned_away_has_no_curve_until_it_is_turned_back(drop, press, scan):
     dialog = drop(scan)
-    proposed = dialog.editor.sheet.curve
+    proposed = dialog.editor.snapshot.curve
     for _ in range(3):
         press(dialog, "Roll")
         assert not dialog.confirm.isEnabled() and dialog.question.isVisible()
     press(dialog, "Roll")
-    assert np.allclose(dialog.editor.sheet.curve.points, proposed.points)
+    assert np.allclose(dialog.editor.snapshot.curve.points, proposed.points)
     assert not dialog.question.isVisible()
 
 
@@ -142,7 +144,7 @@ def test_where_no_back_is_found_the_ends_are_clicked(window, drop, press, tmp_pa
     np.savetxt(tmp_path / "slab.obj", slab, fmt="v %f %f %f")
     dialog = drop(tmp_path / "slab.obj")
     assert dialog.question.isVisible() and not dialog.confirm.isEnabled()
-    middle = np.array(dialog.editor.sheet.framing.centre)
+    middle = np.array(dialog.editor.snapshot.framing.centre)
     for height, hint in ((120, "Click L5"), (60, "at least"), (-120, "Drag any point")):
         click_on(dialog, middle + np.array([0, 0, height]))
         assert hint in dialog.editor.hint.text()
@@ -246,7 +248,7 @@ def test_editing_a_members_curve_outdates_the_results(window, user, press, study
     state, scanned = window.state, study.with_case(demo_cohort(cases=1).cases[0])
     state.open(scanned)
     for pixels, status in ((0, "current"), (20, "stale")):
-        window.shell.intake.edit_curve("demo-001", "after")
+        window.shell.importer.edit_curve("demo-001", "after")
         user.wait()
         dialog = QApplication.activeModalWidget()
         drag(dialog, 3, pixels)

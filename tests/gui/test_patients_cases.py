@@ -94,11 +94,11 @@ def test_search_filter_and_sort(patients, user, qtbot, window):
 def test_the_headline_gives_sides_in_words_and_follows_the_method(patients, user, qtbot, window):
     results = patients.results
     assert "Held out" in results.method.origin.text()
-    assert patients.reading.subject.prediction.method == "Kriging"
+    assert patients.summary.subject.prediction.method == "Kriging"
     qtbot.mouseClick(results.method.learned, LEFT)
     user.wait()
     learned = window.state.forecaster.predict(window.state.case, "lmnn")
-    assert np.allclose(patients.reading.subject.prediction.curve.points, learned.curve.points)
+    assert np.allclose(patients.summary.subject.prediction.curve.points, learned.curve.points)
     assert f"{learned.accuracy.rmse_mm:.1f} mm" in results.headline.mains[3].text()
 
     odd = Case("<b>x", bowed(90, 0, 400), bowed(-6, 12, 420), exclusion="Braced")
@@ -125,10 +125,10 @@ def test_how_straight_follows_each_curve_by_itself(patients):
     rows = [
         replace(row, before=before, predicted=predicted, range=(1, 20), usual=None, actual=np.nan)
         for row, before, predicted in zip(
-            patients.reading.rows[3:5], (28, 21), (9, 17), strict=True
+            patients.summary.rows[3:5], (28, 21), (9, 17), strict=True
         )
     ]
-    reading = replace(patients.reading, rows=[*patients.reading.rows, *rows])
+    reading = replace(patients.summary, rows=[*patients.summary.rows, *rows])
     assert answers(reading, str)[0].main == "Right 28 → 9 mm,  left 21 → 17 mm"
     assert straightening(Case("x", bowed(28, 0, 400), bowed(-17, 0, 400)), 51) == "28 → 0 mm right"
 
@@ -139,7 +139,7 @@ def test_a_mistyped_input_gets_no_prediction_and_says_why(patients, user, window
     window.state.open(train(study, surfaces=False).with_case(odd), unsaved=True)
     window.state.select("new")
     user.wait()
-    assert patients.reading.subject.prediction is None and not user.told
+    assert patients.summary.subject.prediction is None and not user.told
     assert "2011, far outside the cohort's range" in patients.results.notices.training.text.text()
     window.state.edit(lambda now: now.with_case(replace(odd, attributes={"origin": "real"})))
     user.wait()

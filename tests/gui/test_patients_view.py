@@ -53,7 +53,7 @@ def test_the_first_view_shows_trunk_and_curves_from_either_side(patients, user, 
     assert curves_show()
     assert user.count(patients.viewport, DARK.background, 2) > 100_000
     assert not patients.viewport.plotter.render_timer.isActive()
-    assert not any(w.acceptDrops() for w in (patients.viewport.plotter, patients.viewport.glass))
+    assert not any(w.acceptDrops() for w in (patients.viewport.plotter, patients.viewport.overlay))
 
 
 def test_the_render_and_the_vectors_agree_and_the_skin_can_be_picked(patients, user, qtbot):
@@ -73,22 +73,22 @@ def test_the_render_and_the_vectors_agree_and_the_skin_can_be_picked(patients, u
     target = np.array([-80.0, 0, 30])
     there, camera = viewport.position_of(target, 1).toPoint(), viewport.camera
     with qtbot.waitSignal(viewport.picked) as picked:
-        qtbot.mouseClick(viewport.glass, LEFT, pos=there)
+        qtbot.mouseClick(viewport.overlay, LEFT, pos=there)
     with qtbot.waitSignal(viewport.handle_dragged) as dragged:
-        drag(qtbot, viewport.glass, viewport.position_of(handle.point, 1).toPoint(), there)
+        drag(qtbot, viewport.overlay, viewport.position_of(handle.point, 1).toPoint(), there)
     assert np.allclose([picked.args[0], dragged.args[1]], target, atol=1.5)
     assert viewport.camera == camera
 
 
 def test_the_camera_follows_the_mouse_and_stays_for_the_next_case(patients, user, qtbot, window):
     viewport = patients.viewport
-    drag(qtbot, viewport.glass, QPoint(300, 200), QPoint(200, 200))
+    drag(qtbot, viewport.overlay, QPoint(300, 200), QPoint(200, 200))
     assert viewport.camera.axes[2, 0] < -0.5, "dragging left brings the right side into view"
     c7 = viewport.scenes[0].spine.c7
     spot = viewport.position_of(c7)
     still = Qt.MouseButton.NoButton, Qt.KeyboardModifier(0), Qt.ScrollPhase.NoScrollPhase, False
     wheel = QWheelEvent(spot, QPointF(), QPoint(), QPoint(0, 240), *still)
-    QApplication.sendEvent(viewport.glass, wheel)
+    QApplication.sendEvent(viewport.overlay, wheel)
     assert viewport.camera.zoom > 1
     assert (viewport.position_of(c7) - spot).manhattanLength() < 0.01
 
@@ -123,7 +123,7 @@ def test_layers_reach_the_screen_and_the_figure(patients, user, qtbot, window):
 
 
 def test_play_ends_on_the_predicted_trunk_which_can_be_saved(patients, user, qtbot, tmp_path):
-    view, subject = patients.view, patients.reading.subject
+    view, subject = patients.view, patients.summary.subject
     qtbot.mouseClick(view.player.play, LEFT)
     qtbot.waitUntil(lambda: not view.player.playing, timeout=60_000)
     qtbot.waitUntil(lambda: "mm from the true back" in view.illustration.text(), timeout=60_000)
@@ -156,7 +156,7 @@ def test_pointing_at_a_level_marks_it_in_every_view(patients, user, qtbot):
     user.wait()
     unmarked = user.count(results.curves, "#4756C4")
     anchor = next(each.anchor for each in viewport.scenes[0].labels if each.text == "T8")
-    qtbot.mouseMove(viewport.glass, viewport.position_of(anchor).toPoint())
+    qtbot.mouseMove(viewport.overlay, viewport.position_of(anchor).toPoint())
     qtbot.waitUntil(lambda: results.curves.level == results.errors.level == "T8")
     qtbot.waitUntil(lambda: user.count(results.curves, "#4756C4") > unmarked + 50)
 

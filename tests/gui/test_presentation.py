@@ -139,8 +139,8 @@ def tour(window, user, folder):
     openers = {
         "details": window.commands["Details"].trigger,
         "attributes": lambda: editing.edit_attributes(shell, state.case_id),
-        "curve": lambda: shell.intake.edit_curve(state.case_id, "before"),
-        "new patient": lambda: shell.intake.add_patient(folder / f"Eva {NAME}.csv"),
+        "curve": lambda: shell.importer.edit_curve(state.case_id, "before"),
+        "new patient": lambda: shell.importer.add_patient(folder / f"Eva {NAME}.csv"),
         "missing study": lambda: shell.documents.open_study(folder / f"Old {NAME}.backvalley"),
         "error": lambda: show_error(InputError(f"{NAME}-3 has no '{NAME}x'.", "", folder)),
     }
@@ -181,7 +181,7 @@ def test_a_planted_name_shows_nowhere(new_window, user, planted, seen, tmp_path,
     window.commands["Presentation mode"].trigger()
     assert {stop: text for stop in tour(window, user, folder) if (text := leaks(seen()))} == {}
 
-    window.shell.intake.import_cohort([folder])
+    window.shell.importer.import_cohort([folder])
     assert not leaks(seen())
     assert "Importing shows" in user.asked[-1]
 

@@ -73,7 +73,7 @@ def test_a_visit(new_window, user, qtbot, trained_study, scans, tmp_path):
     assert user.count(patients.viewport, PREDICTED) > 100
     read, saved = answers(window), state.study.saved_predictions[case_id]
     assert "→" in read[0] and "mm" in read[0]
-    assert np.array_equal(patients.reading.subject.prediction.curve.points, saved.curve.points)
+    assert np.array_equal(patients.summary.subject.prediction.curve.points, saved.curve.points)
 
     tabs, similar = patients.results.tabs, patients.results.similar
     click(tabs.tabBar(), tabs.tabBar().tabRect(tabs.indexOf(similar)).center())
@@ -120,4 +120,4 @@ def test_a_visit(new_window, user, qtbot, trained_study, scans, tmp_path):
     click(patients.view.report)
     text = PdfReader(report).pages[0].extract_text()
     assert "as saved" not in text
-    assert f"{patients.reading.subject.prediction.curve.span:.0f} mm" in text
+    assert f"{patients.summary.subject.prediction.curve.span:.0f} mm" in text

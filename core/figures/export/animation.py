@@ -14,7 +14,7 @@ from ...study.forecaster import Forecaster
 from ..scenes.building import ILLUSTRATION, SceneOptions
 from ..scenes.drawing import draw_scene
 from ..scenes.patient_figures import require, whole_scenes
-from ..scenes.subject import Stage, Subject, stage_names
+from ..scenes.subject import CurveRole, Subject, stage_names
 from .drawing import Drawing, picture
 from .journals import JOURNALS, Page
 
@@ -59,7 +59,7 @@ def write_animation(
         )
 
 
-def _frame(subject: Subject, layers: SceneOptions, stage: Stage, share: float) -> Image.Image:
+def _frame(subject: Subject, layers: SceneOptions, stage: CurveRole, share: float) -> Image.Image:
     look, names = _PAGE.journal.look, stage_names(subject.cohort)
     (scene,) = whole_scenes(
         subject, layers.model_copy(update={"surface": stage, "progress": share})

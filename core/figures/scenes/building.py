@@ -13,7 +13,7 @@ from ..base import refers_to
 from ..look import PREDICTED
 from .camera import Camera
 from .scene import Arrows, ColourBar, Framing, Line, Scene, Skin, Tube, level_labels
-from .subject import COLOURS, STAGES, STYLES, Stage, Subject, curves_of, stage_names
+from .subject import COLOURS, STAGES, STYLES, CurveRole, Subject, curves_of, stage_names
 
 SurfaceMode = Literal[
     "before", "predicted", "after", "side by side", "overlaid", "distance", "none"
@@ -25,7 +25,7 @@ ILLUSTRATION = "The predicted trunk is an illustration"
 # This one grows lighter from end to end, so that its sign survives in greyscale.
 _DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", "#FFF78F")
 _SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
-_TINTS: dict[Stage, str] = {"before": "#8FC1E3", "predicted": "#8FD6BE", "after": "#F2B48A"}
+_TINTS: dict[CurveRole, str] = {"before": "#8FC1E3", "predicted": "#8FD6BE", "after": "#F2B48A"}
 _CURVE_POINTS = 120
 
 
@@ -95,11 +95,11 @@ def subject_scenes(subject: Subject, options: SceneOptions) -> tuple[Scene, ...]
     return (_with_trunk(scene, subject, stage, options.progress) if stage else scene,)
 
 
-def compared_stages(subject: Subject, options: SceneOptions) -> tuple[Stage, Stage] | None:
+def compared_stages(subject: Subject, options: SceneOptions) -> tuple[CurveRole, CurveRole] | None:
     """The pair asked for, or else the first two trunks that this patient has."""
     for stages in (options.pair.split(" and "), subject.scanned[:2]):
         if len(stages) == 2 and set(stages) <= set(subject.scanned):
-            return cast(tuple[Stage, Stage], tuple(stages))
+            return cast(tuple[CurveRole, CurveRole], tuple(stages))
     return None
 
 
@@ -115,7 +115,7 @@ def cohort_framing(cohort: Cohort, *, scanned: bool = False) -> Framing:
     return Framing((0.0, 0.0, 0.5 * span), 0.55 * span, 1.3 * span)
 
 
-def _curves_scene(subject: Subject, options: SceneOptions, stages: tuple[Stage, ...]) -> Scene:
+def _curves_scene(subject: Subject, options: SceneOptions, stages: tuple[CurveRole, ...]) -> Scene:
     curves, prediction = subject.curves, subject.prediction
     lines = stage_lines(subject, [stage for stage in stages if getattr(options, stage)])
     lines += neighbour_lines(subject, options.neighbour)
@@ -141,7 +141,7 @@ def _along(scene: Scene, spine: Curve, labelled: bool) -> Scene:
     return replace(scene, spine=spine, labels=level_labels(spine) if labelled else ())
 
 
-def stage_lines(subject: Subject, stages: Collection[Stage] = STAGES) -> list[Line]:
+def stage_lines(subject: Subject, stages: Collection[CurveRole] = STAGES) -> list[Line]:
     names = stage_names(subject.cohort)
     return [
         Line(curve.resampled(_CURVE_POINTS), COLOURS[stage], names[stage], STYLES[stage])
@@ -170,9 +170,9 @@ def neighbour_lines(subject: Subject, case_id: str | None) -> list[Line]:
 
 
 def _arrows(
-    subject: Subject, options: SceneOptions, stages: tuple[Stage, ...]
+    subject: Subject, options: SceneOptions, stages: tuple[CurveRole, ...]
 ) -> tuple[Arrows, ...]:
-    wanted: dict[Stage, bool] = {
+    wanted: dict[CurveRole, bool] = {
         "after": options.actual_arrows,
         "predicted": options.predicted_arrows,
     }
@@ -193,13 +193,13 @@ def _arrows(
     )
 
 
-def _stage_pane(subject: Subject, options: SceneOptions, stage: Stage) -> Scene:
+def _stage_pane(subject: Subject, options: SceneOptions, stage: CurveRole) -> Scene:
     scene = _with_trunk(_curves_scene(subject, options, (stage,)), subject, stage, 1.0)
     skins = tuple(replace(skin, label="") for skin in scene.skins)
     return replace(scene, skins=skins, title=stage_names(subject.cohort)[stage])
 
 
-def _with_trunk(scene: Scene, subject: Subject, stage: Stage, progress: float) -> Scene:
+def _with_trunk(scene: Scene, subject: Subject, stage: CurveRole, progress: float) -> Scene:
     mesh, spine = subject.mesh(stage), subject.curves[stage]
     if mesh is None:
         return scene
@@ -215,13 +215,13 @@ def _with_trunk(scene: Scene, subject: Subject, stage: Stage, progress: float) -
     return _along(replace(scene, skins=(Skin(mesh, label=label),)), spine, bool(scene.labels))
 
 
-def _trunk_label(subject: Subject, stage: Stage) -> str:
+def _trunk_label(subject: Subject, stage: CurveRole) -> str:
     before, after = subject.cohort.stages
     return "Trunk, " + {"before": before, "predicted": "predicted", "after": after}[stage]
 
 
 def _overlaid(
-    scene: Scene, subject: Subject, _: SceneOptions, first: Stage, second: Stage
+    scene: Scene, subject: Subject, _: SceneOptions, first: CurveRole, second: CurveRole
 ) -> Scene:
     skins = tuple(
         Skin(mesh, _TINTS[stage], opacity, _trunk_label(subject, stage))
@@ -233,7 +233,7 @@ def _overlaid(
 
 
 def _by_distance(
-    scene: Scene, subject: Subject, options: SceneOptions, reference: Stage, stage: Stage
+    scene: Scene, subject: Subject, options: SceneOptions, reference: CurveRole, stage: CurveRole
 ) -> Scene:
     names, reach = stage_names(subject.cohort), options.distance_range
     scene = _with_trunk(scene, subject, stage, 1.0)

@@ -27,7 +27,7 @@ def render(scenes: Sequence[Scene], camera: Camera, look: Look, width: int, heig
     # A process that was killed while it stood idle deserves a second start.
     for _ in range(2):
         with suppress(BrokenExecutor):
-            pixels = _POOL.submit(_photograph, scenes, camera, look, width, height).result()
+            pixels = _POOL.submit(_render_here, scenes, camera, look, width, height).result()
             if pixels is not None:
                 return pixels
     raise BackvalleyError(
@@ -43,12 +43,12 @@ def start_renderer() -> None:
 
 
 def _load() -> None:
-    from .offscreen_window import studio
+    from .offscreen_window import offscreen_window
 
-    studio()
+    offscreen_window()
 
 
-def _photograph(*arguments: Any) -> Pixels | None:
-    from .offscreen_window import studio
+def _render_here(*arguments: Any) -> Pixels | None:
+    from .offscreen_window import offscreen_window
 
-    return studio().photograph(*arguments)
+    return offscreen_window().render(*arguments)

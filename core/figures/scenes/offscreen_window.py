@@ -12,37 +12,37 @@ from vtkmodules.vtkRenderingCore import vtkRenderer, vtkRenderWindow
 
 from ..look import Look
 from .camera import Camera
-from .renderer import Theatre
+from .renderer import SceneRenderer
 from .scene import Scene
 
 
-class Studio:
-    """As much of a plotter as a Theatre needs, without the half second that pyvista takes."""
+class OffscreenWindow:
+    """As much of a plotter as a SceneRenderer needs, without pyvista's slow start."""
 
     def __init__(self) -> None:
         self.render_window = vtkRenderWindow()
         self.render_window.SetOffScreenRendering(True)
         self.renderer = vtkRenderer()
         self.render_window.AddRenderer(self.renderer)
-        self._theatre = Theatre(self)
+        self._scene_renderer = SceneRenderer(self)
 
-    def photograph(
+    def render(
         self, scenes: Sequence[Scene], camera: Camera, look: Look, width: int, height: int
     ) -> NDArray[np.uint8] | None:
         """None where there is no working OpenGL."""
         window, pixels = self.render_window, vtkUnsignedCharArray()
         window.SetSize(width, height)
-        self._theatre.show(scenes, look)
-        self._theatre.aim(camera, width, height)
+        self._scene_renderer.show(scenes, look)
+        self._scene_renderer.aim(camera, width, height)
         window.Render()
         if not window.GetInitialized():
             return None
         window.GetPixelData(0, 0, width - 1, height - 1, True, pixels, False)
         # A large mesh must not stay in memory between figures.
-        self._theatre.show((), look)
+        self._scene_renderer.show((), look)
         return np.array(vtk_to_numpy(pixels).reshape(height, width, 3)[::-1])
 
 
 @cache
-def studio() -> Studio:
-    return Studio()
+def offscreen_window() -> OffscreenWindow:
+    return OffscreenWindow()

@@ -17,7 +17,7 @@ from ..plots.choices import listed, optional
 from .building import ILLUSTRATION, Pair, SceneOptions, compared_stages, subject_scenes
 from .camera import TILE_ASPECT, Camera, uncropped
 from .scene import Scene
-from .subject import Stage, Subject, stage_names
+from .subject import CurveRole, Subject, stage_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -124,7 +124,7 @@ def draw_displacement(
 ) -> Drawn:
     subject = _subject(context, options.case, options.method)
     actual, predicted = options.towards != "predicted", options.towards != "actual"
-    wanted: dict[Stage, bool] = {"after": actual, "predicted": predicted}
+    wanted: dict[CurveRole, bool] = {"after": actual, "predicted": predicted}
     ends = [stage for stage, on in wanted.items() if on]
     require(subject, ends)
     start = subject.curves["before"].resampled(100)
@@ -175,7 +175,7 @@ def draw_predicted_back(
     return _draw(figure, context, subject, layers, f"The stages {listed(_quoted(names))}")
 
 
-def require(subject: Subject, stages: Sequence[Stage]) -> None:
+def require(subject: Subject, stages: Sequence[CurveRole]) -> None:
     if "predicted" in stages and subject.prediction is None:
         raise InputError("There is no current prediction.", "Train the study first.")
     if "after" in stages and subject.case.after is None:

@@ -24,7 +24,7 @@ _LIFT_MM = 2000.0
 _LIGHTS = ((42, -42, 0.62), (20, 58, 0.3), (-10, 0, 0.14))
 
 
-class Theatre:
+class SceneRenderer:
     """Keeps its renderers and actors from one scene to the next. It never renders."""
 
     def __init__(self, plotter: Any) -> None:

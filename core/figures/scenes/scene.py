@@ -1,6 +1,6 @@
 """What a 3D view shows, as plain data in the patient frame (LPS, mm).
 
-A picture takes two steps: `renderer.Theatre` renders the skins, tube and arrows, and
+A picture takes two steps: `renderer.SceneRenderer` renders the skins, tube and arrows, and
 `marks.marks` lists the curves, labels and keys as flat shapes to draw over that render.
 """
 

@@ -19,14 +19,14 @@ from ..look import AFTER, BEFORE, PREDICTED
 from .meshes import Mesh, visit_mesh
 from .scene import LineStyle
 
-Stage = Literal["before", "predicted", "after"]
-STAGES: tuple[Stage, ...] = ("before", "predicted", "after")
-COLOURS: dict[Stage, str] = {"before": BEFORE, "predicted": PREDICTED, "after": AFTER}
-STYLES: dict[Stage, LineStyle] = {"before": "dotted", "predicted": "dashed", "after": "solid"}
+CurveRole = Literal["before", "predicted", "after"]
+STAGES: tuple[CurveRole, ...] = ("before", "predicted", "after")
+COLOURS: dict[CurveRole, str] = {"before": BEFORE, "predicted": PREDICTED, "after": AFTER}
+STYLES: dict[CurveRole, LineStyle] = {"before": "dotted", "predicted": "dashed", "after": "solid"}
 _ORIGIN = np.zeros(3)
 
 
-def stage_names(cohort: Cohort) -> dict[Stage, str]:
+def stage_names(cohort: Cohort) -> dict[CurveRole, str]:
     before, after = (name[:1].upper() + name[1:] for name in cohort.stages)
     return {"before": before, "predicted": "Predicted", "after": after}
 
@@ -45,7 +45,7 @@ def shown_prediction(forecaster: Forecaster, case: Case, key: str | None) -> Pre
     )
 
 
-def curves_of(case: Case, prediction: Prediction | None = None) -> dict[Stage, Curve]:
+def curves_of(case: Case, prediction: Prediction | None = None) -> dict[CurveRole, Curve]:
     holders: list[Visit | Prediction | None] = [case.before, prediction, case.after]
     return {
         stage: holder.curve.starting_at(_ORIGIN)
@@ -63,9 +63,9 @@ class Subject:
     prediction: Prediction | None
     full: bool = False
     # Why a stage's surface could not be read.
-    problems: dict[Stage, InputError] = field(default_factory=dict, init=False)
-    _meshes: dict[Stage, Mesh | None] = field(default_factory=dict, init=False)
-    _distances: dict[tuple[Stage, Stage], Floats] = field(default_factory=dict, init=False)
+    problems: dict[CurveRole, InputError] = field(default_factory=dict, init=False)
+    _meshes: dict[CurveRole, Mesh | None] = field(default_factory=dict, init=False)
+    _distances: dict[tuple[CurveRole, CurveRole], Floats] = field(default_factory=dict, init=False)
 
     @staticmethod
     def of(
@@ -83,17 +83,17 @@ class Subject:
         return self.cohort.synthetic or self.case.is_stray
 
     @cached_property
-    def curves(self) -> dict[Stage, Curve]:
+    def curves(self) -> dict[CurveRole, Curve]:
         return curves_of(self.case, self.prediction)
 
     @cached_property
-    def scanned(self) -> tuple[Stage, ...]:
+    def scanned(self) -> tuple[CurveRole, ...]:
         """The stages that have a trunk, told without reading one."""
         before, after = self.case.before.surface, self.case.after and self.case.after.surface
         present = (before, before and self.prediction, after)
         return tuple(stage for stage, has in zip(STAGES, present, strict=True) if has)
 
-    def mesh(self, stage: Stage) -> Mesh | None:
+    def mesh(self, stage: CurveRole) -> Mesh | None:
         if stage not in self._meshes:
             try:
                 self._meshes[stage] = self._load(stage)
@@ -101,7 +101,7 @@ class Subject:
                 self._meshes[stage], self.problems[stage] = None, error
         return self._meshes[stage]
 
-    def distances(self, reference: Stage, stage: Stage) -> Floats:
+    def distances(self, reference: CurveRole, stage: CurveRole) -> Floats:
         """From each vertex of one trunk to another: positive outside it, NaN past its edges."""
         if (reference, stage) not in self._distances:
             mesh, other = self.mesh(stage), self.mesh(reference)
@@ -109,7 +109,7 @@ class Subject:
             self._distances[reference, stage] = signed_distance(mesh.surface, other.surface)
         return self._distances[reference, stage]
 
-    def whole_surface(self, stage: Stage) -> Surface:
+    def whole_surface(self, stage: CurveRole) -> Surface:
         """Every triangle, with L5 where it was before surgery."""
         if stage not in self.scanned:
             raise InputError(f"This case has no {stage} surface.")
@@ -121,7 +121,7 @@ class Subject:
         assert self.prediction
         return surface_error(self.case, self.prediction)
 
-    def _load(self, stage: Stage) -> Mesh | None:
+    def _load(self, stage: CurveRole) -> Mesh | None:
         if stage != "predicted":
             visit = self.case.before if stage == "before" else self.case.after
             return visit_mesh(visit, full=self.full) if visit else None

@@ -22,7 +22,7 @@ from ..tables.cells import number
 from ..tables.columns import plain_numbers
 from ..tables.headers import ID_NAMES, LABEL_NAMES, ORDER_NAMES, STAGE_NAMES, column_named
 from ..tables.points import Points, read_points
-from ..tables.table import TABLE_SUFFIXES, Table, read_table
+from ..tables.table import TABLE_SUFFIXES, RawTable, read_table
 from ..text import MAX_CURVE_BYTES, read_bytes, read_text
 from ..words import unit_named, words
 
@@ -124,7 +124,7 @@ def only_curve(file: CurveFile, path: Path) -> RawCurve:
     return file.curves[0]
 
 
-def curve_maker(table: Table, points: Points) -> Callable[[Ints], RawCurve]:
+def curve_maker(table: RawTable, points: Points) -> Callable[[Ints], RawCurve]:
     """A function from some of the table's rows to the curve that they hold."""
     order_column = column_named(table.header, ORDER_NAMES)
     numbers = None if order_column is None else plain_numbers(table.columns[order_column])

@@ -12,7 +12,7 @@ from ..words import key, unit_named
 from .cells import cleaned, is_summary, number, uses_decimal_comma
 from .columns import plain_numbers
 from .headers import Coordinates, axis_and_unit, column_named, coordinates_in
-from .table import Table
+from .table import RawTable
 
 # With more bad rows than this the table as a whole is at fault.
 _MOST_FAULTS = 1000
@@ -29,7 +29,7 @@ class Points:
     columns: tuple[int, ...]
 
 
-def read_points(table: Table) -> Points:
+def read_points(table: RawTable) -> Points:
     found = coordinates_in(table.header) if any(table.header) else _unnamed_coordinates(table)
     if found is None:
         raise InputError("It has no x, y and z columns.", "Name them in a header.", table.path)
@@ -78,7 +78,7 @@ def _length(cell: str, decimal_comma: bool, units: set[str]) -> float:
     return number(cell, decimal_comma)
 
 
-def _declared(table: Table, found: Coordinates, units: set[str]) -> Declared:
+def _declared(table: RawTable, found: Coordinates, units: set[str]) -> Declared:
     declared = table.declared()
     units = units | {declared.units} if declared.units else units
     if len(units) > 1:
@@ -90,7 +90,7 @@ def _declared(table: Table, found: Coordinates, units: set[str]) -> Declared:
     return replace(declared, axes=found.axes or declared.axes, units=next(iter(units), None))
 
 
-def _fault(table: Table, row: int, cells: list[str], values: Floats) -> InputError:
+def _fault(table: RawTable, row: int, cells: list[str], values: Floats) -> InputError:
     if table.row(row)[-1]:
         return InputError(
             f"{table.line(row)} has more cells than there are columns.",
@@ -104,7 +104,7 @@ def _fault(table: Table, row: int, cells: list[str], values: Floats) -> InputErr
     )
 
 
-def _refuse_repeats(table: Table, found: Coordinates) -> None:
+def _refuse_repeats(table: RawTable, found: Coordinates) -> None:
     letters = [axis_and_unit(name)[0] for name in table.header]
     for place in found.columns:
         if letters[place] and letters.count(letters[place]) > 1:
@@ -115,7 +115,7 @@ def _refuse_repeats(table: Table, found: Coordinates) -> None:
             )
 
 
-def _unnamed_coordinates(table: Table) -> Coordinates:
+def _unnamed_coordinates(table: RawTable) -> Coordinates:
     """The three columns of numbers, after any that labels or counts the points."""
     rows = [row for row in range(min(len(table), 20)) if not table.is_filler(row)]
     grid = np.array([[number(cell) for cell in table.row(row)[:-1]] for row in rows])

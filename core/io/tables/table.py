@@ -30,7 +30,7 @@ HeaderTest = Callable[[Sequence[str]], bool]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     path: Path
     # The lines above the header, where titles and declarations are.
     preamble: tuple[str, ...]
@@ -79,7 +79,7 @@ def _is_header(row: Sequence[str]) -> bool:
     return len(row) > 1 and (coordinates_in(row) is not None or is_manifest_header(row))
 
 
-def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> Table:
+def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> RawTable:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return _read_workbook(path, limit, is_header)
     text = read_text(path, limit)
@@ -95,7 +95,7 @@ def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> Ta
     except csv.Error as error:
         cure = "Remove it, or save the table again."
         raise InputError("A quotation mark is never closed.", cure, path) from error
-    return Table(path, tuple(lines[:top]), header, columns, start + 1)
+    return RawTable(path, tuple(lines[:top]), header, columns, start + 1)
 
 
 def _find_text_header(
@@ -125,7 +125,7 @@ def _find_text_header(
     return top, separator, header
 
 
-def _read_workbook(path: Path, limit: int, is_header: HeaderTest) -> Table:
+def _read_workbook(path: Path, limit: int, is_header: HeaderTest) -> RawTable:
     from .workbook import read_sheets
 
     sheets = read_sheets(path, limit)
@@ -150,7 +150,7 @@ def _read_workbook(path: Path, limit: int, is_header: HeaderTest) -> Table:
         top, header = _find_numbers(rows[:_TOP], path)
         start = top
     preamble = tuple(" ".join(row) for row in rows[:top])
-    return Table(path, preamble, header, columns_of(rows[start:], len(header)), start + 1)
+    return RawTable(path, preamble, header, columns_of(rows[start:], len(header)), start + 1)
 
 
 def _names(row: Sequence[str]) -> tuple[str, ...]:

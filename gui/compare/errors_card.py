@@ -35,7 +35,7 @@ _SUMMARIES = (
 _COHORT, _CASE = (None, "Whole cohort"), ("case", "Selected case")
 
 
-class Stage(Card):
+class ErrorsCard(Card):
     # The view or the subgroup changed.
     changed = Signal()
 
