@@ -62,6 +62,7 @@ def assemble(
             entry, visit = slots[index]
             visits[entry, visit] = Visit(curve, confirmed=entry.curves[visit].declared.confirmed)
         frames = {slots[index]: frame for index, frame in placing.frames.items()}
+        listing.frames.update(Frame(frame.axes, frame.units) for frame in frames.values())
         add_surfaces(listing, visits, frames, options, progress)
     return _report(listing, source, visits, placing, options)
 
@@ -114,6 +115,7 @@ def _report(
         listing.synthetic,
         assumptions,
         tuple(left_out),
+        tuple(frame for frame, _ in listing.frames.most_common()),
     )
     return Inspection(
         source,
@@ -202,10 +204,11 @@ def _check_upright(listing: Listing, visits: dict[Slot, Visit], frames: dict[Slo
 def _note_extracted(listing: Listing, readings: dict[Slot, LoadedVisit]) -> None:
     if not readings:
         return
-    frames = Counter((each.frame.axes, each.frame.units) for each in readings.values())
+    frames = Counter(Frame(each.frame.axes, each.frame.units) for each in readings.values())
+    listing.frames += frames
     listing.assumptions += [
-        f"Read as {axes} in {units}: {counted(count, 'scan')} without a curve."
-        for (axes, units), count in frames.most_common()
+        f"Read as {frame.axes} in {frame.units}: {counted(count, 'scan')} without a curve."
+        for frame, count in frames.most_common()
     ]
     listing.problems.append(
         ImportProblem(

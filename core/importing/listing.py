@@ -1,5 +1,6 @@
 """The patients that a source lists, before any of their curves is placed."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from ..io.declarations import Declared
 from ..io.words import listed, stage_key
 from ..model.cohort import Attribute
 from ..model.errors import MAX_CASES, InputError
+from ..model.frame import Frame
 from .inspection import VisitFiles
 from .options import ImportOptions
 from .problems import ImportProblem
@@ -47,6 +49,7 @@ class Listing:
     # Those that concern no one patient.
     problems: list[ImportProblem] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
+    frames: Counter[Frame] = field(default_factory=Counter)
     identifying_columns: list[str] = field(default_factory=list)
     stages_found: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)

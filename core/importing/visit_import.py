@@ -1,6 +1,5 @@
 """One visit as it was read, before the user has checked it."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -112,8 +111,7 @@ def turned(axes: str, turn: Floats) -> str:
 
 def mirrored_axes(cohort: Cohort) -> str | None:
     """The left-handed axes that the cohort's files were in, if they were: no shape shows that."""
-    stated = re.findall(r"(?:Axes are|Read as) ([LRPASI]{3})\b", " ".join(cohort.assumptions))
-    return next((axes for axes in stated if is_mirrored(axes)), None)
+    return next((frame.axes for frame in cohort.frames if is_mirrored(frame.axes)), None)
 
 
 def is_mirrored(axes: str) -> bool:

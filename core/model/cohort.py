@@ -6,6 +6,7 @@ from functools import cached_property
 
 from .curve import Curve
 from .errors import InputError
+from .frame import Frame
 from .surface import SurfaceSource
 
 # None is a missing value. A column holds numbers or text, never both.
@@ -63,6 +64,8 @@ class Cohort:
     # Sentences on the units and axes that were declared, given or inferred.
     assumptions: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    # The units and axes that its files were in, the commonest first, without any yaw.
+    frames: tuple[Frame, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self._positions) != len(self.cases):

@@ -170,7 +170,7 @@ def test_a_curve_in_unclear_axes_asks_and_keeps_its_sides(window, user, drop, tm
 
 
 def test_a_study_of_left_handed_files_asks_about_each_new_one(window, drop, press, study, tmp_path):
-    cohort = replace(study.cohort, assumptions=("Axes are RPS, as given.",))
+    cohort = replace(study.cohort, frames=(Frame("RPS"),))
     window.state.open(replace(study, cohort=cohort))
     dialog = drop(curve_file(tmp_path / "a.csv", frame=Frame("RPS")))
     assert not dialog.confirm.isEnabled()

@@ -8,6 +8,7 @@ import pytest
 
 from backvalley import Forecaster, Settings, load_study
 from backvalley.core.figures.registry import options_of
+from backvalley.core.model.frame import Frame
 
 FOLDER = Path(__file__).parent / "format-1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -24,6 +25,7 @@ def test_cohort(study):
     assert (len(cohort), len(cohort.training), cohort.synthetic) == (18, 16, True)
     assert (cohort.name, cohort.stages) == ("Format 1", ("pre-op", "two years"))
     assert cohort.assumptions == ("Axes are LPS, as given.",)
+    assert cohort.frames == (Frame("LPS", "mm"),)
     assert [(each.id, each.reason) for each in cohort.left_out] == [("lost", "The file is empty.")]
     assert not cohort["007"].before.confirmed
     assert cohort["Zoë 背"].attributes["age"] is None

@@ -105,4 +105,4 @@ def _cohort(record: records.CohortRecord, folder: Path) -> Cohort:
         for c in record.cases
     )
     kept = record.name, record.stages, record.synthetic, record.assumptions, record.left_out
-    return Cohort(cases, *kept)
+    return Cohort(cases, *kept, record.frames)

@@ -4,6 +4,7 @@ A new field needs a default, and any other change a new version and a migration.
 types imported here too. An array stands in the JSON as {"$array": its name in the zip}.
 """
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from ...evaluation.settings import Settings
 from ...geometry.measures import measure_curves
 from ...model.arrays import Floats
 from ...model.cohort import Attribute, LeftOut
+from ...model.frame import Frame
 from ...model.prediction import Prediction
 from ..results import OUTCOME_PREFIX, AnyAnalysis, Result
 from ..saved_figures import SavedFigure
@@ -63,6 +65,7 @@ class CohortRecord(Record):
     left_out: tuple[LeftOut, ...]
     curves: Floats
     cases: list[CaseRecord]
+    frames: tuple[Frame, ...] = ()
 
 
 class StudyRecord(Header, Record):
@@ -78,6 +81,7 @@ class StudyRecord(Header, Record):
 def migrate_format_1(study: dict[str, Any], array: Callable[[str], Floats]) -> None:
     """Turn format 1's JSON into format 2's, in place. `array` reads one by its name."""
     study["cohort"]["curves"] = array(study["cohort"]["curves"])
+    study["cohort"]["frames"] = _stated_frames(" ".join(study["cohort"]["assumptions"]))
     for result in study["results"].values():
         for part in ("held_out", "state"):
             result[part] = {name: array(stored) for name, stored in result[part].items()}
@@ -98,6 +102,14 @@ def migrate_format_1(study: dict[str, Any], array: Callable[[str], Floats]) -> N
         saved["curve"] = {"points": points}
         saved["radius"] = saved["radius"] and array(saved["radius"])
         saved["vectors"] = {"rib_hump": array(change)} if change else {}
+
+
+def _stated_frames(assumptions: str) -> list[dict[str, str]]:
+    """Format 1 kept the files' units and axes only in its sentences."""
+    units = re.findall(r"Units are (?:taken as )?(mm|cm|m|in)\b", assumptions) or ["mm"]
+    stated = r"(?:Axes are(?: taken as)?|Read as) ([LRPASI]{3})\b(?: in (mm|cm|m|in):)?"
+    frames = ((axes, own or units[0]) for axes, own in re.findall(stated, assumptions))
+    return [{"axes": axes, "units": unit} for axes, unit in dict.fromkeys(frames)]
 
 
 def _rib_hump_result(rotations: dict[str, Any], array: Callable[[str], Floats]) -> dict[str, Any]:
