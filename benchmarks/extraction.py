@@ -38,7 +38,7 @@ def accuracy(title, cases, frame):
     for path, line in cases:
         l5, c7 = frame.from_patient(line[[0, -1]])
         with_ends, without = (
-            frame.to_patient(scan.turned_frame.from_patient(scan.visit.curve.points))
+            frame.to_patient(scan.frame.from_patient(scan.visit.curve.points))
             for scan in (read_scan(path, l5=l5, c7=c7), read_scan(path))
         )
         given.append(lateral_rms(with_ends, line))
@@ -70,7 +70,7 @@ def orientations(title, surfaces, folder):
             mesh = pyvista.PolyData.from_regular_faces(points, surface.faces)
         mesh.save(folder / "turned.ply")
         try:
-            right += read_scan(folder / "turned.ply").frame == frame
+            right += read_scan(folder / "turned.ply").scan_frame == frame
         except InputError:
             asked += 1
     print(f"{title}: frame right {right}, asked for {asked}, wrong {index + 1 - right - asked}")

@@ -11,6 +11,9 @@ from typing import Any
 
 import psutil
 
+from backvalley.core.io.meshes.reading import recent_mesh
+from backvalley.core.io.tables.table import recent_table
+
 
 @dataclass(frozen=True)
 class Run:
@@ -52,6 +55,8 @@ def measure(work: Callable[[], Any], repeats: int = 1) -> Run:
     times = []
     try:
         for _ in range(repeats):
+            recent_mesh.cache_clear()
+            recent_table.cache_clear()
             start = time.perf_counter()
             result = work()
             times.append(time.perf_counter() - start)

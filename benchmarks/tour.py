@@ -139,7 +139,7 @@ def _editing(dialog: Any) -> Steps:
     editor, viewport, left = dialog.editor, dialog.viewport, Qt.MouseButton.LeftButton
 
     def place_of(control: int) -> QPoint:
-        return viewport.position_of(editor.snapshot.draft.controls[control]).toPoint()
+        return viewport.position_of(editor.imported.draft.controls[control]).toPoint()
 
     def drag(control: int) -> None:
         QTest.mousePress(viewport.overlay, left, pos=place_of(control))

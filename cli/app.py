@@ -11,7 +11,7 @@ import typer
 
 from backvalley.core.model.errors import BackvalleyError
 
-from .console import err, out
+from .console import err, message, out
 from .options import with_groups
 
 # Each is a module here with a `run` function, which imports what it needs only when called.
@@ -71,7 +71,7 @@ def main(arguments: list[str] | None = None) -> None:
         app = build_app((command,) if command in COMMANDS else COMMANDS)
         status = app(arguments, prog_name="backvalley", standalone_mode=False)
     except BackvalleyError as error:
-        _fail(error)
+        _fail(message(error))
     except typer.TyperException as error:
         page = f"backvalley {command} --help" if command in COMMANDS[1:] else "backvalley --help"
         _fail(f"{_mistyped(arguments) or error.format_message().rstrip('.')}. See `{page}`.")
@@ -85,8 +85,8 @@ def main(arguments: list[str] | None = None) -> None:
     sys.exit(status or 0)
 
 
-def _fail(message: object) -> NoReturn:
-    err.print(f"backvalley: {message}")
+def _fail(text: object) -> NoReturn:
+    err.print(f"backvalley: {text}")
     sys.exit(2)
 
 

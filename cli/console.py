@@ -1,25 +1,39 @@
 """What commands print: text, JSON, tables and their progress bar."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import rich.box
 import rich.progress
 import rich.table
 from rich.console import Console
 
+from backvalley.core.model.errors import BackvalleyError, Cure, Option
 from backvalley.core.model.table import Cell, Table
 from backvalley.core.runtime.progress import Progress
-
-if TYPE_CHECKING:
-    pass
-
 
 # Users' IDs and paths must not be read as markup, nor be broken across lines.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+def worded(cure: str, prefix: str = "") -> str:
+    """With its options as they are typed here. `prefix` goes before units and axes."""
+
+    def flag(option: Option) -> str:
+        name = prefix * (option.name in ("units", "axes")) + option.name.replace("_", "-")
+        value = option.value if isinstance(option.value, str) else ",".join(option.value)
+        return (
+            f'--{name} "{value}"' if re.search(r"[^\w,-]", value) else f"--{name} {value}".strip()
+        )
+
+    return Cure(cure).worded(flag)
+
+
+def message(error: BackvalleyError) -> str:
+    return str(BackvalleyError(error.cause, worded(error.cure), error.file))
 
 
 def print_json(content: object) -> None:

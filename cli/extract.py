@@ -8,8 +8,8 @@ import typer
 from backvalley.core.model.errors import BackvalleyError, InputError
 from backvalley.core.runtime.files import refuse_collisions
 
+from .console import message, progress_bar
 from .console import out as console
-from .console import progress_bar
 from .options import Axes, Replace, Units
 
 End = Annotated[
@@ -54,13 +54,14 @@ def run(
             except BackvalleyError as error:
                 if len(files) == 1 or error.file is None:
                     raise
-                failures.append(error)
+                failures.append(message(error))
                 continue
             curve = scan.visit.curve
             notes = ["synthetic"] if scan.synthetic else []
             notes += [] if scan.visit.confirmed else [UNCONFIRMED_NOTE]
-            frame = scan.turned_frame
-            write_curve(output, frame.from_patient(curve.points), frame=frame, notes=notes)
+            write_curve(
+                output, scan.frame.from_patient(curve.points), frame=scan.frame, notes=notes
+            )
             console.print(f"{file}{' (synthetic)' if scan.synthetic else ''} -> {output}")
             for sentence in (*scan.assumptions, f"L5 to C7 is {curve.span:.0f} mm."):
                 console.print(f"  {sentence}")

@@ -8,7 +8,7 @@ import typer
 
 from backvalley.core.model.errors import InputError
 
-from .console import out, print_json, progress_bar
+from .console import out, print_json, progress_bar, worded
 from .options import Json, Reading
 
 Summary = dict[str, Any]
@@ -55,6 +55,8 @@ def run(
 
 def _show(summary: Summary, as_json: bool) -> None:
     lines = _file_lines if summary["kind"] in ("curve", "scan") else _cohort_lines
+    for problem in summary["problems"]:
+        problem["cure"] = worded(problem["cure"])
     if as_json:
         print_json(summary)
     else:

@@ -58,10 +58,11 @@ class Reading:
     ] = None
 
     def import_options(self) -> "ImportOptions":
-        from backvalley.core.importing.options import ImportOptions, parse_stages
+        from backvalley.core.importing.options import ImportOptions
 
         kept, left_out = tuple(self.keep_column or ()), tuple(self.leave_out or ())
-        return ImportOptions(self.units, self.axes, parse_stages(self.stages), kept, left_out)
+        stages = None if self.stages is None else tuple(self.stages.split(","))
+        return ImportOptions(self.units, self.axes, stages, kept, left_out)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def run(
     from backvalley.core.study.running import train
 
     from . import predictions
-    from .console import progress_bar
+    from .console import progress_bar, worded
     from .source import open_for, state_assumptions, with_choices
 
     outputs = [predictions.output_path(file, out) for file in files]
@@ -50,8 +50,7 @@ def run(
     try:
         study = open_for(source, of_source, outputs)
     except InputError as error:
-        cure = error.cure.replace("--axes", "--source-axes").replace("--units", "--source-units")
-        raise InputError(error.cause, cure, error.file) from error
+        raise InputError(error.cause, worded(error.cure, "source-"), error.file) from error
     study = with_choices(study, training).with_only([method])
     attributes = predictions.parse_attributes(attribute or [], study)
     person = (study.cohort[patient].patient or patient) if patient else ""

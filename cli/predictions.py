@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from backvalley.core.importing.visits import LoadedVisit
+from backvalley.core.importing.imported import ImportedVisit
 from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.io.declarations import UNCONFIRMED_NOTE
 from backvalley.core.io.tables.cells import number
@@ -43,7 +43,7 @@ def parse_attributes(pairs: Sequence[str], study: Study) -> dict[str, Attribute]
 
 
 def deliver(
-    forecaster: Forecaster, reading: LoadedVisit, case: Case, prediction: Prediction, output: Path
+    forecaster: Forecaster, reading: ImportedVisit, case: Case, prediction: Prediction, output: Path
 ) -> None:
     marks = {
         "synthetic": reading.synthetic or forecaster.study.cohort.synthetic,

@@ -4,7 +4,10 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+import grimp
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = ("cli", "core", "gui", "resources")
@@ -30,3 +33,10 @@ def test_wheel_from_a_checkout_without_symlinks_has_every_file(tmp_path):
     (wheel,) = (checkout / "dist").iterdir()
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert packed == expected
+
+
+def test_no_modules_import_each_other():
+    graph = grimp.build_graph("backvalley", cache_dir=None)
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    assert "backvalley.gui.importing.importer" in imports["backvalley.gui.app.shell"]
+    TopologicalSorter(imports).prepare()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.arrays import Floats, Ints
+from ..model.errors import Cure, Option
 from ..model.frame import MM_PER_UNIT, ROTATIONS, axes_matrix, axes_meaning
 
 SAMPLES = 21
@@ -98,6 +99,7 @@ def upright(samples: Floats) -> Floats:
 
 
 def off_chord(profiles: Floats) -> Floats:
+    """(curves, SAMPLES, 3): each point's offset from the line between its curve's ends."""
     return np.asarray(profiles - np.linspace(0, 1, SAMPLES)[:, None] * profiles[..., -1:, :])
 
 
@@ -146,6 +148,7 @@ def faces_wrong_way(profiles: Floats) -> bool:
 
 
 def lies_down(profiles: Floats) -> bool:
+    """Whether most of these (curves, SAMPLES, 3) profiles run across, and not up."""
     return bool(np.median(profiles[:, -1, 2]) < LEAST_UPRIGHT)
 
 
@@ -156,6 +159,7 @@ def contradicts(profiles: Floats) -> bool:
 
 
 def confirms_facing(profiles: Floats) -> bool:
+    """Whether these (curves, SAMPLES, 3) profiles plainly sway as a back does."""
     sideways, backwards, _ = np.median(sway(profiles), axis=0)
     return bool(backwards > max(FLAT, abs(sideways) / _SIDE_BEND))
 
@@ -183,10 +187,11 @@ def likely_axes(samples: Floats) -> list[str]:
     return sorted(likely, key=lambda axes: -round(fits[axes][0], 9))
 
 
-def axes_advice(likely: list[str]) -> str:
+def axes_advice(likely: list[str]) -> Cure:
+    """What to do about unclear axes, given those that fit the shape."""
     if not likely:
-        return "Give --axes, for where +x, +y and +z point."
-    choices = " or ".join(f"--axes {axes} ({axes_meaning(axes)})" for axes in likely)
+        return Cure("Give ", Option("axes"), ", for where +x, +y and +z point.")
+    choices = Cure.either([Cure(Option("axes", a), f" ({axes_meaning(a)})") for a in likely])
     if len(likely) == 1:
-        return f"The likely cure is {choices}."
-    return f"The shape fits {choices}: give the one in which it was measured."
+        return Cure("The likely cure is ", choices, ".")
+    return Cure("The shape fits ", choices, ": give the one in which it was measured.")

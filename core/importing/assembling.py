@@ -13,16 +13,16 @@ from ..io.tables.cells import cleaned
 from ..io.words import counted
 from ..model.cohort import Case, Cohort, LeftOut, Visit
 from ..model.errors import InputError
-from ..model.frame import Frame, axes_matrix, axes_name
+from ..model.frame import Frame
 from ..runtime.progress import Progress
 from .anatomy import axes_advice
 from .checks import check_against_others, check_changes, check_pairing
+from .imported import ImportedVisit
 from .inspection import Inspection, Pairing
 from .listing import Listing, Slot
 from .options import ImportOptions
 from .placing import Placing, place
 from .problems import ImportProblem
-from .visits import LoadedVisit, read_scan_visit
 
 # Each holds one surface in memory.
 _MOST_THREADS = 4
@@ -31,6 +31,7 @@ _MOST_THREADS = 4
 def assemble(
     listing: Listing, source: Path, options: ImportOptions, progress: Progress
 ) -> Inspection:
+    """Read and place all that `listing` names. Problems with no file are put on `source`."""
     options = replace(
         options,
         units=listing.declared.units or options.units,
@@ -62,7 +63,8 @@ def assemble(
             entry, visit = slots[index]
             visits[entry, visit] = Visit(curve, confirmed=entry.curves[visit].declared.confirmed)
         frames = {slots[index]: frame for index, frame in placing.frames.items()}
-        listing.frames.update(Frame(frame.axes, frame.units) for frame in frames.values())
+        for frame, count in Counter(frames.values()).items():
+            listing.frames[replace(frame, yaw=0.0)] += count
         add_surfaces(listing, visits, frames, options, progress)
     return _report(listing, source, visits, placing, options)
 
@@ -127,8 +129,6 @@ def _report(
         tuple(listing.identifying_columns),
         tuple(listing.stages_found),
         tuple(dict.fromkeys(listing.files)),
-        placing.suggested_units,
-        placing.suggested_axes,
     )
 
 
@@ -148,21 +148,23 @@ def add_surfaces(
     }
     if not paths:
         return
-    from .scans import pair_with_scan
+    from .scans import pair_with_scan, read_scan
 
-    def read(slot: Slot, path: Path) -> LoadedVisit | ImportProblem:
+    def read(slot: Slot, path: Path) -> ImportedVisit | ImportProblem:
         try:
             if slot not in visits:
-                return read_scan_visit(path, options)
+                scan = read_scan(path, units=options.units, axes=options.axes)
+                # Every back of a cohort would not fit in memory.
+                return replace(scan, back=None)
             given, frame = visits[slot], frames[slot]
             paired = pair_with_scan(
                 given.curve, frame, path, units=options.units, axes=options.axes
             )
-            return LoadedVisit(replace(paired, confirmed=given.confirmed), frame, (), False)
+            return ImportedVisit(replace(paired, confirmed=given.confirmed), frame)
         except InputError as error:
             return ImportProblem.of(error, "surface")
 
-    extracted: dict[Slot, LoadedVisit] = {}
+    extracted: dict[Slot, ImportedVisit] = {}
     pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
     try:
         results = pool.map(read, paths, paths.values())
@@ -183,17 +185,18 @@ def add_surfaces(
 
 def _check_upright(listing: Listing, visits: dict[Slot, Visit], frames: dict[Slot, Frame]) -> None:
     """Surfaces show wrong axes that curves cannot. The axes are common, so a few answer for all."""
-    from ..io.meshes.reading import SurfaceFile, read_mesh
+    from ..io.meshes.reading import SurfaceFile, recent_mesh
     from .scan_frames import contradiction
 
     sources = ((frame, visits[slot].surface) for slot, frame in frames.items())
     asked = [(frame, each) for frame, each in sources if isinstance(each, SurfaceFile)][:3]
     likely = []
     for frame, source in asked:
-        surface = read_mesh(source.path).surface.transformed(np.array(source.matrix))
+        mesh = recent_mesh(source.path, source.checksum)
+        surface = mesh.surface.transformed(np.array(source.matrix))
         if (turned := contradiction(surface, "LPS")) is None:
             return
-        likely.append(axes_name(axes_matrix(turned) @ axes_matrix(frame.axes)))
+        likely.append(frame.turned(turned).axes)
     if asked:
         cause = f"Read as {asked[0][0].axes}, the surfaces are not standing backs seen from behind."
         listing.problems.append(
@@ -201,7 +204,7 @@ def _check_upright(listing: Listing, visits: dict[Slot, Visit], frames: dict[Slo
         )
 
 
-def _note_extracted(listing: Listing, readings: dict[Slot, LoadedVisit]) -> None:
+def _note_extracted(listing: Listing, readings: dict[Slot, ImportedVisit]) -> None:
     if not readings:
         return
     frames = Counter(Frame(each.frame.axes, each.frame.units) for each in readings.values())

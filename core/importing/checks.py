@@ -27,6 +27,7 @@ _REVERSED = 2.0
 
 
 def check_pairing(listing: Listing, options: ImportOptions) -> None:
+    """Add to the listing's entries the problems that their names and files alone show."""
     users: dict[Path, Slot] = {}
     spellings: dict[str, Entry] = {}
     for entry in listing.entries:
@@ -62,6 +63,7 @@ def check_pairing(listing: Listing, options: ImportOptions) -> None:
 
 
 def check_against_others(slots: list[Slot], placing: Placing, options: ImportOptions) -> None:
+    """Add a problem for each curve that is unlike the rest. `slots` are in `placing`'s order."""
     placed = np.array(list(placing.curves), dtype=int)
     profiles = placing.profiles[placed]
     visits = np.array([slots[index][1] for index in placed])
@@ -149,6 +151,7 @@ def turned_curves(profiles: Floats, usual: Floats) -> Bools:
 
 
 def outlying(profiles: Floats) -> Bools:
+    """(curves,): which of these (curves, SAMPLES, 3) profiles lie far from the rest."""
     if len(profiles) < _FEWEST_TO_JUDGE_BY:
         return np.zeros(len(profiles), dtype=bool)
     # The farthest tenth is set aside, or an outlier would stretch its own yardstick.

@@ -29,6 +29,13 @@ class Draft:
     def between(back: Back, l5: Floats, c7: Floats) -> "Draft":
         return Draft.of(back, back.trace(back.snap(l5[0], l5[2]), back.snap(c7[0], c7[2])))
 
+    def with_end(self, index: int, point: Floats) -> "Draft":
+        """With L5 (0) or C7 (-1) at `point`, LPS mm. A curve shaped by hand keeps its shape."""
+        l5, c7 = (self.curve.l5, point) if index else (point, self.curve.c7)
+        # Traced in either case, as that refuses ends that cannot be.
+        traced = Draft.between(self.back, l5, c7)
+        return self.with_control(index, point) if self.shaped else traced
+
     def retraced(self) -> "Draft":
         return Draft.between(self.back, self.curve.l5, self.curve.c7)
 

@@ -112,6 +112,7 @@ def _whole_word(pattern: str, stage: str) -> str:
 
 
 def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOptions) -> Listing:
+    """Pair the files under `root` into patients, by their names."""
     listing = Listing(kind, root.resolve().name, files=list(files))
     names = Names(root, options)
     named = {path: names.split(path) for path in files}
@@ -205,6 +206,7 @@ def _has_points(path: Path) -> bool:
 
 
 def add_sheet(listing: Listing, sheet: RawTable, options: ImportOptions) -> None:
+    """Give the listing's patients the attributes in a table with a row for each."""
     id_column = column_named(sheet.header, ID_NAMES) or 0
     entries = {entry.id.casefold(): entry for entry in listing.entries}
     rows: dict[str, list[str]] = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..io.words import counted, listed
 from ..model.cohort import Cohort, LeftOut
-from ..model.errors import InputError
+from ..model.errors import Cure, InputError, Option
 from .problems import ImportProblem
 
 
@@ -42,9 +42,6 @@ class Inspection:
     stages_found: tuple[str, ...] = ()
     # Every file that was read or referred to.
     files: tuple[Path, ...] = ()
-    # The likely answer to a problem of kind "units" or "axes" that names no patient.
-    suggested_units: str | None = None
-    suggested_axes: str | None = None
 
     @property
     def blocking(self) -> tuple[ImportProblem, ...]:
@@ -55,7 +52,14 @@ class Inspection:
         """The patients to leave out in order to go on."""
         return tuple(dict.fromkeys(p.case_id for p in self.blocking if p.case_id is not None))
 
+    @property
+    def questions(self) -> list[ImportProblem]:
+        """The problems of the whole source that a choice of stages, units or axes may cure."""
+        asked = ("stages", "units", "axes")
+        return [p for p in self.blocking if p.case_id is None and p.kind in asked]
+
     def require_cohort(self) -> Cohort:
+        """The cohort, or an InputError for the first problem that blocks it."""
         if not self.blocking:
             if self.cohort is None:
                 raise InputError("No patient is left.", "Leave fewer out.", self.source)
@@ -68,18 +72,14 @@ class Inspection:
         error = first.as_error(self.source)
         cure = error.cure
         if first.case_id is not None:
-            cure += f" Or go on without this patient: --leave-out {_quoted(first.case_id)}"
+            without = Option("leave_out", (first.case_id,))
+            cure = Cure(cure, " Or go on without this patient: ", without)
         if others:
             ids = [case_id for case_id in self.blocked_ids if case_id != first.case_id]
             whose = f", with {listed(ids)}" if ids else ""
-            cure += (
-                f" ({counted(len(others), 'more problem')}{whose}: `backvalley inspect` lists all.)"
-            )
+            more = counted(len(others), "more problem")
+            cure = Cure(cure, f" ({more}{whose}: `backvalley inspect` lists all.)")
         raise InputError(error.cause, cure, error.file)
-
-
-def _quoted(case_id: str) -> str:
-    return case_id if case_id.replace("_", "").replace("-", "").isalnum() else f'"{case_id}"'
 
 
 def problems_by_patient(inspection: Inspection) -> dict[str | None, list[ImportProblem]]:

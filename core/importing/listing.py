@@ -12,7 +12,7 @@ from ..model.cohort import Attribute
 from ..model.errors import MAX_CASES, InputError
 from ..model.frame import Frame
 from .inspection import VisitFiles
-from .options import ImportOptions
+from .options import ImportOptions, stages_advice
 from .problems import ImportProblem
 
 
@@ -67,15 +67,9 @@ class Listing:
             if others:
                 self.assumptions.append(f"Other stages are not used: {listed(others)}.")
             return True
-        example = ",".join(self.stages_found[:2]) if len(self.stages_found) > 1 else "FROM,TO"
         wanted = " and ".join(options.stages or ("pre", "post"))
-        self.problems.append(
-            ImportProblem(
-                "stages",
-                f"It needs the stages {wanted}, and has {listed(self.stages_found) or 'none'}.",
-                f"Name the earlier and the later one, as in --stages {example}.",
-            )
-        )
+        cause = f"It needs the stages {wanted}, and has {listed(self.stages_found) or 'none'}."
+        self.problems.append(ImportProblem("stages", cause, stages_advice(*self.stages_found[:2])))
         return False
 
 

@@ -25,6 +25,7 @@ def is_long_table(table: RawTable) -> bool:
 
 
 def list_long_table(table: RawTable, options: ImportOptions) -> Listing:
+    """The table's patients, each with attributes and curves in the table's own frame."""
     id_column = column_named(table.header, ID_NAMES)
     stage_column = column_named(table.header, STAGE_NAMES)
     if id_column is None or stage_column is None:

@@ -17,6 +17,7 @@ from .problems import ImportProblem
 
 
 def list_manifest(table: RawTable, options: ImportOptions) -> Listing:
+    """The patients of a table with a row for each, and the files that it names."""
     id_column = column_named(table.header, ID_NAMES)
     if id_column is None:
         raise InputError("It has no id column.", "Add one, named id.", table.path)

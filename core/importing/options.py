@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 from ..io.words import stage_key, unit_named
-from ..model.errors import InputError
+from ..model.errors import Cure, InputError, Option
 from ..model.frame import Frame
 
-_STAGES_CURE = "Name the earlier stage and then the later one, as in --stages pre,post."
+
+def stages_advice(*example: str) -> Cure:
+    """How to name the stages, with two as an example if there are two."""
+    shown = Cure(", as in ", Option("stages", example)) if len(example) == 2 else ""
+    return Cure("Give ", Option("stages"), ", the earlier and then the later", shown, ".")
 
 
 @dataclass(frozen=True)
@@ -15,7 +19,7 @@ class ImportOptions:
 
     units: str | None = None
     axes: str | None = None
-    stages: tuple[str, str] | None = None
+    stages: tuple[str, ...] | None = None
     # Columns to keep although they identify people.
     keep_columns: tuple[str, ...] = ()
     # Patients to go on without.
@@ -30,7 +34,8 @@ class ImportOptions:
         if self.stages is not None:
             stages = tuple(stage.strip() for stage in self.stages)
             if len(stages) != 2 or len({stage_key(stage) for stage in stages} - {""}) != 2:
-                raise InputError(f"'{','.join(stages)}' is not two different stages.", _STAGES_CURE)
+                cause = f"'{','.join(stages)}' is not two different stages."
+                raise InputError(cause, stages_advice("pre", "post"))
             object.__setattr__(self, "stages", stages)
         object.__setattr__(self, "keep_columns", tuple(self.keep_columns))
         object.__setattr__(self, "leave_out", tuple(self.leave_out))
@@ -44,17 +49,7 @@ class ImportOptions:
     def stage_labels(self) -> tuple[str, str]:
         if self.stages is None or self.stage_keys == ("pre", "post"):
             return "before", "after"
-        return self.stages
+        return self.stages[0], self.stages[1]
 
 
 DEFAULTS = ImportOptions()
-
-
-def parse_stages(text: str | None) -> tuple[str, str] | None:
-    """The two names in `--stages FROM,TO`."""
-    if text is None:
-        return None
-    first, *others = text.split(",")
-    if len(others) != 1:
-        raise InputError(f"'{text}' is not two stages.", _STAGES_CURE)
-    return ImportOptions(stages=(first, others[0])).stages

@@ -12,11 +12,12 @@ from ..io.declarations import yaw_sentence
 from ..io.words import counted
 from ..model.arrays import Bools, Floats
 from ..model.curve import Curve
+from ..model.errors import Cure, Option
 from ..model.frame import MM_PER_UNIT, Frame
 from . import anatomy
 from .anatomy import SAMPLES, Shapes, measure, upright, zigzags
 from .options import ImportOptions
-from .problems import ImportProblem, Kind
+from .problems import Doubt, ImportProblem, Kind
 
 FEWEST_POINTS = 4
 
@@ -35,8 +36,6 @@ class Placing:
     # What is wrong with the units or axes of all the curves. Then none is placed.
     questions: list[ImportProblem] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
-    suggested_units: str | None = None
-    suggested_axes: str | None = None
     # Declared axes that the shape contradicts, and the given ones that were used instead.
     overruled: dict[str | None, str] = field(default_factory=dict)
 
@@ -135,15 +134,14 @@ def _settle_units(placing: Placing, spans: Floats, given: str | None) -> str:
             f"Units are taken as {likely[0]}, from the trunk's length ({length:.0f} mm)."
         )
     else:
-        placing.suggested_units = likely[0] if likely else None
-        cure = " or ".join(f"--units {unit}" for unit in likely)
+        units = Cure.either([Option("units", unit) for unit in likely])
         if given:
             cause = f"{subject} {span:.4g} {given} long, which is no back."
         elif likely:
             cause = f"{subject} {span:.4g} long, which could be {' or '.join(likely)}."
         else:
             cause = f"{subject} {span:.4g} long, which is no back in mm, cm, m or inches."
-        cure = f"Give {cure}." if likely else "Check that it runs from C7 to L5."
+        cure = Cure("Give ", units, ".") if likely else "Check that it runs from C7 to L5."
         placing.questions.append(ImportProblem("units", cause, cure))
     return given or next(iter(likely), "mm")
 
@@ -154,18 +152,21 @@ def _settle_axes(placing: Placing, samples: Floats, given: str | None) -> str:
         return axes
     profiles = upright(Frame(axes).to_patient(samples))
     read = f"Read as {axes}, {'the curve does' if len(samples) == 1 else 'the curves do'} not"
-    doubt = " The shape does not confirm this: check right and left."
+
+    def state(sentence: str, is_sure: bool) -> None:
+        doubt = Doubt(f"{sentence} The shape does not confirm this: check right and left.")
+        placing.assumptions.append(sentence if is_sure else doubt)
+
     if anatomy.lies_down(profiles):
         _ask_axes(placing, samples, f"{read} run up the back.")
     elif given:
-        doubt *= anatomy.faces_wrong_way(profiles)
-        placing.assumptions.append(f"Axes are {axes}, as given.{doubt}")
+        state(f"Axes are {axes}, as given.", not anatomy.faces_wrong_way(profiles))
     elif anatomy.faces_wrong_way(profiles):
         cause = f"{read} bulge backwards at the chest and forwards below it."
         _ask_axes(placing, samples, cause, axes)
     else:
         taken = "Axes are taken as LPS: +x is the patient's left, +y the back and +z up."
-        placing.assumptions.append(taken + doubt * (not anatomy.confirms_facing(profiles)))
+        state(taken, anatomy.confirms_facing(profiles))
     return axes
 
 
@@ -183,10 +184,10 @@ def _check_declared(placing: Placing, samples: Floats, declared: str, given: str
 
 
 def _ask_axes(placing: Placing, samples: Floats, cause: str, possible: str | None = None) -> None:
-    likely = anatomy.likely_axes(samples)
-    placing.suggested_axes = likely[0] if likely else None
-    other = f" If the back really is so shaped, give --axes {possible}." if possible else ""
-    placing.questions.append(ImportProblem("axes", cause, anatomy.axes_advice(likely) + other))
+    cure = anatomy.axes_advice(anatomy.likely_axes(samples))
+    if possible:
+        cure = Cure(cure, " If the back really is so shaped, give ", Option("axes", possible), ".")
+    placing.questions.append(ImportProblem("axes", cause, cure))
 
 
 def _odd_sizes(spans: Floats, sound: Bools) -> Bools:

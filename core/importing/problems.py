@@ -24,10 +24,15 @@ Kind = Literal[
 ]
 
 
+class Doubt(str):
+    """An assumption that the data do not bear out, and that the user should check."""
+
+
 @dataclass(frozen=True)
 class ImportProblem:
     kind: Kind
     cause: str
+    # A `Cure` where it names an option.
     cure: str
     file: Path | None = None
     # None where it concerns no one patient.
@@ -42,6 +47,3 @@ class ImportProblem:
     def as_error(self, file: Path | None = None) -> InputError:
         patient = "" if self.case_id is None else f"Patient {self.case_id}: "
         return InputError(patient + self.cause, self.cure, self.file or file)
-
-    def __str__(self) -> str:
-        return str(self.as_error())

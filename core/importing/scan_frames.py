@@ -6,9 +6,10 @@ from ..geometry.scan.depth import no_back
 from ..geometry.scan.orientation import judge
 from ..io.meshes.reading import MeshFile
 from ..model.arrays import Floats
-from ..model.errors import InputError
+from ..model.errors import Cure, InputError, Option
 from ..model.frame import MM_PER_UNIT, ROTATIONS, Frame, axes_matrix, axes_meaning
 from ..model.surface import Surface
+from .problems import Doubt
 
 # From a small child's back to a tall adult with raised arms, mm.
 _SMALLEST, _LARGEST = 250.0, 2500.0
@@ -33,10 +34,10 @@ def settle_frame(
             "Crop it to the patient, or check the export's scale.",
         )
     if stated_units and stated_units not in sizes:
+        fix = "correct its header" if mesh.units else Cure("give ", Option("units", sizes[0]))
         raise InputError(
             f"In {stated_units} the surface is not the size of a trunk or a body.",
-            f"It seems to be in {sizes[0]}: "
-            + ("correct its header." if mesh.units else f"give --units {sizes[0]}."),
+            Cure(f"It seems to be in {sizes[0]}: ", fix, "."),
         )
     scaled = {
         name: Surface(mesh.surface.vertices * MM_PER_UNIT[name], mesh.surface.faces)
@@ -57,7 +58,7 @@ def settle_frame(
         if mesh.axes is None or axes is None or contradiction(surface, axes):
             raise InputError(
                 f"With axes {stated_axes} ({origin}) this is not a standing back seen from behind.",
-                f"Its anatomy suggests --axes {likely}.",
+                Cure("Its anatomy suggests ", Option("axes", likely), "."),
             )
         stated_axes, origin = axes, f"as given; the file's {mesh.axes} contradicts the anatomy"
     is_usual = judge(surface, [stated_axes]).is_back
@@ -65,7 +66,11 @@ def settle_frame(
     return frame, (
         f"Units are {frame.units}, {_origin(mesh.units, units, 'proposed from its size')}.",
         f"Axes are {frame.axes} ({axes_meaning(frame.axes)}), {origin}.",
-        *([] if is_usual else ["The surface looks little like a whole back: check the curve."]),
+        *(
+            []
+            if is_usual
+            else [Doubt("The surface looks little like a whole back: check the curve.")]
+        ),
     )
 
 
@@ -86,10 +91,12 @@ def _proposed(surface: Surface, upwards: Floats | None) -> str:
         raise no_back()
     # Given ends vouch for a surface that shows too little to be known as a back.
     if len(verdict.likely) > 1 or not (verdict.is_back or upwards is not None):
+        likeliest = [Option("axes", axes) for axes in verdict.likely[:2]]
         raise InputError(
             "The shape does not show clearly which way is up and which side is the back.",
-            f"Give --axes; the likeliest {'are' if verdict.likely[1:] else 'is'} "
-            f"{' and '.join(verdict.likely[:2])}.",
+            Cure(
+                "Give the likeliest, ", Cure.either(likeliest), ", if that is how it was scanned."
+            ),
         )
     return verdict.likely[0]
 

@@ -1,6 +1,7 @@
 """From a scan file to a visit: its curve found, or a given curve placed on it."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,41 +9,23 @@ from numpy.typing import ArrayLike
 
 from ..geometry.scan.back import Back
 from ..geometry.scan.depth import depth_gaps
+from ..geometry.scan.orientation import judge
 from ..geometry.scan.yaw import squaring
 from ..io.declarations import yaw_sentence
-from ..io.meshes.reading import MeshFile, SurfaceFile, read_mesh
+from ..io.meshes.reading import MeshFile, SurfaceFile, file_checksum, recent_mesh
 from ..model.arrays import Floats
 from ..model.cohort import Visit
 from ..model.curve import Curve
 from ..model.errors import InputError, blaming
-from ..model.frame import Frame
+from ..model.frame import ROTATIONS, Frame
 from ..model.surface import Surface
+from .imported import ImportedVisit
 from .options import ImportOptions
+from .problems import ImportProblem
 from .scan_frames import likely_units, settle_frame
 
 # How far from the skin a given end, and nine tenths of a given curve, may lie, mm.
 _END_GAP, _CURVE_GAP = 25.0, 10.0
-
-
-@dataclass(frozen=True, eq=False)
-class ImportedScan:
-    visit: Visit
-    frame: Frame
-    assumptions: tuple[str, ...]
-    synthetic: bool
-    # The visit's surface, and the same ready to be drawn on.
-    source: SurfaceFile
-    back: Back
-
-    @property
-    def matrix(self) -> Floats:
-        """Takes the file's column vectors to the patient frame, with the yaw removed."""
-        return np.array(self.source.matrix)
-
-    @property
-    def turned_frame(self) -> Frame:
-        """The file's frame, with the yaw that was found."""
-        return replace(self.frame, yaw=_degrees(self.matrix @ np.linalg.inv(self.frame.matrix)))
 
 
 def read_scan(
@@ -52,8 +35,8 @@ def read_scan(
     axes: str | None = None,
     c7: ArrayLike | None = None,
     l5: ArrayLike | None = None,
-) -> ImportedScan:
-    """Find the curve on a scan. `c7` and `l5` are in the scan's own frame and units."""
+) -> ImportedVisit:
+    """Find the curve on a scan. `c7` and `l5` are (3,), in the scan's own frame and units."""
     options = ImportOptions(units, axes)
     given = {name: _point(name, end) for name, end in (("L5", l5), ("C7", c7)) if end is not None}
     with blaming(path):
@@ -74,17 +57,75 @@ def read_scan(
                     f"Give it in the scan's own coordinates ({frame.axes}, {frame.units}).",
                 )
         curve = back.trace(ends["L5"], ends["C7"])
-    source = SurfaceFile.of(path, turn @ frame.matrix)
+    source = SurfaceFile.of(path, turn @ frame.matrix, frame)
     visit = Visit(curve, source, confirmed=len(given) == 2)
-    notes = (*assumptions, yaw_sentence(_degrees(turn)), _ends_sentence(given))
-    return ImportedScan(visit, frame, notes, mesh.synthetic, source, back)
+    frame = replace(frame, yaw=float(np.degrees(np.arctan2(turn[1, 0], turn[0, 0]))))
+    notes = (*assumptions, yaw_sentence(frame.yaw), _ends_sentence(given))
+    return ImportedVisit(visit, frame, notes, mesh.synthetic, source, back)
 
 
-def confirm_curve(scan: ImportedScan, curve: Curve) -> Visit:
-    """The visit for a curve drawn on `scan.back`, with the yaw judged anew at its L5."""
+def try_scan(path: Path, options: ImportOptions) -> ImportedVisit:
+    """With a proposed curve if there can be one, and otherwise the bare surface to turn."""
+    try:
+        scan = read_scan(path, units=options.units, axes=options.axes)
+    except InputError as error:
+        return _bare(path, options, error)
+    if options.axes in (None, scan.frame.axes):
+        return scan
+    cause = f"Turned so, the scan contradicts the axes {scan.frame.axes} that its file declares."
+    return _bare(path, options, InputError(cause))
+
+
+def _bare(path: Path, options: ImportOptions, error: InputError) -> ImportedVisit:
+    mesh, problem = scan_mesh(path), ImportProblem.of(error, "surface")
+    sizes = likely_units(mesh.surface)
+    if not sizes:
+        raise error
+    if options.units not in (None, *sizes):
+        return ImportedVisit(problem=problem)
+    units = next(name for name in (mesh.units, options.units, *sizes) if name in sizes)
+    axes = options.axes
+    if axes is None:
+        verdict = judge(mesh.surface.transformed(Frame(units=units).matrix), ROTATIONS)
+        axes = next(iter(verdict.likely), mesh.axes or "LPS")
+    frame, back = Frame(axes, units), None
+    with suppress(InputError):
+        back = Back(mesh.surface.transformed(frame.matrix))
+    shown = (f"Shown in {units}, with the axes {axes}.",)
+    source = SurfaceFile.of(path, frame.matrix, frame)
+    return ImportedVisit(
+        None, frame, shown, mesh.synthetic, source, back, problem=problem, guessed=not options.axes
+    )
+
+
+def turned(scan: ImportedVisit, axes: str) -> ImportedVisit:
+    """The scan's file read anew, with what now shows as LPS taken for `axes`."""
+    assert isinstance(scan.surface, SurfaceFile) and scan.scan_frame
+    frame = scan.scan_frame.turned(axes)
+    return try_scan(scan.surface.path, ImportOptions(frame.units, frame.axes))
+
+
+def reopened(visit: Visit) -> ImportedVisit:
+    """A visit that has a surface, ready for its curve to be edited."""
+    surface = visit.surface
+    assert surface
+    if isinstance(surface, SurfaceFile) and surface.frame is None:
+        surface = replace(surface, frame=Frame.nearest(np.array(surface.matrix)))
+    return ImportedVisit(visit, surface=surface, back=Back(surface.load()))
+
+
+def confirm_curve(scan: ImportedVisit) -> Visit:
+    """The visit with the user's curve, and the yaw judged anew at its L5 if that was edited."""
+    found, curve, source = scan.found, scan.curve, scan.surface
+    assert curve
+    if found and curve is found.curve:
+        # The same curve keeps its results current.
+        return found if found.confirmed else replace(found, confirmed=True)
+    if not (scan.back and isinstance(source, SurfaceFile)):
+        return Visit(curve, source)
     turn = squaring(scan.back.skin, curve.l5)
-    matrix = tuple(map(tuple, (turn @ scan.matrix).tolist()))
-    return Visit(Curve(curve.points @ turn.T), replace(scan.source, matrix=matrix))
+    matrix = tuple(map(tuple, (turn @ np.array(source.matrix)).tolist()))
+    return Visit(Curve(curve.points @ turn.T), replace(source, matrix=matrix))
 
 
 def pair_with_scan(
@@ -111,7 +152,7 @@ def pair_with_scan(
             gap = float(np.quantile(depth_gaps(surface, points), 0.9, method="lower"))
             if gap <= _CURVE_GAP:
                 turn = squaring(surface, curve.l5)
-                source = SurfaceFile.of(path, turn @ frame.matrix)
+                source = SurfaceFile.of(path, turn @ frame.matrix, frame)
                 return Visit(Curve(curve.points @ turn.T), source)
             nearest = min(nearest, gap)
         distance = f": it is {nearest:.0f} mm off" if np.isfinite(nearest) else ""
@@ -135,15 +176,17 @@ def _point(name: str, values: ArrayLike) -> Floats:
     return point
 
 
+def scan_mesh(path: Path) -> MeshFile:
+    """What a surface file holds, in its own coordinates. Do not change it: it is shared."""
+    with blaming(path):
+        return recent_mesh(Path(path).resolve(), file_checksum(path))
+
+
 def _read_surface(path: Path) -> MeshFile:
-    mesh = read_mesh(path)
+    mesh = scan_mesh(path)
     if mesh.surface.is_cloud and mesh.polylines:
         raise InputError("This file holds a curve, not a surface.", "Give the scan itself.")
     return mesh
-
-
-def _degrees(turn: Floats) -> float:
-    return float(np.degrees(np.arctan2(turn[1, 0], turn[0, 0])))
 
 
 def _ends_sentence(given: dict[str, Floats]) -> str:

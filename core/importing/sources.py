@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..io.curves.reading import read_raw_curve
@@ -21,7 +20,7 @@ from .long_table import is_long_table, list_long_table
 from .manifest import is_default_name, list_manifest
 from .options import DEFAULTS, ImportOptions
 from .problems import ImportProblem
-from .visits import is_scan
+from .visits import Dropped, is_scan
 
 # Among this many tables or fewer, each is opened to see whether it is the cohort.
 _FEW_TABLES = 3
@@ -131,21 +130,6 @@ def _table_among(files: list[Path], given: list[Path], folder: Path) -> RawTable
             folder,
         )
     return found[0] if found else None
-
-
-@dataclass(frozen=True)
-class Dropped:
-    """One visit's files: a curve, a scan, or a scan with its curve."""
-
-    curve: Path | None
-    scan: Path | None
-    # The patient, and "pre", "post" or None, as the file's name has them.
-    name: str
-    stage: str | None
-
-    @property
-    def paths(self) -> list[Path]:
-        return [path for path in (self.scan, self.curve) if path]
 
 
 def one_visit(paths: Sequence[Path]) -> Dropped | None:

@@ -6,10 +6,11 @@ from typing import Any
 from ..io.curves.reading import only_curve, read_curve_file
 from ..model.cohort import Cohort
 from ..model.errors import InputError
+from .imported import ImportedVisit
 from .inspection import Inspection, VisitFiles
 from .options import ImportOptions
 from .problems import ImportProblem
-from .visits import LoadedVisit, is_scan, place_visit, read_visit
+from .visits import is_scan, place_visit, read_visit
 
 Summary = dict[str, Any]
 
@@ -19,9 +20,9 @@ def summarise_file(path: Path, options: ImportOptions) -> Summary:
     summary: Summary = {"file": str(path)}
     try:
         if is_scan(path):
-            from ..io.meshes.reading import read_mesh
+            from .scans import scan_mesh
 
-            surface = read_mesh(path).surface
+            surface = scan_mesh(path).surface
             summary |= {
                 "kind": "scan",
                 "format": "point cloud" if surface.is_cloud else "mesh",
@@ -88,7 +89,7 @@ def summarise_inspection(inspection: Inspection) -> Summary:
     }
 
 
-def _reading(reading: LoadedVisit) -> Summary:
+def _reading(reading: ImportedVisit) -> Summary:
     curve = reading.visit.curve
     l5, c7 = (reading.frame.as_it_stood(curve.points[[0, -1]]).round(2) + 0.0).tolist()
     return {

@@ -1,28 +1,35 @@
 """One patient's back from one file: a curve or a scan."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..io.curves.reading import CURVE_SUFFIXES, POLYLINE_SUFFIXES, RawCurve, read_raw_curve
 from ..model.cohort import Visit
 from ..model.errors import InputError
-from ..model.frame import Frame
+from .imported import ImportedVisit
 from .options import DEFAULTS, ImportOptions
 from .placing import place
+from .problems import ImportProblem
 
 # No line down a back fills a file this large, so it need not be read to tell what it holds.
 _LARGEST_POLYLINE_BYTES = 1024**2
 _HAS_FACES = re.compile(rb'NumberOfPolys="\s*[1-9]|\nPOLYGONS [1-9]')
 
 
-@dataclass(frozen=True, eq=False)
-class LoadedVisit:
-    visit: Visit
-    # The file's own units and axes, and the yaw that the visit has had removed.
-    frame: Frame
-    assumptions: tuple[str, ...]
-    synthetic: bool
+@dataclass(frozen=True)
+class Dropped:
+    """One visit's files: a curve, a scan, or a scan with its curve."""
+
+    curve: Path | None
+    scan: Path | None
+    # The patient, and "pre", "post" or None, as the file's name has them.
+    name: str
+    stage: str | None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.scan, self.curve) if path]
 
 
 def is_scan(path: Path) -> bool:
@@ -44,22 +51,48 @@ def is_scan(path: Path) -> bool:
     return not (len(mesh.polylines) and mesh.surface.is_cloud)
 
 
-def read_visit(path: Path, options: ImportOptions = DEFAULTS) -> LoadedVisit:
-    if is_scan(path):
-        return read_scan_visit(path, options)
-    return place_visit(read_raw_curve(path), path, options)
-
-
-def read_scan_visit(path: Path, options: ImportOptions) -> LoadedVisit:
+def read_visit(path: Path, options: ImportOptions = DEFAULTS) -> ImportedVisit:
+    """The back in a curve's or a scan's file. Raises an InputError for any problem."""
+    if not is_scan(path):
+        return place_visit(read_raw_curve(path), path, options)
     from .scans import read_scan
 
-    scan = read_scan(path, units=options.units, axes=options.axes)
-    return LoadedVisit(scan.visit, scan.turned_frame, scan.assumptions, scan.synthetic)
+    return read_scan(path, units=options.units, axes=options.axes)
 
 
-def place_visit(raw: RawCurve, path: Path, options: ImportOptions) -> LoadedVisit:
+def place_visit(raw: RawCurve, path: Path, options: ImportOptions) -> ImportedVisit:
+    """As `read_visit`, for a curve that has been read from `path`."""
     placing = place([raw], options)
     for problem in (*placing.faults.values(), *placing.questions):
         raise problem.as_error(path)
-    visit = Visit(placing.curves[0], confirmed=raw.declared.confirmed)
-    return LoadedVisit(visit, placing.frames[0], tuple(placing.assumptions), raw.declared.synthetic)
+    visit, declared = Visit(placing.curves[0], confirmed=raw.declared.confirmed), raw.declared
+    return ImportedVisit(visit, placing.frames[0], tuple(placing.assumptions), declared.synthetic)
+
+
+def import_visit(files: Dropped, options: ImportOptions) -> ImportedVisit:
+    """Raises only where no choice of units or axes could help. Other problems are returned."""
+    from .scans import pair_with_scan, reopened, try_scan
+
+    if files.curve is None:
+        assert files.scan
+        return try_scan(files.scan, options)
+    raw = read_raw_curve(files.curve)
+    try:
+        imported = place_visit(raw, files.curve, options)
+    except InputError as error:
+        # The scan's anatomy settles the axes, and the curve must then lie on the scan.
+        if files.scan and not options.axes and (scan := try_scan(files.scan, options)).found:
+            axes, units = scan.frame.axes, scan.frame.units
+            paired = import_visit(files, ImportOptions(options.units or units, axes))
+            if paired.found:
+                note = f"Both files are read as the scan suggests: {axes}, {units}."
+                return replace(paired, assumptions=(note,))
+        return ImportedVisit(problem=ImportProblem.of(error))
+    if files.scan is None:
+        return imported
+    try:
+        visit = pair_with_scan(imported.visit.curve, imported.frame, files.scan)
+        scan = reopened(replace(visit, confirmed=raw.declared.confirmed))
+    except InputError as error:
+        return ImportedVisit(problem=ImportProblem.of(error, "surface"))
+    return replace(imported, found=scan.found, surface=scan.surface, back=scan.back)

@@ -28,6 +28,7 @@ class Declared:
 
 
 def declared_in(lines: Iterable[str]) -> Declared:
+    """The units, axes, yaw in degrees and marks that a file's leading `lines` state."""
     text = "\n".join(lines)
     axes = next((name.upper() for name in _AXES.findall(text)), None)
     if axes:
@@ -42,6 +43,7 @@ def declared_in(lines: Iterable[str]) -> Declared:
 
 
 def yaw_note(yaw: float) -> str:
+    """The line by which a file declares `yaw`, in degrees to the patient's right."""
     return f"yaw: {abs(yaw):.6f} degrees to the {'right' if yaw > 0 else 'left'}"
 
 

@@ -39,7 +39,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_CURVE_BYTES) -> str:
-    data = read_bytes(path, limit)
+    """The text of a file of at most `limit` bytes, in whichever usual encoding it has."""
+    return decoded(read_bytes(path, limit), path)
+
+
+def decoded(data: bytes, path: Path) -> str:
     # Left to choose among all encodings, chardet takes a table's lone "Zürich" for Chinese.
     usual = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 gb18030 cp932 cp949"
     found = chardet.detect(data, max_bytes=len(data), include_encodings=usual.split())

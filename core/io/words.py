@@ -31,12 +31,14 @@ def key(text: str) -> str:
 
 
 def stage_key(text: str) -> str:
+    """The same for every spelling of a stage: "pre" for `Before` and `pre-op`."""
     name = key(text)
     return "pre" if name in PRE else "post" if name in POST else name
 
 
 @lru_cache(maxsize=256)
 def unit_named(text: str) -> str | None:
+    """ "mm", "cm", "m" or "in" for any spelling of that unit, and otherwise None."""
     name = key(text)
     return next((unit for unit, forms in _UNITS.items() if re.fullmatch(forms, name)), None)
 

@@ -73,6 +73,21 @@ class Frame:
                 f"'{self.units}' is not a unit of length.", f"Use {', '.join(MM_PER_UNIT)}."
             )
 
+    @classmethod
+    def nearest(cls, matrix: Floats) -> "Frame":
+        """The units and axes of a 3 x 3 matrix, for a stored surface that has nothing else."""
+        scale = np.linalg.norm(matrix[:, 0])
+        return cls(axes_name(matrix), min(MM_PER_UNIT, key=lambda u: abs(MM_PER_UNIT[u] - scale)))
+
+    @property
+    def is_mirrored(self) -> bool:
+        """Whether the axes are left-handed, which no back's shape can show."""
+        return self.axes not in ROTATIONS
+
+    def turned(self, axes: str) -> "Frame":
+        """The file's true frame, if what this one takes for LPS is really `axes`."""
+        return Frame(axes_name(axes_matrix(axes) @ axes_matrix(self.axes)), self.units)
+
     @property
     def matrix(self) -> Floats:
         """Takes column vectors from this frame to LPS mm."""

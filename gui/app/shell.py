@@ -22,7 +22,7 @@ class Shell:
         self.jobs = Jobs(window)
         self.trainer = Trainer(self.state, self.jobs)
         self.documents = Documents(window, self.state, self.jobs, self.trainer)
-        self.importer = Importer(self)
+        self.importer = Importer(window, self.state, self.jobs, self.trainer, self.documents)
 
     def refuse_overwriting(self, outputs: Iterable[Path]) -> None:
         """Raise if an export would replace a surface that the study refers to."""

@@ -18,7 +18,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ..app.shell import Shell
+from backvalley.core.importing.problems import Doubt
+from backvalley.core.model.errors import Cure, Option
+
+from ..app.state import AppState
 from ..app.theme import apply_theme
 from ..viewport.viewport import Viewport
 from ..widgets.basics import GAP, Card, LabelRole, Notice, Part, button, column, label, literal
@@ -27,27 +30,39 @@ _MARGIN = 14
 _OPENING_MS = 10
 
 Answer = tuple[str, Callable[[], Any]]
-# How the readers mark an assumption that they are unsure of.
-_DOUBT = ": check "
 _TITLE_WIDTH, _ROW_HEIGHT = 100, 26
+UNITS = {"mm": "millimetres", "cm": "centimetres", "m": "metres", "in": "inches"}
+
+
+def worded(cure: str) -> str:
+    """With its options in the window's words."""
+
+    def word(option: Option) -> str:
+        name, value = option
+        if not isinstance(value, str):
+            return " and ".join(f"“{each}”" for each in value)
+        return f"the units as {UNITS[value]}" if value in UNITS else f"the {name} {value}".strip()
+
+    return Cure(cure).worded(word)
 
 
 class ViewportDialog(QDialog):
-    def __init__(self, shell: Shell, title: str, width: int, height: int) -> None:
-        super().__init__(shell.window)
+    def __init__(
+        self, window: QWidget, state: AppState, title: str, width: int, height: int
+    ) -> None:
+        super().__init__(window)
         apply_theme(self)
-        self.shell = shell
-        self.state = shell.state
+        self.state, self._window = state, window
         self.setWindowTitle(title)
         # Not `self.screen()`: Python may come to own that screen, and free it with the dialog.
-        screen = QGuiApplication.screenAt(shell.window.geometry().center())
+        screen = QGuiApplication.screenAt(window.geometry().center())
         room = (screen or QGuiApplication.primaryScreen()).availableSize()
         self.resize(min(width, room.width() - 40), min(height, room.height() - 60))
         self.viewport = Viewport()
         self.cancel = button("Cancel", self.reject)
         self.confirm = button("", self.finish, primary=True)
         self.state.study_opened.connect(self.reject)
-        shell.window.installEventFilter(self)
+        window.installEventFilter(self)
         self.finished.connect(self._release)
         # Building it and showing it each take a while, so the window gets a turn in between.
         self._opening = QTimer(self, singleShot=True, interval=_OPENING_MS)
@@ -79,7 +94,7 @@ class ViewportDialog(QDialog):
         self._opening.stop()
         self.finished.disconnect(self._release)
         self.state.study_opened.disconnect(self.reject)
-        self.shell.window.removeEventFilter(self)
+        self._window.removeEventFilter(self)
         self.stop_reading()
         self.viewport.shut_down()
         self.deleteLater()
@@ -118,11 +133,11 @@ class Assumptions(QWidget):
         self.setLayout(column(label("What was assumed", "heading"), self.doubts, self.text))
         self.hide()
 
-    def state(self, sentences: Sequence[str]) -> None:
-        plain = (each for each in sentences if _DOUBT not in each)
+    def state(self, sentences: Sequence[str], shown: Callable[[str], str] = str) -> None:
+        plain = (shown(each) for each in sentences if not isinstance(each, Doubt))
         lines = (f'<p style="margin: 0 0 5px 0">{escape(each)}</p>' for each in plain)
         self.text.setText("".join(lines))
-        self.doubts.say(" ".join(each for each in sentences if _DOUBT in each))
+        self.doubts.say(" ".join(shown(each) for each in sentences if isinstance(each, Doubt)))
         self.setVisible(bool(sentences))
 
 

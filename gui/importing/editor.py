@@ -1,8 +1,7 @@
 """The curve editor: a back from behind, whose curve's ends are clicked and points dragged."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -13,10 +12,8 @@ from backvalley.core.figures.look import Look
 from backvalley.core.figures.scenes.meshes import Mesh
 from backvalley.core.figures.scenes.scene import Framing, Handle, Line, Scene, Skin, level_labels
 from backvalley.core.importing.curve_draft import Draft
-from backvalley.core.importing.visit_import import ImportedVisit
+from backvalley.core.importing.imported import ImportedVisit
 from backvalley.core.model.arrays import Floats
-from backvalley.core.model.cohort import Visit
-from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
 
 from ..viewport.viewport import Viewport
@@ -31,69 +28,40 @@ _DRAG = "Check C7 and L5. Drag any point to move the curve along the skin."
 _ORBIT = "Drag to turn the view, and scroll to zoom."
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    """What the curve editor shows at one step of its history."""
+# One step of the editor's history: the visit, and the scene that its curve is drawn into.
+Step = tuple[ImportedVisit, Scene]
 
-    imported: ImportedVisit
-    mesh: Mesh | None
-    framing: Framing
-    draft: Draft | None
 
-    @staticmethod
-    def of(imported: ImportedVisit) -> "Snapshot":
-        """This loads the surface, so it belongs off the window's thread."""
-        visit, back = imported.visit, imported.back
-        mesh = Mesh.for_screen(imported.source.load()) if imported.source else None
-        framing = Framing()
-        if visit:
-            x, y, z = ((visit.curve.l5 + visit.curve.c7) / 2).tolist()
-            framing = Framing((x, y, z), 1.1 * visit.curve.span, 1.45 * visit.curve.span)
-        elif mesh and len(mesh.surface.vertices):
-            framing = Framing.around(mesh.surface.vertices)
-        draft = Draft.of(back, visit.curve, shaped=visit.confirmed) if visit and back else None
-        return Snapshot(imported, mesh, framing, draft)
-
-    @property
-    def curve(self) -> Curve | None:
-        holder = self.draft or self.imported.visit
-        return holder.curve if holder else None
-
-    def confirmed(self) -> Visit:
-        assert self.curve
-        return self.imported.confirmed(self.curve)
-
-    def scene(self, colour: str, clicked: Mapping[str, Floats]) -> Scene:
-        """`clicked` are ends that have no curve between them yet."""
-        curve, draft, points = self.curve, self.draft, list(clicked.items())
-        if draft:
-            l5, *inner, c7 = draft.controls
-            points = [("L5", l5), *(("", point) for point in inner), ("C7", c7)]
-        return Scene(
-            self.framing,
-            skins=(Skin(self.mesh),) if self.mesh else (),
-            lines=(Line(curve.points, colour),) if curve else (),
-            labels=level_labels(curve) if curve and not draft else (),
-            handles=tuple(Handle(point, colour, name) for name, point in points),
-            spine=None if self.mesh else curve,
-            synthetic=self.imported.synthetic,
-        )
+def first_step(imported: ImportedVisit) -> Step:
+    """This loads the surface, so it belongs off the window's thread."""
+    visit, back = imported.found, imported.back
+    mesh = Mesh.for_screen(imported.surface.load()) if imported.surface else None
+    framing = Framing()
+    if visit:
+        x, y, z = ((visit.curve.l5 + visit.curve.c7) / 2).tolist()
+        framing = Framing((x, y, z), 1.1 * visit.curve.span, 1.45 * visit.curve.span)
+    elif mesh and len(mesh.surface.vertices):
+        framing = Framing.around(mesh.surface.vertices)
+    draft = Draft.of(back, visit.curve, shaped=visit.confirmed) if visit and back else None
+    backdrop = Scene(framing, skins=(Skin(mesh),) if mesh else (), synthetic=imported.synthetic)
+    return replace(imported, draft=draft), backdrop
 
 
 class Editor(Card):
-    # Another snapshot is on show, or none. Not sent while a point is being dragged.
+    # Another step is on show, or none. Not sent while a point is being dragged.
     changed = Signal()
 
     def __init__(self, viewport: Viewport, look: Look, colour: str) -> None:
         super().__init__()
         # Or Undo would go on reaching the text field that was typed in last.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.snapshot: Snapshot | None = None
+        self.imported: ImportedVisit | None = None
+        self.backdrop = Scene(Framing())
         self.colour = colour
         self._viewport = viewport
         self._look = look
-        self._past: list[Snapshot] = []
-        self._future: list[Snapshot] = []
+        self._past: list[Step] = []
+        self._future: list[Step] = []
         self._pulled: Draft | None = None
         self._placing: str | None = None
         # On a back with no curve yet, the end that was clicked first.
@@ -120,23 +88,32 @@ class Editor(Card):
 
     def show_message(self, message: str) -> None:
         """In place of everything, as while a file is read."""
-        self.snapshot, self._past, self._future = None, [], []
+        self.imported, self._past, self._future = None, [], []
         self._viewport.show_message(message, self._look)
         self._enable()
         self.changed.emit()
 
-    def push(self, snapshot: Snapshot) -> None:
-        if self.snapshot:
-            self._past.append(self.snapshot)
+    def push(self, step: Step) -> None:
+        if self.imported:
+            self._past.append((self.imported, self.backdrop))
         self._future.clear()
-        self._show(snapshot)
+        self._show(step)
 
     def redraw(self) -> None:
-        snapshot = self.snapshot
-        if snapshot is None:
+        if self.imported is None:
             return
-        shown = replace(snapshot, draft=self._pulled) if self._pulled else snapshot
-        scene = shown.scene(self.colour, self._lone_end)
+        draft, points = self._pulled or self.imported.draft, list(self._lone_end.items())
+        curve = draft.curve if draft else self.imported.curve
+        if draft:
+            l5, *inner, c7 = draft.controls
+            points = [("L5", l5), *(("", point) for point in inner), ("C7", c7)]
+        scene = replace(
+            self.backdrop,
+            lines=(Line(curve.points, self.colour),) if curve else (),
+            labels=level_labels(curve) if curve and not draft else (),
+            handles=tuple(Handle(point, self.colour, name) for name, point in points),
+            spine=None if self.backdrop.skins else curve,
+        )
         if self._pulled:
             self._viewport.show_marks(scene)
         else:
@@ -155,50 +132,50 @@ class Editor(Card):
         def step() -> None:
             stacks = self._past, self._future
             source, target = stacks if name == "Undo" else stacks[::-1]
-            assert self.snapshot
-            target.append(self.snapshot)
+            assert self.imported
+            target.append((self.imported, self.backdrop))
             self._show(source.pop())
 
         made = button(name, step, tip=QKeySequence(key).toString())
         QShortcut(key, self, made.click)
         return made
 
-    def _show(self, snapshot: Snapshot) -> None:
-        self.snapshot, self._pulled, self._lone_end = snapshot, None, {}
-        self._placing = "C7" if snapshot.imported.back and not snapshot.draft else None
+    def _show(self, step: Step) -> None:
+        (self.imported, self.backdrop), self._pulled, self._lone_end = step, None, {}
+        self._placing = "C7" if self.imported.back and not self.imported.draft else None
         self.redraw()
         self._enable()
         self.changed.emit()
 
     def _enable(self) -> None:
-        snapshot = self.snapshot
-        drawable = bool(snapshot and snapshot.imported.back)
+        imported = self.imported
+        drawable = bool(imported and imported.back)
         for name, place in self.place.items():
             place.setChecked(name == self._placing)
         for tool in (*self.place.values(), self.retrace, self.undo, self.redo):
             tool.setVisible(drawable or bool(self._past or self._future))
             tool.setEnabled(drawable)
-        self.retrace.setEnabled(bool(snapshot and snapshot.draft and snapshot.draft.shaped))
+        self.retrace.setEnabled(bool(imported and imported.draft and imported.draft.shaped))
         self.undo.setEnabled(bool(self._past))
         self.redo.setEnabled(bool(self._future))
         if self._placing:
             self.hint.setText(f"Click {self._placing}: {_ENDS[self._placing][1]}.")
         else:
-            self.hint.setText(_DRAG if snapshot and snapshot.draft else _ORBIT if snapshot else "")
+            self.hint.setText(_DRAG if imported and imported.draft else _ORBIT if imported else "")
 
     def _commit(self, draft: Draft) -> None:
-        assert self.snapshot
-        self.push(replace(self.snapshot, draft=draft))
+        assert self.imported
+        self.push((replace(self.imported, draft=draft), self.backdrop))
 
     def _retrace(self) -> None:
-        assert self.snapshot and self.snapshot.draft
-        self._commit(self.snapshot.draft.retraced())
+        assert self.imported and self.imported.draft
+        self._commit(self.imported.draft.retraced())
 
     def _pull(self, index: int, point: Floats) -> None:
-        if self.snapshot and self.snapshot.draft:
+        if self.imported and self.imported.draft:
             # At the edge of a small scan, the nearest skin can be too close to the other end.
             with suppress(InputError):
-                self._pulled = self.snapshot.draft.with_control(index, point)
+                self._pulled = self.imported.draft.with_control(index, point)
             self.redraw()
 
     def _let_go(self) -> None:
@@ -206,23 +183,19 @@ class Editor(Card):
             self._commit(self._pulled.settled())
 
     def _pick(self, point: Floats) -> None:
-        snapshot, name = self.snapshot, self._placing
-        if not (snapshot and name and snapshot.imported.back):
+        imported, name = self.imported, self._placing
+        if not (imported and name and imported.back):
             return
-        ends = (
-            {"L5": snapshot.curve.l5, "C7": snapshot.curve.c7} if snapshot.curve else self._lone_end
-        )
-        ends = {**ends, name: np.asarray(point, dtype=float)}
-        if len(ends) < 2:
-            self._lone_end, self._placing = ends, next(end for end in _ENDS if end != name)
-            self.redraw()
-            self._enable()
-            return
+        point = np.asarray(point, dtype=float)
+        ends = {**self._lone_end, name: point}
         try:
-            traced = Draft.between(snapshot.imported.back, ends["L5"], ends["C7"])
+            if imported.draft:
+                self._commit(imported.draft.with_end(_ENDS[name][0], point))
+            elif len(ends) == 2:
+                self._commit(Draft.between(imported.back, ends["L5"], ends["C7"]))
+            else:
+                self._lone_end, self._placing = ends, next(end for end in _ENDS if end != name)
+                self.redraw()
+                self._enable()
         except InputError as error:
             self.hint.setText(str(error))
-            return
-        # A curve that was shaped by hand keeps its shape.
-        kept = snapshot.draft if snapshot.draft and snapshot.draft.shaped else None
-        self._commit(kept.with_control(_ENDS[name][0], point) if kept else traced)

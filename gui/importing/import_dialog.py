@@ -18,8 +18,8 @@ from backvalley.core.model.cohort import Cohort
 
 from ..app import dialogs
 from ..app.background import Latest
-from ..app.jobs import Job
-from ..app.shell import Shell
+from ..app.jobs import Job, Jobs
+from ..app.state import AppState
 from ..app.theme import colours
 from ..widgets.basics import Card, ShortLabel, button, column, icon, label, row
 from .base_dialog import Assumptions, ViewportDialog, side_panel
@@ -42,17 +42,19 @@ _SOURCES = (
 class ImportDialog(ViewportDialog):
     def __init__(
         self,
-        shell: Shell,
+        window: QWidget,
+        state: AppState,
+        jobs: Jobs,
         paths: Sequence[Path],
         accept: Callable[[Cohort], bool],
         *,
         outside: bool = False,
     ) -> None:
         """The dialog stays open if `accept` says no."""
-        super().__init__(shell, "Choose a test cohort" if outside else "Import a cohort", 1240, 680)
+        title = "Choose a test cohort" if outside else "Import a cohort"
+        super().__init__(window, state, title, 1240, 680)
         self.inspection: Inspection | None = None
-        self._accept = accept
-        self._outside = outside
+        self._jobs, self._accept, self._outside = jobs, accept, outside
         self._paths: Sequence[Path] = ()
         self._job: Job | None = None
         self._previewer = Latest(self)
@@ -79,7 +81,7 @@ class ImportDialog(ViewportDialog):
         self.problems.chosen.connect(self.table.select)
         self.table.pairs.ticks_changed.connect(self._refresh)
         self.table.selectionModel().currentRowChanged.connect(self._preview)
-        shell.jobs.changed.connect(self._show_progress)
+        jobs.changed.connect(self._show_progress)
         self._refresh()
         self.take(paths)
 
@@ -148,7 +150,7 @@ class ImportDialog(ViewportDialog):
 
         if options:
             work = partial(inspect_source, self._paths, options)
-            self._job = job = self.shell.jobs.start("Reading the cohort", work, show, ended=ended)
+            self._job = job = self._jobs.start("Reading the cohort", work, show, ended=ended)
         self._preview()
         self._refresh()
 

@@ -5,17 +5,21 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from PySide6.QtWidgets import QWidget
+
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
 from backvalley.core.runtime.progress import Progress
 
 from ..app import dialogs
 from ..app.auto_predict import AutoPredictor
+from ..app.documents import Documents
+from ..app.jobs import Jobs
+from ..app.state import AppState
+from ..app.trainer import Trainer
 
 if TYPE_CHECKING:
-    from backvalley.core.importing.sources import Dropped
-
-    from ..app.shell import Shell
+    from backvalley.core.importing.visits import Dropped
 
 Result = TypeVar("Result")
 
@@ -28,10 +32,12 @@ _IMPORT, _DEMO = "Import a cohort…", "Try it on the synthetic demo"
 
 
 class Importer:
-    def __init__(self, shell: "Shell") -> None:
-        self._shell = shell
-        self._state = shell.state
-        self._auto_predictor = AutoPredictor(shell.state, shell.jobs, shell.trainer)
+    def __init__(
+        self, window: QWidget, state: AppState, jobs: Jobs, trainer: Trainer, documents: Documents
+    ) -> None:
+        self._window, self._state, self._jobs = window, state, jobs
+        self._trainer, self._documents = trainer, documents
+        self._auto_predictor = AutoPredictor(state, jobs, trainer)
 
     def take(self, paths: Sequence[Path]) -> None:
         """A cohort is imported. One visit is a new patient, or the outcome of one who has none."""
@@ -40,13 +46,13 @@ class Importer:
             if files:
                 self._admit(files, offer_outcome=True)
             else:
-                self._open_import(paths, self._shell.documents.open_cohort)
+                self._open_import(paths, self._documents.open_cohort)
 
         if paths:
             self._with_readers(lambda: _one_visit(paths), route)
 
     def import_cohort(self, paths: Sequence[Path] | None = None) -> None:
-        start = self._shell.documents.open_cohort
+        start = self._documents.open_cohort
         self._with_readers(lambda: None, lambda _: self._open_import(paths or (), start))
 
     def choose_cohort(self, done: Callable[[Cohort], None]) -> None:
@@ -66,7 +72,9 @@ class Importer:
             from .patient_dialog import PatientDialog
 
             if case_id in self._state.study.cohort:
-                PatientDialog(self._shell, files, case_id, "outcome only")
+                PatientDialog(
+                    self._window, self._state, self._trainer, files, case_id, "outcome only"
+                )
 
         self._ask_for_visit("The scan or curve of the outcome", attach)
 
@@ -77,7 +85,7 @@ class Importer:
             cohort = self._state.study.cohort
             visit = getattr(cohort[case_id], stage) if case_id in cohort else None
             if visit and visit.surface:
-                CurveDialog(self._shell, case_id, stage)
+                CurveDialog(self._window, self._state, self._trainer, case_id, stage)
             else:
                 dialogs.tell("This visit has no scan.", "A curve can be edited only on its scan.")
 
@@ -86,7 +94,7 @@ class Importer:
     def _ask_for_visit(
         self, title: str, then: Callable[["Dropped"], None], path: Path | None = None
     ) -> None:
-        chosen = path or dialogs.ask_open_path(self._shell.window, title, _VISIT_FILES)
+        chosen = path or dialogs.ask_open_path(self._window, title, _VISIT_FILES)
 
         def sort_out(path: Path) -> "Dropped":
             if files := _one_visit([path]):
@@ -102,11 +110,11 @@ class Importer:
 
         if self._state.study.cohort.cases or self._find_a_study():
             offer = outcome_offer(self._state, files) if offer_outcome else ()
-            PatientDialog(self._shell, files, *offer)
+            PatientDialog(self._window, self._state, self._trainer, files, *offer)
 
     def _find_a_study(self) -> bool:
         answer = dialogs.choose(
-            self._shell.window,
+            self._window,
             "There are no past patients to predict this back from.",
             "Import a cohort with a curve before and after surgery for each patient, or open a "
             "saved study, and then drop this file again.",
@@ -115,7 +123,7 @@ class Importer:
         if answer == _IMPORT:
             self.import_cohort()
         elif answer == _DEMO:
-            self._shell.documents.open_demo()
+            self._documents.open_demo()
         return bool(self._state.study.cohort.cases)
 
     def _open_import(
@@ -125,10 +133,10 @@ class Importer:
 
         if self._state.gate.presenting:
             question = "Importing shows patients' IDs and their files' names."
-            if not dialogs.choose(self._shell.window, question, "", ["Leave presentation mode"]):
+            if not dialogs.choose(self._window, question, "", ["Leave presentation mode"]):
                 return
             self._state.set_look(presenting=False)
-        ImportDialog(self._shell, paths, accept, outside=outside)
+        ImportDialog(self._window, self._state, self._jobs, paths, accept, outside=outside)
 
     def _with_readers(self, work: Callable[[], Result], then: Callable[[Result], Any]) -> None:
         """As a job, so that opening another study or closing the window calls it off."""
@@ -138,7 +146,7 @@ class Importer:
                 import_module(name, __package__)
             return work()
 
-        self._shell.jobs.start("Getting ready to read", run, then)
+        self._jobs.start("Getting ready to read", run, then)
 
 
 def _one_visit(paths: Sequence[Path]) -> "Dropped | None":

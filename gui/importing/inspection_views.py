@@ -18,7 +18,7 @@ from backvalley.core.importing.inspection import (
 from backvalley.core.importing.problems import ImportProblem
 
 from ..widgets.basics import tooltip
-from .wording import plain
+from .base_dialog import worded
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -197,7 +197,7 @@ class ProblemList(QTextBrowser):
             parts.append(f'<a href="#{place}">{escape(problem.case_id)}</a>')
         if file:
             parts.append(self._tinted(str(file), "muted"))
-        cure = self._tinted(plain(problem.cure), "muted")
+        cure = self._tinted(worded(problem.cure), "muted")
         heading = " &nbsp; ".join(parts)
         return f'<p style="margin: 0 0 8px 0">{heading}<br>{escape(problem.cause)} {cure}</p>'
 

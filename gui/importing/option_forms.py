@@ -8,21 +8,30 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from backvalley.core.importing.inspection import Inspection
 from backvalley.core.importing.options import ImportOptions
-from backvalley.core.importing.visit_import import is_mirrored
+from backvalley.core.importing.problems import ImportProblem
 from backvalley.core.io.words import listed, stage_key
-from backvalley.core.model.errors import InputError
-from backvalley.core.model.frame import axes_meaning
+from backvalley.core.model.errors import Cure, InputError
+from backvalley.core.model.frame import Frame, axes_meaning
 
 from ..widgets.basics import GAP, column, label, literal, narrow_box, tooltip
-from .base_dialog import Answer, Question, add_row, empty, form_layout
-from .wording import DIRECTIONS, UNITS, named_axes, named_units, question_for
+from .base_dialog import UNITS, Answer, Question, add_row, empty, form_layout, worded
 
 _INCOMPLETE = "Choose all three: one sideways, one to the front or back, and one up or down."
 _MIRRORED = (
     "These axes are left-handed, so right and left are swapped to match. Check the R and L marks."
 )
-
-_ASKED = ("stages", "units", "axes")
+_GUESSES = (
+    " These are guesses from the shape. Take one only if you know it to be true of your "
+    "files; otherwise choose the axes below."
+)
+_DIRECTIONS = {
+    "L": "patient's left",
+    "R": "patient's right",
+    "P": "back",
+    "A": "front",
+    "S": "head (up)",
+    "I": "feet (down)",
+}
 
 
 class FrameForm(QWidget):
@@ -36,7 +45,7 @@ class FrameForm(QWidget):
         form = form_layout(self)
         self.unit_box = self._box(UNITS)
         add_row(form, "Units", self.unit_box)
-        self.axis_boxes = [self._box(DIRECTIONS) for _ in range(3)]
+        self.axis_boxes = [self._box(_DIRECTIONS) for _ in range(3)]
         for axis, box in zip("xyz", self.axis_boxes, strict=True):
             add_row(form, f"+{axis} points to", box)
         self.hint = label(role="muted", wrap=True)
@@ -55,11 +64,14 @@ class FrameForm(QWidget):
     def is_complete(self) -> bool:
         return self._advice() != _INCOMPLETE
 
-    def answers(self, cure: str) -> list[Answer]:
-        """One for each of the units and axes that a reader's advice names."""
-        return [
-            *((f"In {UNITS[u]}", partial(self._set_units, u)) for u in named_units(cure)),
-            *((f"{a}: {axes_meaning(a)}", partial(self.choose_axes, a)) for a in named_axes(cure)),
+    def question(self, *problems: ImportProblem) -> tuple[str, list[Answer]]:
+        """The problems in words, and an answer for each unit and axes that their cures name."""
+        options = [option for problem in problems for option in Cure(problem.cure).options]
+        units, axes = ([str(v) for n, v in options if v and n == k] for k in ("units", "axes"))
+        text = "\n\n".join(f"{problem.cause} {worded(problem.cure)}" for problem in problems)
+        return text + _GUESSES * bool(axes), [
+            *((f"In {UNITS[u]}", partial(self._set_units, u)) for u in units),
+            *((f"{a}: {axes_meaning(a)}", partial(self.choose_axes, a)) for a in axes),
         ]
 
     def show_axes(self, axes: str) -> None:
@@ -89,7 +101,7 @@ class FrameForm(QWidget):
 
     def _advice(self) -> str:
         try:
-            return _MIRRORED if is_mirrored(self.axes or "LPS") else ""
+            return _MIRRORED if Frame(self.axes or "LPS").is_mirrored else ""
         except InputError:
             return _INCOMPLETE
 
@@ -156,8 +168,7 @@ class ImportChoices(QWidget):
 
     def adapt(self, inspection: Inspection) -> None:
         """Offer the stages and columns that were found, and ask what is unclear."""
-        questions = [p for p in inspection.blocking if p.case_id is None and p.kind in _ASKED]
-        asks_stages = any(question.kind == "stages" for question in questions)
+        asks_stages = any(question.kind == "stages" for question in inspection.questions)
         found = inspection.stages_found
         if not self.stage_boxes[0].count() and len(found) > (1 if asks_stages else 2):
             keys = [stage_key(stage) for stage in found]
@@ -167,8 +178,7 @@ class ImportChoices(QWidget):
             self.stages.show()
         if inspection.identifying_columns and not self.ticks:
             self._offer_columns(inspection.identifying_columns)
-        answers = self.frame_form.answers(" ".join(question.cure for question in questions))
-        text = "\n\n".join(question_for(q.cause, q.cure) for q in questions)
+        text, answers = self.frame_form.question(*inspection.questions)
         if asks_stages and len(found) > 1:
             text = f"These files have the stages {listed(found)}. Which is predicted from which?"
         if asks_stages and len(found) == 2:

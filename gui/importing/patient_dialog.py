@@ -1,6 +1,5 @@
 """A scan or curve that has just come in: a new patient, or the outcome of one."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -10,8 +9,9 @@ from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QPushButton, Q
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.importing.options import ImportOptions
-from backvalley.core.importing.sources import Dropped
-from backvalley.core.importing.visit_import import import_visit, mirrored_axes
+from backvalley.core.importing.problems import ImportProblem
+from backvalley.core.importing.scans import confirm_curve
+from backvalley.core.importing.visits import Dropped, import_visit
 from backvalley.core.io.tables.cells import cleaned
 from backvalley.core.model.cohort import ORIGIN, Attribute, Case, Visit
 from backvalley.core.model.errors import InputError
@@ -21,11 +21,11 @@ from backvalley.core.study import edits
 from backvalley.core.study.edits import is_taken, namesake, unique_id
 
 from ..app.background import Latest
-from ..app.shell import Shell
 from ..app.state import AppState
+from ..app.trainer import Trainer
 from ..widgets.attributes import TypedAttribute, plain_title
 from ..widgets.basics import Notice, ShortLabel, button, column, literal, narrow_box, row, tooltip
-from .base_dialog import Answer, add_row, form_layout
+from .base_dialog import add_row, form_layout
 from .option_forms import FrameForm
 from .visit_dialog import VisitDialog
 
@@ -48,11 +48,16 @@ def outcome_offer(state: AppState, files: Dropped) -> tuple[str | None, Role]:
 
 class PatientDialog(VisitDialog):
     def __init__(
-        self, shell: Shell, files: Dropped, outcome_of: str | None = None, role: Role = "new"
+        self,
+        window: QWidget,
+        state: AppState,
+        trainer: Trainer,
+        files: Dropped,
+        outcome_of: str | None = None,
+        role: Role = "new",
     ) -> None:
-        super().__init__(shell, "", BEFORE)
-        self._files = files
-        self._outcome_of = outcome_of
+        super().__init__(window, state, "", BEFORE)
+        self._trainer, self._files, self._outcome_of = trainer, files, outcome_of
         self._whose = self.state.case_name(outcome_of) if outcome_of else ""
         self.heading = ShortLabel("title")
         self.as_new, self.as_outcome = self._role_buttons(role)
@@ -79,39 +84,36 @@ class PatientDialog(VisitDialog):
         self.editor.changed.connect(self._warm_up)
         self._change_role()
         self.form.case_id.setFocus()
-        if axes := mirrored_axes(self.state.study.cohort):
-            self._ask_if_mirrored(axes)
+        if mirrored := [frame for frame in state.study.cohort.frames if frame.is_mirrored]:
+            self._ask_if_mirrored(mirrored[0].axes)
         else:
             self._read_files()
 
-    def answers(self, cure: str) -> Sequence[Answer]:
+    def ask_about(self, problem: ImportProblem) -> None:
         self._offer_frame()
-        return self.frame_form.answers(cure)
+        self.ask(*self.frame_form.question(problem))
 
     def refresh(self) -> None:
         super().refresh()
-        cohort, snapshot, is_new = (
-            self.state.study.cohort,
-            self.editor.snapshot,
-            self.as_new.isChecked(),
-        )
+        cohort, imported = self.state.study.cohort, self.editor.imported
+        is_new = self.as_new.isChecked()
         warnings = [_TOO_FEW] if is_new and len(cohort.training) < MIN_PATIENTS else []
-        if snapshot and snapshot.curve:
-            warnings.append(edits.mixing_warning(cohort, snapshot.imported.synthetic))
+        if imported and imported.curve:
+            warnings.append(edits.mixing_warning(cohort, imported.synthetic))
             if not is_new and self._outcome_of in cohort:
                 assert self._outcome_of
                 case = cohort[self._outcome_of]
-                warnings.append(edits.outcome_warning(case, snapshot.curve.span))
+                warnings.append(edits.outcome_warning(case, imported.curve.span))
         fault = self.form.fault if is_new else ""
         self.warning.say("\n\n".join(filter(None, (fault, *warnings))))
         self.confirm.setEnabled(self.is_ready and not fault)
 
     def finish(self) -> None:
-        snapshot = self.editor.snapshot
-        assert snapshot
+        imported = self.editor.imported
+        assert imported
         add = self._add_patient if self.as_new.isChecked() else self._attach_outcome
         self.accept()
-        self.state.select(add(snapshot.confirmed(), snapshot.imported.synthetic))
+        self.state.select(add(confirm_curve(imported), imported.synthetic))
         self.state.workspace_requested.emit("patients")
 
     def _add_patient(self, visit: Visit, synthetic: bool) -> str:
@@ -126,7 +128,7 @@ class PatientDialog(VisitDialog):
         )
         state.edit(lambda study: study.with_case(case))
         if state.study.methods and not state.study.result(state.forecaster.default_key):
-            self.shell.trainer.start()
+            self._trainer.start()
         return case.id
 
     def _attach_outcome(self, visit: Visit, synthetic: bool) -> str:
@@ -160,16 +162,16 @@ class PatientDialog(VisitDialog):
         )
 
     def _follow_turns(self) -> None:
-        snapshot = self.editor.snapshot
-        frame = snapshot.imported.scan_frame if snapshot else None
+        imported = self.editor.imported
+        frame = imported.scan_frame if imported else None
         if frame and self.frame_form.axes and self._files.curve is None:
             self.frame_form.show_axes(frame.axes)
 
     def _warm_up(self) -> None:
         """A prediction that is thrown away, so that its libraries load while the user looks."""
-        snapshot, forecaster = self.editor.snapshot, self.state.forecaster
-        if snapshot and snapshot.curve and self.as_new.isChecked() and not self._warm_up_request:
-            case = Case("", Visit(snapshot.curve))
+        imported, forecaster = self.editor.imported, self.state.forecaster
+        if imported and imported.curve and self.as_new.isChecked() and not self._warm_up_request:
+            case = Case("", Visit(imported.curve))
             self._warm_up_request = Latest(self)
             self._warm_up_request.request(
                 lambda: (forecaster.predict(case), forecaster.similar(case)), _ignore, _ignore

@@ -5,29 +5,27 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-import numpy as np
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from backvalley.core.figures.look import AFTER, BEFORE
-from backvalley.core.importing.options import ImportOptions
-from backvalley.core.importing.visit_import import ImportedVisit, read_scanned, reopened, turned
-from backvalley.core.io.meshes.reading import SurfaceFile
-from backvalley.core.model.arrays import Floats
+from backvalley.core.importing.imported import ImportedVisit
+from backvalley.core.importing.problems import ImportProblem
+from backvalley.core.importing.scans import confirm_curve, reopened, turned
 from backvalley.core.model.errors import BackvalleyError
 
 from ..app.background import Latest
 from ..app.dialogs import explanation, show_error
-from ..app.shell import Shell
+from ..app.state import AppState
+from ..app.trainer import Trainer
 from ..widgets.basics import Part, button, column, label, row
-from .base_dialog import Answer, Assumptions, Question, ViewportDialog, side_panel
-from .editor import Editor, Snapshot
-from .wording import plain, question_for
+from .base_dialog import Answer, Assumptions, Question, ViewportDialog, side_panel, worded
+from .editor import Editor, Step, first_step
 
-# Quarter turns in the patient frame. None of them mirrors.
+# Quarter turns, each as where it takes the patient frame's +x, +y and +z. None of them mirrors.
 _TURNS = {
-    "Turn": ("axis-z-rotate-clockwise", "about the vertical", [[0, -1, 0], [1, 0, 0], [0, 0, 1]]),
-    "Roll": ("rotate-right", "clockwise on the screen", [[0, 0, -1], [0, 1, 0], [1, 0, 0]]),
-    "Tip": ("axis-x-rotate-clockwise", "top towards you", [[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
+    "Turn": ("axis-z-rotate-clockwise", "about the vertical", "PRS"),
+    "Roll": ("rotate-right", "clockwise on the screen", "SPR"),
+    "Tip": ("axis-x-rotate-clockwise", "top towards you", "LIP"),
 }
 _TURN_IT = (
     "Turn the scan until the patient stands upright with their back to you. If no curve is "
@@ -38,8 +36,8 @@ _CLICKED = "Confirm only if you see the patient's back, upright: otherwise the s
 
 
 class VisitDialog(ViewportDialog):
-    def __init__(self, shell: Shell, title: str, colour: str) -> None:
-        super().__init__(shell, title, 1000, 680)
+    def __init__(self, window: QWidget, state: AppState, title: str, colour: str) -> None:
+        super().__init__(window, state, title, 1000, 680)
         self.editor = Editor(self.viewport, self.state.look, colour)
         self.question = Question()
         self.turns = {name: self._turn_button(name) for name in _TURNS}
@@ -67,7 +65,7 @@ class VisitDialog(ViewportDialog):
         if afresh:
             self.editor.show_message("Reading…")
         self.refresh()
-        self._reader.request(lambda: Snapshot.of(work()), self._arrive, self._fail)
+        self._reader.request(lambda: first_step(work()), self._arrive, self._fail)
 
     def stop_reading(self) -> None:
         self._reading = False
@@ -75,29 +73,29 @@ class VisitDialog(ViewportDialog):
 
     @property
     def is_ready(self) -> bool:
-        return bool(self.editor.snapshot and self.editor.snapshot.curve) and not self._reading
+        return bool(self.editor.imported and self.editor.imported.curve) and not self._reading
 
     def refresh(self) -> None:
-        snapshot = self.editor.snapshot
-        imported = snapshot.imported if snapshot else ImportedVisit()
-        self.assumptions.state(tuple(map(self.state.gate.message, imported.assumptions)))
+        shown = self.editor.imported
+        imported = shown or ImportedVisit()
+        self.assumptions.state(imported.assumptions, self.state.gate.message)
         self.orientation.setVisible(imported.scan_frame is not None)
         self.orientation.setEnabled(not self._reading)
         self.editor.setEnabled(not self._reading)
-        self.status.setText("Looking for the back…" if self._reading and snapshot else "")
+        self.status.setText("Looking for the back…" if self._reading and shown else "")
         self.confirm.setEnabled(self.is_ready)
-        question = imported.question
-        if snapshot and question and imported.guessed and not snapshot.curve:
-            go_on = "Yes: propose the curve", partial(self._turn, np.eye(3))
-            self._say(f"{question.cause} {_GUESSED}", [go_on])
-        elif snapshot and question:
-            self._say(f"{question.cause} {_CLICKED if snapshot.curve else _TURN_IT}")
-        elif snapshot or self._reading:
+        problem = imported.problem
+        if problem and imported.guessed and not imported.curve:
+            go_on = "Yes: propose the curve", partial(self._turn, "LPS")
+            self._say(f"{problem.cause} {_GUESSED}", [go_on])
+        elif problem:
+            self._say(f"{problem.cause} {_CLICKED if imported.curve else _TURN_IT}")
+        elif shown or self._reading:
             self.question.ask("")
 
-    def answers(self, cure: str) -> Sequence[Answer]:
-        """Buttons for what a reader advises."""
-        return ()
+    def ask_about(self, problem: ImportProblem) -> None:
+        """A problem that leaves nothing to show."""
+        self.ask(f"{problem.cause} {worded(problem.cure)}", ())
 
     def ask(self, text: str, answers: Sequence[Answer]) -> None:
         self.editor.show_message("Answer the question on the right to see the back.")
@@ -106,47 +104,47 @@ class VisitDialog(ViewportDialog):
     def _say(self, text: str, answers: Sequence[Answer] = ()) -> None:
         self.question.ask(self.state.gate.message(text), answers)
 
-    def _arrive(self, snapshot: Snapshot) -> None:
-        self._reading = False
-        question = snapshot.imported.question
-        if question and not snapshot.mesh:
-            self.ask(question_for(question.cause, question.cure), self.answers(question.cure))
+    def _arrive(self, step: Step) -> None:
+        self._reading, imported = False, step[0]
+        if imported.problem and not imported.surface:
+            self.ask_about(imported.problem)
         else:
             self.viewport.look_from("back")
-            self.editor.push(snapshot)
+            self.editor.push(step)
 
     def _fail(self, error: BaseException) -> None:
         self._reading = False
-        if not isinstance(error, BackvalleyError):
-            self.reject()
-            show_error(error)
-        elif self.editor.snapshot:
-            self.refresh()
-            self._say(plain(explanation(error)))
-        else:
-            self.reject()
-            show_error(BackvalleyError(error.cause, plain(error.cure), error.file))
+        if isinstance(error, BackvalleyError):
+            error = BackvalleyError(error.cause, worded(error.cure), error.file)
+            if self.editor.imported:
+                self.refresh()
+                self._say(explanation(error))
+                return
+        self.reject()
+        show_error(error)
 
     def _turn_button(self, name: str) -> QPushButton:
-        symbol, way, matrix = _TURNS[name]
-        turn = partial(self._turn, np.array(matrix, dtype=float))
-        return button(name, turn, symbol=symbol, tip=f"A quarter turn, {way}.")
+        symbol, way, axes = _TURNS[name]
+        return button(name, partial(self._turn, axes), symbol=symbol, tip=f"A quarter turn, {way}.")
 
-    def _turn(self, matrix: Floats) -> None:
-        assert self.editor.snapshot
-        imported = self.editor.snapshot.imported
-        frame, source = imported.scan_frame, imported.source
-        assert frame and isinstance(source, SurfaceFile)
-        options = ImportOptions(frame.units, turned(frame.axes, matrix))
-        self.read(partial(read_scanned, source.path, options), afresh=False)
+    def _turn(self, axes: str) -> None:
+        assert self.editor.imported
+        self.read(partial(turned, self.editor.imported, axes), afresh=False)
 
 
 class CurveDialog(VisitDialog):
     """Editing the curve of a scan that is already in the study."""
 
-    def __init__(self, shell: Shell, case_id: str, stage: Literal["before", "after"]) -> None:
-        super().__init__(shell, "Edit the curve", BEFORE if stage == "before" else AFTER)
-        cohort = self.state.study.cohort
+    def __init__(
+        self,
+        window: QWidget,
+        state: AppState,
+        trainer: Trainer,
+        case_id: str,
+        stage: Literal["before", "after"],
+    ) -> None:
+        super().__init__(window, state, "Edit the curve", BEFORE if stage == "before" else AFTER)
+        cohort, self._trainer = state.study.cohort, trainer
         case, self._case_id, self._stage = cohort[case_id], case_id, stage
         visit = getattr(case, stage)
         notes = [
@@ -168,8 +166,8 @@ class CurveDialog(VisitDialog):
         self.read(lambda: replace(reopened(visit), synthetic=synthetic))
 
     def finish(self) -> None:
-        assert self.editor.snapshot
-        visit, cohort = self.editor.snapshot.confirmed(), self.state.study.cohort
+        assert self.editor.imported
+        visit, cohort = confirm_curve(self.editor.imported), self.state.study.cohort
         self.accept()
         if self._case_id in cohort and visit is not getattr(cohort[self._case_id], self._stage):
             case = cohort[self._case_id]
@@ -180,4 +178,4 @@ class CurveDialog(VisitDialog):
             )
             self.state.edit(lambda study: study.with_case(edited))
             if case.trains:
-                self.shell.trainer.start()
+                self._trainer.start()

@@ -1,5 +1,6 @@
 """What the import dialogs do to files, curves and studies, without a window."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -7,20 +8,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backvalley.cli import console
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.figures.scenes.building import SceneOptions, subject_scenes
 from backvalley.core.figures.scenes.subject import Subject
 from backvalley.core.importing.curve_draft import Draft
 from backvalley.core.importing.options import ImportOptions
+from backvalley.core.importing.scans import reopened
 from backvalley.core.importing.sources import inspect_source, one_visit
-from backvalley.core.importing.visit_import import import_visit, mirrored_axes, reopened, turned
+from backvalley.core.importing.visits import import_visit
 from backvalley.core.io.curves.writing import write_curve
-from backvalley.core.model.errors import InputError
+from backvalley.core.model.errors import Cure, InputError, Option
 from backvalley.core.model.frame import ROTATIONS, Frame
 from backvalley.core.study import edits
 from backvalley.core.study.study import Study
+from backvalley.gui.importing.base_dialog import worded
 from backvalley.gui.importing.visit_dialog import _TURNS
-from backvalley.gui.importing.wording import plain
 
 COHORT = demo_cohort(cases=4)
 VISIT = COHORT.cases[0].before
@@ -47,19 +50,20 @@ def test_one_visit_is_told_from_a_cohort(tmp_path):
 
 
 @pytest.mark.parametrize("declared", [False, True])
-@pytest.mark.parametrize(("axes", "found"), [("RPS", "RPS"), ("RAS", None)])
+@pytest.mark.parametrize(("axes", "found"), [("RPS", True), ("RAS", False)])
 def test_a_cohort_remembers_that_its_files_were_left_handed(tmp_path, axes, found, declared):
     for case in COHORT.cases:
         points, header = Frame(axes).from_patient(case.before.curve.points), f"axes: {axes}"
         np.savetxt(tmp_path / f"{case.id}_pre.csv", points, header=header * declared)
     options = ImportOptions(axes=None if declared else axes)
-    assert mirrored_axes(inspect_source([tmp_path], options).cohort) == found
+    (frame,) = inspect_source([tmp_path], options).cohort.frames
+    assert (frame, frame.is_mirrored) == (Frame(axes), found)
 
 
 def test_the_three_turns_reach_every_rotation_and_no_mirror():
     reached = {"LPS"}
     for _ in range(6):
-        reached |= {turned(axes, np.array(turn[2])) for axes in reached for turn in _TURNS.values()}
+        reached |= {Frame(a).turned(turn[2]).axes for a in reached for turn in _TURNS.values()}
     assert reached == set(ROTATIONS)
 
 
@@ -110,17 +114,19 @@ def test_an_outcome_that_cannot_be_this_patients_is_questioned():
     assert "30% shorter" in edits.outcome_warning(case, 0.7 * span)
 
 
-def test_advice_names_no_command_line_option():
-    assert plain("Give --units cm or --units in.") == (
-        "Give the units as centimetres or the units as inches."
-    )
-    assert plain("Check --units and --axes.") == "Check the units and the axes."
-    assert plain("Name them, as in --stages a,b.") == "Name them."
+def test_each_front_end_words_a_cure():
+    made = Cure("Give ", Cure.either([Option("units", "cm"), Option("axes")]), ".")
+    cure = pickle.loads(pickle.dumps(InputError("Unclear.", made))).cure
+    assert cure == "Give units='cm' or the axes."
+    assert worded(cure) == "Give the units as centimetres or the axes."
+    assert console.worded(cure) == "Give --units cm or --axes."
+    assert console.worded(cure, "source-") == "Give --source-units cm or --source-axes."
+    assert console.worded(Cure(Option("leave_out", ("a b",))), "source-") == '--leave-out "a b"'
 
 
 def test_a_real_scan_settles_the_axes_of_its_drawn_line(real_data):
     scan, line = (real_data / "back-scans" / name for name in ("p02.ply", "p02_line.csv"))
-    assert import_visit(one_visit([line]), ImportOptions()).visit is None
+    assert import_visit(one_visit([line]), ImportOptions()).found is None
     imported = import_visit(one_visit([scan, line]), ImportOptions())
     assert imported.scan_frame == Frame("RIA", "m")
     assert 300 < imported.visit.curve.span < 600

@@ -75,7 +75,7 @@ def curve_file(path, visit=NEW.before, frame=LPS):
 
 def drag(dialog, index, right):
     overlay = dialog.viewport.overlay
-    start = dialog.viewport.position_of(dialog.editor.snapshot.draft.controls[index]).toPoint()
+    start = dialog.viewport.position_of(dialog.editor.imported.draft.controls[index]).toPoint()
     QTest.mousePress(overlay, LEFT, pos=start)
     for step in (right // 2, right):
         QTest.mouseMove(overlay, start + QPoint(step, 0))
@@ -90,20 +90,20 @@ def click_on(dialog, point):
 
 def test_points_are_dragged_and_ends_clicked_with_undo(window, user, drop, press, scan, qtbot):
     dialog = drop(scan)
-    editor, proposed = dialog.editor, dialog.editor.snapshot.draft
+    editor, proposed = dialog.editor, dialog.editor.imported.draft
     assert user.count(dialog.viewport, CLAY) > 10_000 and user.count(dialog.viewport, BEFORE) > 500
     drag(dialog, 4, 24)
     # The screen's right is the patient's, which is -x.
-    assert -35 < editor.snapshot.draft.controls[4, 0] - proposed.controls[4, 0] < -15
-    pulled = editor.snapshot.draft
+    assert -35 < editor.imported.draft.controls[4, 0] - proposed.controls[4, 0] < -15
+    pulled = editor.imported.draft
     dialog.activateWindow()
     qtbot.waitUntil(dialog.isActiveWindow)
     QTest.keySequence(dialog.focusWidget(), QKeySequence.StandardKey.Undo)
-    assert editor.snapshot.draft is proposed
+    assert editor.imported.draft is proposed
     press(dialog, "Redo")
-    assert editor.snapshot.draft is pulled
+    assert editor.imported.draft is pulled
     press(dialog, "Find the valley")
-    assert np.allclose(editor.snapshot.curve.points, proposed.curve.points, atol=0.1)
+    assert np.allclose(editor.imported.curve.points, proposed.curve.points, atol=0.1)
 
     lower = proposed.curve.at(np.array(0.93))
     press(dialog, "Place C7")
@@ -117,12 +117,12 @@ def test_points_are_dragged_and_ends_clicked_with_undo(window, user, drop, press
 
 def test_a_scan_turned_away_has_no_curve_until_it_is_turned_back(drop, press, scan):
     dialog = drop(scan)
-    proposed = dialog.editor.snapshot.curve
+    proposed = dialog.editor.imported.curve
     for _ in range(3):
         press(dialog, "Roll")
         assert not dialog.confirm.isEnabled() and dialog.question.isVisible()
     press(dialog, "Roll")
-    assert np.allclose(dialog.editor.snapshot.curve.points, proposed.points)
+    assert np.allclose(dialog.editor.imported.curve.points, proposed.points)
     assert not dialog.question.isVisible()
 
 
@@ -144,7 +144,7 @@ def test_where_no_back_is_found_the_ends_are_clicked(window, drop, press, tmp_pa
     np.savetxt(tmp_path / "slab.obj", slab, fmt="v %f %f %f")
     dialog = drop(tmp_path / "slab.obj")
     assert dialog.question.isVisible() and not dialog.confirm.isEnabled()
-    middle = np.array(dialog.editor.snapshot.framing.centre)
+    middle = np.array(dialog.editor.backdrop.framing.centre)
     for height, hint in ((120, "Click L5"), (60, "at least"), (-120, "Drag any point")):
         click_on(dialog, middle + np.array([0, 0, height]))
         assert hint in dialog.editor.hint.text()

@@ -89,7 +89,7 @@ def test_attributes(save, lines, backs):
 def test_other_stages_must_be_named(save, long_text, backs):
     path = save("t.csv", long_text(backs, ("Back", "Spine")))
     assert inspect_source(path).stages_found == ("Back", "Spine")
-    with pytest.raises(InputError, match="--stages Back,Spine"):
+    with pytest.raises(InputError, match=r"stages=\('Back', 'Spine'\)"):
         load_cohort(path)
     cohort = load_cohort(path, stages=("spine", "back"))
     assert cohort.stages == ("spine", "back")
@@ -103,7 +103,9 @@ def test_a_stage_mistyped_on_one_row_blocks(save, long_text, backs):
 
 def test_a_bad_cell_blocks_until_its_patient_is_left_out(save, long_text, backs):
     path = save("t.csv", long_text(backs).replace("\n001,pre,", "\n\n001,pre,about ", 1))
-    with pytest.raises(InputError, match=r"Patient 001: Line 33: x is 'about.*--leave-out 001"):
+    with pytest.raises(
+        InputError, match=r"Patient 001: Line 33: x is 'about.*leave_out=\('001',\)"
+    ):
         load_cohort(path)
     cohort = load_cohort(path, leave_out=("001",))
     assert len(cohort) == 11
@@ -140,7 +142,7 @@ def test_a_cohort_in_other_axes_is_asked_about(save, long_text, backs, axes):
     frame = Frame(axes, "m")
     path = save("t.csv", long_text([map(frame.from_patient, pair) for pair in backs]))
     inspection = inspect_source(path)
-    assert (inspection.cohort, inspection.suggested_axes) == (None, axes)
+    assert (inspection.cohort, inspection.questions[0].cure.options[0]) == (None, ("axes", axes))
     assert_holds(load_cohort(path, axes=axes), backs)
 
 
@@ -174,7 +176,7 @@ def test_a_cohort_that_declares_the_wrong_axes(save, save_curve, long_text, back
     )
     for text in (long_text(turned), f"id,pre_curve,post_curve\n{rows}"):
         path = save("t.csv", f"# axes: LPS\n{text}")
-        assert inspect_source(path).suggested_axes == "RAS"
+        assert inspect_source(path).questions[0].cure.options[0] == ("axes", "RAS")
         assert_holds(load_cohort(path, axes="RAS"), backs)
 
 

@@ -137,7 +137,7 @@ def test_a_folder_with_its_own_stages(save_curve, tmp_path, backs):
     for number, (before, after) in enumerate(backs[:2]):
         save_curve(f"p{number}_skin.csv", before)
         save_curve(f"p{number}_spine.csv", after)
-    with pytest.raises(InputError, match="--stages skin,spine"):
+    with pytest.raises(InputError, match=r"stages=\('skin', 'spine'\)"):
         load_cohort(tmp_path)
     cohort = load_cohort(tmp_path, stages=("skin", "spine"))
     assert [case.id for case in cohort.training] == ["p0", "p1"]

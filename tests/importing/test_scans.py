@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import pyvista
 
 from backvalley import load_cohort
 from backvalley.core.demo.cohort import demo_cohort
+from backvalley.core.importing.curve_draft import Draft
 from backvalley.core.importing.scans import confirm_curve, pair_with_scan, read_scan
 from backvalley.core.importing.visits import read_visit
+from backvalley.core.io.meshes import reading
 from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
@@ -47,7 +51,7 @@ def lateral_rms(points, line):
 @pytest.mark.parametrize("frame", [CAMERA, Frame("RAS", "cm"), Frame("SLP", "in")])
 def test_units_and_axes_are_proposed(scan_file, patient, frame):
     scan = read_scan(scan_file(frame)[0])
-    assert scan.frame == frame
+    assert scan.scan_frame == frame
     assert not scan.visit.confirmed
     assert sum("proposed" in sentence for sentence in scan.assumptions) == 3
     assert np.linalg.norm(scan.visit.curve.c7 - patient.curve.c7) < 20
@@ -59,9 +63,9 @@ def test_days_with_different_yaw_give_one_curve(scan_file):
         path, truth = scan_file(yaw=yaw)
         scan = read_scan(path, l5=truth[0], c7=truth[-1])
         assert scan.visit.confirmed
-        assert lateral_rms(scan.turned_frame.from_patient(scan.visit.curve.points), truth) < 2
+        assert lateral_rms(scan.frame.from_patient(scan.visit.curve.points), truth) < 2
         paired = pair_with_scan(Curve(CAMERA.to_patient(truth)), CAMERA, path)
-        np.testing.assert_allclose(paired.surface.matrix, scan.matrix, atol=1e-6)
+        np.testing.assert_allclose(paired.surface.matrix, scan.surface.matrix, atol=1e-6)
         curves.append(scan.visit.curve.points)
     np.testing.assert_allclose(*curves, atol=1)
     # The yaw took the patient's front towards their left.
@@ -71,24 +75,34 @@ def test_days_with_different_yaw_give_one_curve(scan_file):
 def test_a_confirmed_curve_stays_on_its_surface(scan_file):
     path, truth = scan_file(yaw=10)
     scan = read_scan(path)
-    edited = scan.back.trace(*truth[[0, -1]] @ scan.matrix.T)
-    visit = confirm_curve(scan, edited)
+    edited = scan.back.trace(*truth[[0, -1]] @ np.transpose(scan.surface.matrix))
+    visit = confirm_curve(replace(scan, draft=Draft.of(scan.back, edited)))
     direct = read_scan(path, l5=truth[0], c7=truth[-1])
     assert visit.confirmed
     np.testing.assert_allclose(visit.curve.points, direct.visit.curve.points, atol=1)
-    np.testing.assert_allclose(visit.surface.matrix, direct.matrix, atol=5)
+    np.testing.assert_allclose(visit.surface.matrix, direct.surface.matrix, atol=5)
+
+
+def test_a_scan_is_parsed_once_from_its_reading_to_its_use(scan_file, monkeypatch):
+    parsed, read = [], reading.read_mesh
+    monkeypatch.setattr(reading, "read_mesh", lambda path: parsed.append(path) or read(path))
+    scan = read_scan(scan_file()[0])
+    scan.surface.load()
+    confirm_curve(replace(scan, draft=Draft.of(scan.back, scan.curve).retraced())).surface.load()
+    assert len(parsed) == 1
+    assert read_scan(scan_file(Frame("RAS"))[0]).scan_frame == Frame("RAS")
 
 
 def test_a_declaration_comes_first(tmp_path, patient):
     write_mesh(tmp_path / "a.stl", patient.surface.load(), ["synthetic"])
     scan = read_scan(tmp_path / "a.stl", units="m", axes="RAS")
-    assert (scan.frame, scan.synthetic) == (Frame(), True)
+    assert (scan.scan_frame, scan.synthetic) == (Frame(), True)
     assert sum("declared" in sentence for sentence in scan.assumptions) == 2
 
 
 def test_a_declaration_that_the_anatomy_contradicts_can_be_corrected(tmp_path, patient):
     write_mesh(tmp_path / "a.ply", patient.surface.load().transformed(np.diag([-1.0, 1, -1])))
-    with pytest.raises(InputError, match="--axes RPI"):
+    with pytest.raises(InputError, match="axes='RPI'"):
         read_scan(tmp_path / "a.ply")
     assert read_scan(tmp_path / "a.ply", axes="RPI").frame.axes == "RPI"
 
@@ -96,16 +110,16 @@ def test_a_declaration_that_the_anatomy_contradicts_can_be_corrected(tmp_path, p
 def test_only_the_user_can_declare_a_mirror(scan_file, patient):
     scan = read_scan(scan_file(Frame("RPS"))[0], axes="rps")
     assert np.linalg.norm(scan.visit.curve.at(np.array(0.6)) - patient.curve.at(np.array(0.6))) < 20
-    assert np.linalg.det(read_scan(scan_file(Frame("RPS"))[0]).matrix) > 0
+    assert np.linalg.det(read_scan(scan_file(Frame("RPS"))[0]).surface.matrix) > 0
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"axes": "LSA"}, "suggests --axes RIA"),
-        ({"axes": "LIP"}, "suggests --axes RIA"),
+        ({"axes": "LSA"}, "suggests axes='RIA'"),
+        ({"axes": "LIP"}, "suggests axes='RIA'"),
         ({"axes": "XYZ"}, "three axes"),
-        ({"units": "mm"}, "--units m"),
+        ({"units": "mm"}, "units='m'"),
         ({"c7": (0, -400, 0)}, "C7 is .* mm from the back"),
         ({"l5": (0, np.nan, 0)}, "not a point"),
     ],
@@ -133,7 +147,7 @@ def test_swapped_ends_do_not_turn_the_patient_over(scan_file, axes):
 )
 def test_other_shapes_get_no_guess(tmp_path, shape):
     shape.save(tmp_path / "shape.ply")
-    with pytest.raises(InputError, match="--axes") as refused:
+    with pytest.raises(InputError, match="axes") as refused:
         read_scan(tmp_path / "shape.ply")
     assert refused.value.file == tmp_path / "shape.ply"
 
@@ -224,8 +238,8 @@ def test_real_scans_meet_the_drawn_lines(real_data):
     for path in sorted((real_data / "back-scans").glob("*.ply")):
         line = written_points(path.with_name(f"{path.stem}_line.csv"))
         scan = read_scan(path, c7=line[0], l5=line[-1])
-        assert scan.frame == CAMERA
-        errors.append(lateral_rms(scan.turned_frame.from_patient(scan.visit.curve.points), line))
+        assert scan.scan_frame == CAMERA
+        errors.append(lateral_rms(scan.frame.from_patient(scan.visit.curve.points), line))
         assert pair_with_scan(Curve(CAMERA.to_patient(line[::-1])), CAMERA, path).confirmed
     assert len(errors) == 20
     assert np.median(errors) <= 3.5
@@ -235,7 +249,7 @@ def test_real_scans_meet_the_drawn_lines(real_data):
 @pytest.mark.parametrize(("name", "frame"), [("Torso", Frame()), ("Human", Frame("RAS", "cm"))])
 def test_modelled_bodies_get_a_curve_down_the_back(real_data, name, frame):
     scan = read_scan(real_data / "trunks" / f"{name}.vtp")
-    assert scan.frame == frame
+    assert scan.scan_frame == frame
     assert 400 < scan.visit.curve.span < 520
     assert np.abs(scan.visit.curve.points[:, 0]).max() < 6
 
@@ -243,5 +257,5 @@ def test_modelled_bodies_get_a_curve_down_the_back(real_data, name, frame):
 def test_surfaces_show_that_given_axes_turn_the_cohort_over(scan_file, save_curve, tmp_path):
     save_curve("scan_line.csv", scan_file()[1])
     assert len(load_cohort(tmp_path, axes="RIA")) == 1
-    with pytest.raises(InputError, match=r"not standing backs.*--axes RIA"):
+    with pytest.raises(InputError, match=r"not standing backs.*axes='RIA'"):
         load_cohort(tmp_path, axes="LSA")

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from backvalley.core.importing.options import ImportOptions, parse_stages
+from backvalley.cli.options import Reading
+from backvalley.core.importing.options import ImportOptions
 from backvalley.core.importing.visits import read_visit
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import MM_PER_UNIT, Frame
@@ -28,13 +29,13 @@ def test_units_place_and_order_change_nothing(tmp_path_factory, backs, patient, 
 
 def test_a_length_that_fits_two_units_is_asked_about(save_curve, back):
     path = save_curve("c.csv", back / np.linalg.norm(back[-1] - back[0]) * 22)
-    with pytest.raises(InputError, match="--units cm or --units in"):
+    with pytest.raises(InputError, match="units='cm' or units='in'"):
         read_visit(path)
     assert read_visit(path, ImportOptions(units="cm")).visit.curve.span == pytest.approx(220)
 
 
 def test_given_units_that_make_no_back_are_refused(save_curve, back):
-    with pytest.raises(InputError, match="--units cm"):
+    with pytest.raises(InputError, match="units='cm'"):
         read_visit(save_curve("c.csv", back / 10), ImportOptions(units="mm"))
 
 
@@ -42,7 +43,7 @@ def test_given_units_that_make_no_back_are_refused(save_curve, back):
 def test_other_axes_are_refused_with_the_cure(save_curve, backs, axes):
     back = backs[0][1]
     path = save_curve("c.csv", Frame(axes).from_patient(back))
-    with pytest.raises(InputError, match=f"--axes {axes}"):
+    with pytest.raises(InputError, match=f"axes='{axes}'"):
         read_visit(path)
     assert_allclose(read_visit(path, ImportOptions(axes=axes)).visit.curve.points, back)
 
@@ -84,17 +85,17 @@ def test_dense_noisy_and_repeated_points_are_fine(save_curve, back):
 
 def test_options_are_tidied_and_checked():
     assert ImportOptions(" CM", "ras ") == ImportOptions("cm", "RAS")
-    assert parse_stages("back, spine") == ("back", "spine")
+    assert Reading(stages="back, spine").import_options().stages == ("back", "spine")
     for bad in ({"units": "ft"}, {"axes": "LRS"}, {"axes": ""}, {"stages": ("pre", "Before")}):
         with pytest.raises(InputError):
             ImportOptions(**bad)
     for text in ("pre", "a,b,c", "a,"):
-        with pytest.raises(InputError, match="--stages"):
-            parse_stages(text)
+        with pytest.raises(InputError, match="stages"):
+            Reading(stages=text).import_options()
 
 
 def test_real_drawn_lines(real_data):
     for path in (real_data / "back-scans").glob("*_line*.csv"):
-        with pytest.raises(InputError, match=r"--axes RIA \(\+x right, \+y down"):
+        with pytest.raises(InputError, match=r"axes='RIA' \(\+x right, \+y down"):
             read_visit(path)
         assert read_visit(path, ImportOptions(axes="RIA")).frame == Frame("RIA", "m")

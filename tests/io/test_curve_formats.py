@@ -184,7 +184,7 @@ def test_left_and_right_pairs_are_recognised(save, back, form):
 def test_a_declaration_that_the_shape_contradicts_stops(save, backs, ending, axes):
     back = backs[0][1]
     path = labelled(save, ending, Frame(axes).from_patient(back), "F" * 15)
-    with pytest.raises(InputError, match=f"declared as LPS.*--axes {axes}"):
+    with pytest.raises(InputError, match=f"declared as LPS.*axes='{axes}'"):
         points_of(path)
     assert_allclose(points_of(path, axes=axes), back)
 

@@ -19,7 +19,6 @@ from ...model.errors import InputError, blaming
 from ...model.frame import Frame
 from ..declarations import Declared, declared_in
 from ..tables.cells import number
-from ..tables.columns import plain_numbers
 from ..tables.headers import ID_NAMES, LABEL_NAMES, ORDER_NAMES, STAGE_NAMES, column_named
 from ..tables.points import Points, read_points
 from ..tables.table import TABLE_SUFFIXES, RawTable, read_table
@@ -85,6 +84,7 @@ def _level_and_side(label: str) -> tuple[str, str]:
 
 
 def read_curve_file(path: Path) -> CurveFile:
+    """Every curve in a file, each (points, 3) in the file's own units and axes."""
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         read_bytes(path, MAX_CURVE_BYTES)
@@ -98,6 +98,7 @@ def read_curve_file(path: Path) -> CurveFile:
 
 
 def read_raw_curve(path: Path) -> RawCurve:
+    """A file's only curve, (points, 3) in the file's own units and axes."""
     return only_curve(read_curve_file(path), path)
 
 
@@ -127,16 +128,19 @@ def only_curve(file: CurveFile, path: Path) -> RawCurve:
 def curve_maker(table: RawTable, points: Points) -> Callable[[Ints], RawCurve]:
     """A function from some of the table's rows to the curve that they hold."""
     order_column = column_named(table.header, ORDER_NAMES)
-    numbers = None if order_column is None else plain_numbers(table.columns[order_column])
+    numbers = None if order_column is None else table.columns[order_column].numbers()
     label_column = column_named(table.header, LABEL_NAMES)
     if not any(table.header) and 0 not in points.columns:
         label_column = 0
+    labelling = None if label_column is None else table.coded(label_column)
 
     def curve(rows: Ints) -> RawCurve:
         # Rows that a spreadsheet's sort has shuffled are put back by their point numbers.
         if numbers is not None and (np.diff(np.sort(numbers[rows])) > 0).all():
             rows = rows[np.argsort(numbers[rows])]
-        labels = [] if label_column is None else table.columns[label_column][rows].tolist()
+        if labelling is None:
+            return RawCurve(points.values[rows], points.declared)
+        labels = [labelling[0][code] for code in labelling[1][rows].tolist()]
         return RawCurve.labelled(points.values[rows], points.declared, labels)
 
     return curve

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...model.arrays import Floats
-from ...model.errors import InputError
+from ...model.errors import Cure, InputError, Option
 from ...model.frame import MM_PER_UNIT, Frame
 from ...runtime.files import replacing
 from ..declarations import comment_lines, yaw_note
@@ -72,7 +72,7 @@ def refuse_edited(paths: Iterable[Path]) -> None:
         if path.is_file() and path.stat().st_size and not is_written_here(path):
             raise InputError(
                 "This file was edited or made elsewhere, and would be lost.",
-                "Choose another output, or add --replace.",
+                Cure("Choose another output, or add ", Option("replace"), "."),
                 path,
             )
 

@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from ...geometry.scan.winding import facing_outwards
 from ...model.arrays import Floats, Ints
 from ...model.errors import InputError
-from ...model.frame import MM_PER_UNIT
+from ...model.frame import MM_PER_UNIT, Frame
 from ...model.surface import Surface
 from ..declarations import declared_in
 from ..text import reading
@@ -45,6 +46,7 @@ class MeshFile:
 
 
 def read_mesh(path: Path) -> MeshFile:
+    """A PLY, STL, OBJ or VTK file's (n, 3) vertices and (m, 3) faces, in its own frame."""
     path = Path(path)
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
@@ -100,17 +102,25 @@ def file_checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+@lru_cache(maxsize=2)
+def recent_mesh(path: Path, checksum: str) -> MeshFile:
+    """As `read_mesh`, but a scan that is checked, shown and confirmed is parsed only once."""
+    return read_mesh(path)
+
+
 @dataclass(frozen=True)
 class SurfaceFile:
     path: Path
     checksum: str
     # Takes the file's column vectors to LPS mm, with the scan's yaw removed.
     matrix: tuple[tuple[float, ...], ...]
+    # The file's units and axes, where they are known apart from the matrix.
+    frame: Frame | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, path: Path, matrix: Floats) -> "SurfaceFile":
+    def of(cls, path: Path, matrix: Floats, frame: Frame | None = None) -> "SurfaceFile":
         rows = tuple(tuple(float(value) for value in row) for row in matrix)
-        return cls(Path(path).resolve(), file_checksum(path), rows)
+        return cls(Path(path).resolve(), file_checksum(path), rows, frame)
 
     def load(self) -> Surface:
         """Triangles in the patient frame, facing outwards; a point cloud is meshed."""
@@ -124,7 +134,7 @@ class SurfaceFile:
                 "Put the original back, or import it again.",
                 self.path,
             )
-        surface = read_mesh(self.path).surface.transformed(np.array(self.matrix))
+        surface = recent_mesh(self.path, self.checksum).surface.transformed(np.array(self.matrix))
         if not surface.is_cloud:
             return facing_outwards(surface)
         from ...geometry.scan.meshing import mesh_cloud

@@ -4,9 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
-
-from numpy.typing import NDArray
 
 # A spreadsheet would run such text. An apostrophe before it keeps it text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -17,11 +14,9 @@ _ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _MISSING = {"", "-", "–", "—", "?", "na", "n/a", "n.a.", "nan", "null", *_ERRORS}
 _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 
-# numpy's strings take a quarter of the memory of Python's.
-Column = NDArray[Any]
-
 
 def guarded(text: str) -> str:
+    """The text, marked so that a spreadsheet does not run it as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN.fullmatch(text) else text
 
 

@@ -29,6 +29,7 @@ class Coordinates:
 
 
 def column_named(header: Sequence[str], names: Sequence[str]) -> int | None:
+    """The place in `header` of the first of `names` that it has, whatever the spelling."""
     keys = [key(name) for name in header]
     return next((keys.index(name) for name in names if name in keys), None)
 
@@ -45,6 +46,7 @@ def axis_and_unit(name: str) -> tuple[str, str | None]:
 
 
 def coordinates_in(header: Sequence[str]) -> Coordinates | None:
+    """Which columns hold x, y and z, and the units and axes that their names state."""
     named = [axis_and_unit(name) for name in header]
     letters = [letter for letter, _ in named]
     # 3D Slicer's tables name their columns after the directions.

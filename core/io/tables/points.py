@@ -10,7 +10,6 @@ from ...model.errors import InputError
 from ..declarations import Declared
 from ..words import key, unit_named
 from .cells import cleaned, is_summary, number, uses_decimal_comma
-from .columns import plain_numbers
 from .headers import Coordinates, axis_and_unit, column_named, coordinates_in
 from .table import RawTable
 
@@ -30,6 +29,7 @@ class Points:
 
 
 def read_points(table: RawTable) -> Points:
+    """The table's (rows, 3) coordinates in its own units, and the rows that fail to hold one."""
     found = coordinates_in(table.header) if any(table.header) else _unnamed_coordinates(table)
     if found is None:
         raise InputError("It has no x, y and z columns.", "Name them in a header.", table.path)
@@ -37,7 +37,7 @@ def read_points(table: RawTable) -> Points:
     columns = [table.columns[place] for place in found.columns]
     sample = range(0, len(table), len(table) // 30 + 1)
     comma = uses_decimal_comma([column[row] for column in columns for row in sample])
-    values = np.column_stack([plain_numbers(column, comma) for column in columns])
+    values = np.column_stack([column.numbers(comma) for column in columns])
     spills, spill_codes = table.coded(len(table.header))
     spilled = np.array([bool(text) for text in spills], dtype=bool)[spill_codes]
     is_point = np.isfinite(values).all(axis=1) & ~spilled

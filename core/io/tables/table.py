@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import lru_cache
+from itertools import count, islice
 from math import isnan
 from pathlib import Path
 
@@ -14,9 +16,9 @@ import numpy as np
 from ...model.arrays import Ints
 from ...model.errors import InputError, blaming
 from ..declarations import Declared, declared_in
-from ..text import read_text
-from .cells import Column, cleaned, is_comment, number
-from .columns import columns_of, split_rows
+from ..text import MAX_CURVE_BYTES, decoded, read_bytes
+from .cells import cleaned, is_comment, number
+from .columns import Column, columns_of, split_rows
 from .headers import coordinates_in, is_manifest_header
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -56,12 +58,11 @@ class RawTable:
 
     def coded(self, column: int) -> tuple[list[str], Ints]:
         """The column's distinct texts, and each row's place among them."""
-        cells = self.columns[column].tolist()
+        cells: dict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(cells.__getitem__, self.columns[column]), np.int64, len(self))
         places: dict[str, int] = {}
-        codes = {
-            cell: places.setdefault(cleaned(cell), len(places)) for cell in dict.fromkeys(cells)
-        }
-        return list(places), np.fromiter(map(codes.get, cells), np.int64, len(cells))
+        merged = [places.setdefault(cleaned(cell), len(places)) for cell in cells]
+        return list(places), np.array(merged, np.int64)[codes]
 
     def is_filler(self, index: int) -> bool:
         """Whether a row is blank, a comment, a code fence or the header over again."""
@@ -80,9 +81,17 @@ def _is_header(row: Sequence[str]) -> bool:
 
 
 def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> RawTable:
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return _read_workbook(path, limit, is_header)
-    text = read_text(path, limit)
+    """The table in a file of at most `limit` bytes, under the first row that `is_header`."""
+    data = read_bytes(path, limit)
+    # A small table is opened to tell a cohort from a curve, and then again as what it is.
+    parse = recent_table if len(data) <= MAX_CURVE_BYTES else _parse
+    return parse(path, data, limit if path.suffix.lower() in WORKBOOK_SUFFIXES else 0, is_header)
+
+
+def _parse(path: Path, data: bytes, unpacked_limit: int, is_header: HeaderTest) -> RawTable:
+    if unpacked_limit:
+        return _read_workbook(path, unpacked_limit, is_header)
+    text = decoded(data, path).replace("\0", "")
     if "\r" in text:
         text = re.sub(r"\r+\n|\r", "\n", text.replace("\r\n", "\n"))
     lines = text.split("\n", _TOP)[:_TOP]
@@ -96,6 +105,9 @@ def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> Ra
         cure = "Remove it, or save the table again."
         raise InputError("A quotation mark is never closed.", cure, path) from error
     return RawTable(path, tuple(lines[:top]), header, columns, start + 1)
+
+
+recent_table = lru_cache(maxsize=1)(_parse)
 
 
 def _find_text_header(
@@ -165,8 +177,7 @@ def _count_numbers(row: Sequence[str]) -> int:
 
 
 def _share_of_numbers(rows: Sequence[Sequence[str]]) -> float:
-    counts = ((_count_numbers(row), row) for row in rows)
-    return sum(count / len(_names(row)) for count, row in counts if count >= 2)
+    return sum(found / len(_names(row)) for row in rows if (found := _count_numbers(row)) >= 2)
 
 
 def _find_numbers(rows: Sequence[Sequence[str]], path: Path) -> tuple[int, tuple[str, ...]]:

@@ -22,6 +22,7 @@ MAX_CELLS = 30_000_000
 
 
 def read_sheets(path: Path, limit: int) -> dict[str, list[list[str]]]:
+    """Each visible sheet's rows of text. `limit` is in bytes, packed or unpacked."""
     data = io.BytesIO(read_bytes(path, limit))
     try:
         if zipfile.is_zipfile(data):
@@ -84,4 +85,4 @@ def _rows(sheet: CalamineSheet) -> list[list[str]]:
 
 def _text(cell: object) -> str:
     # A workbook has no whole numbers: the ID 12 comes as 12.0.
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).replace("\0", "")
