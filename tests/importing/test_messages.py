@@ -88,3 +88,14 @@ def test_given_axes_that_the_shape_contradicts_are_doubted(cli, save_curve, back
     file = save_curve("c.csv", back)
     assert "check right and left" in cli("inspect", file, "--axes", "RAS").out
     assert "check right and left" not in cli("inspect", file, "--axes", "LPS").out
+
+
+def test_predict_names_the_option_for_the_files_at_fault(cli, tmp_path):
+    points, folder = demo_cohort(2).cases[0].before.curve.points, tmp_path / "cohort"
+    folder.mkdir()
+    lying, upright = folder / "a_pre.csv", tmp_path / "b.csv"
+    np.savetxt(lying, Frame("RIA").from_patient(points))
+    np.savetxt(upright, points)
+    assert " --source-axes RIA" in cli("predict", folder, upright, "--out", tmp_path).err
+    assert " --axes RIA" in cli("predict", folder, lying, "--out", tmp_path).err
+    assert " --axes RIA" in cli("inspect", folder).out
