@@ -23,6 +23,7 @@ from .tour import Steps
 
 AIM_SECONDS = 0.1
 LARGE_COHORT = 20_000
+LARGE_AIM_SECONDS = 1.0
 
 
 def frame_seconds(window: MainWindow) -> float:
@@ -100,8 +101,9 @@ def report_stalls(window: MainWindow, name: str, steps: Steps) -> None:
     stalls = [(watch(act).stall, frame_seconds(window), what) for what, act in steps]
     beyond = sorted(((stall - frame, what) for stall, frame, what in stalls), reverse=True)
     whole = [stall for stall, _, _ in stalls]
+    aim = LARGE_AIM_SECONDS if len(window.state.study.cohort) >= LARGE_COHORT else AIM_SECONDS
     note = (
-        f"{sum(seconds > AIM_SECONDS for seconds, _ in beyond)} of {len(stalls)} over the aim; "
+        f"{sum(seconds > aim for seconds, _ in beyond)} of {len(stalls)} over {1000 * aim:.0f} ms; "
         + ", ".join(f"{what} {1000 * seconds:.0f} ms" for seconds, what in beyond[:4])
         + f"; with the frame, median {1000 * median(whole):.0f} and longest {1000 * max(whole):.0f}"
     )

@@ -19,17 +19,13 @@ from ..outcomes.outcome import Outcome
 from .repeats import Outlines, are_repeats, group_rows, outlines_of, recordings_of
 from .settings import Settings
 
-_POINTS_AT_ONCE = 50_000
-
 
 def stack_curves(curves: Sequence[Curve], points: int) -> Floats:
     stacked = np.empty((len(curves), points, 3))
     sizes = np.array([len(curve.points) for curve in curves])
     for size in np.unique(sizes):
-        alike = np.flatnonzero(sizes == size)
-        batches = min(len(alike) * max(size, points) // _POINTS_AT_ONCE + 1, len(alike))
-        for rows in np.array_split(alike, batches):
-            stacked[rows] = resample(np.array([curves[row].points for row in rows]), points)
+        rows = np.flatnonzero(sizes == size)
+        stacked[rows] = resample(np.array([curves[row].points for row in rows]), points)
     return stacked
 
 

@@ -1,14 +1,10 @@
 """Colours and sizes. One colour has one meaning, in the window and on paper."""
 
-import threading
 from dataclasses import dataclass
 
 BEFORE = "#0072B2"
 AFTER = "#D55E00"
 PREDICTED = "#009E73"
-
-# Held while a figure is drawn: matplotlib's settings and fonts belong to the whole process.
-DRAWING_LOCK = threading.RLock()
 
 
 @dataclass(frozen=True)

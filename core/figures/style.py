@@ -1,6 +1,7 @@
 """A look as matplotlib settings, with the fonts that journals ask for and their fallbacks."""
 
 import logging
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,7 +11,10 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-from .look import DRAWING_LOCK, Look
+from .look import Look
+
+# Held while a figure is drawn: matplotlib's settings and fonts belong to the whole process.
+_DRAWING_LOCK = threading.RLock()
 
 _SANS = ("Arial", "Liberation Sans", "Arimo")
 _BUNDLED = "DejaVu Sans"
@@ -30,7 +34,7 @@ logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 @contextmanager
 def styled(look: Look) -> Iterator[None]:
     """Create, draw and save every figure inside this."""
-    with DRAWING_LOCK, matplotlib.rc_context(_settings(look)):
+    with _DRAWING_LOCK, matplotlib.rc_context(_settings(look)):
         yield
 
 

@@ -1,6 +1,7 @@
 """Large-margin nearest-neighbour metrics, for regression and for classification."""
 
 import warnings
+from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from typing import Any, ClassVar, Literal, Self, get_args
@@ -114,6 +115,7 @@ class _LargeMargin(MahalanobisLearner):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class RegressionLMNN(_LargeMargin):
     """A metric under which near inputs have near outcomes (Assi, Labelle and Cheriet, 2014).
 
@@ -139,35 +141,19 @@ class RegressionLMNN(_LargeMargin):
         "indicator": Indicator,
     }
 
-    def __init__(
-        self,
-        n_targets: int = 3,
-        mu: float = 0.5,
-        n_components: int | None = 20,
-        targets: Targets = "input",
-        indicator: Indicator = "impostor",
-        margin: float = 1.0,
-        solver: Solver = "lbfgs",
-        mining: Mining = "all",
-        sample: int | None = None,
-        random_state: int | None = 0,
-        n_impostors: int = 10,
-        tol: float = 1e-3,
-        max_iter: int = 100,
-    ) -> None:
-        self.n_targets = n_targets
-        self.mu = mu
-        self.n_components = n_components
-        self.targets = targets
-        self.indicator = indicator
-        self.margin = margin
-        self.solver = solver
-        self.mining = mining
-        self.sample = sample
-        self.random_state = random_state
-        self.n_impostors = n_impostors
-        self.tol = tol
-        self.max_iter = max_iter
+    n_targets: int = 3
+    mu: float = 0.5
+    n_components: int | None = 20
+    targets: Targets = "input"
+    indicator: Indicator = "impostor"
+    margin: float = 1.0
+    solver: Solver = "lbfgs"
+    mining: Mining = "all"
+    sample: int | None = None
+    random_state: int | None = 0
+    n_impostors: int = 10
+    tol: float = 1e-3
+    max_iter: int = 100
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from `X`, (cases, features), and outcomes `y`, (cases,) or (cases, outputs)."""
@@ -195,6 +181,7 @@ class RegressionLMNN(_LargeMargin):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class LMNN(_LargeMargin):
     """A metric under which near inputs have the same label (Weinberger and Saul, 2009).
 
@@ -203,31 +190,17 @@ class LMNN(_LargeMargin):
     to the loss. `sample` keeps each label's share. Other settings are as in `RegressionLMNN`.
     """
 
-    def __init__(
-        self,
-        n_targets: int = 3,
-        mu: float = 0.5,
-        n_components: int | None = None,
-        margin: float = 1.0,
-        solver: Solver = "lbfgs",
-        mining: Mining = "all",
-        sample: int | None = None,
-        random_state: int | None = 0,
-        n_impostors: int = 10,
-        tol: float = 1e-3,
-        max_iter: int = 100,
-    ) -> None:
-        self.n_targets = n_targets
-        self.mu = mu
-        self.n_components = n_components
-        self.margin = margin
-        self.solver = solver
-        self.mining = mining
-        self.sample = sample
-        self.random_state = random_state
-        self.n_impostors = n_impostors
-        self.tol = tol
-        self.max_iter = max_iter
+    n_targets: int = 3
+    mu: float = 0.5
+    n_components: int | None = None
+    margin: float = 1.0
+    solver: Solver = "lbfgs"
+    mining: Mining = "all"
+    sample: int | None = None
+    random_state: int | None = 0
+    n_impostors: int = 10
+    tol: float = 1e-3
+    max_iter: int = 100
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from `X`, (cases, features), and labels `y`, (cases,)."""

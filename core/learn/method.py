@@ -28,6 +28,10 @@ class MethodSettings(BaseModel):
         # A class made inside a function holds its locals, which could not be sent to a worker.
         cls.__pydantic_parent_namespace__ = None
 
+    def reword(self, summary: str) -> str:
+        """A method's `summary`, which describes its defaults, made true for these values."""
+        return summary
+
 
 @dataclass(frozen=True)
 class Method:
@@ -61,6 +65,11 @@ class Method:
     takes_groups: bool = False
     takes_points: bool = False
     reads_length: bool = False
+
+    @property
+    def description(self) -> str:
+        """One sentence on what it does with the settings in use."""
+        return self.settings.reword(self.summary)
 
     @property
     def changes(self) -> list[str]:

@@ -71,6 +71,7 @@ def _setting(default: Any, title: str, description: str, **limits: Any) -> Any:
     return Field(default, title=title, description=description, **limits)
 
 
+_COPIES = "Copies the outcome of the nearest past patient"
 _NEIGHBOURS = "How many of the nearest cases make the prediction."
 _DIMENSIONS = "The metric is learned on this many principal components of the inputs."
 
@@ -89,6 +90,11 @@ class _Average(MethodSettings):
         "Average",
         "How their outcomes combine: mean, mean weighted by 1 / distance, or median.",
     )
+
+    def reword(self, summary: str) -> str:
+        average = "distance-weighted mean" if self.average == "weighted" else self.average
+        takes = f"Takes the {average} outcome of the {self.k} nearest past patients"
+        return summary.replace(_COPIES, takes) if self.k > 1 else summary
 
 
 class _Seed(MethodSettings):
@@ -215,7 +221,7 @@ for _method in (
     Method(
         "lmnn",
         "Learned metric",
-        "Copies the outcome of the nearest past patient, by a distance learned from outcomes.",
+        f"{_COPIES}, by a distance learned from outcomes.",
         partial(_under, _regressor, "lmnn", "RegressionLMNN"),
         _Learned(),
         state=_CASES | _METRIC,
@@ -224,7 +230,7 @@ for _method in (
     Method(
         "euclidean",
         "Euclidean",
-        "Copies the outcome of the nearest past patient, by plain distance between curves.",
+        f"{_COPIES}, by plain distance between curves.",
         _regressor,
         _Average(),
         state=_CASES,
@@ -233,7 +239,7 @@ for _method in (
     Method(
         "random",
         "Random metric",
-        "Copies the outcome of the nearest past patient, by a distance drawn at random.",
+        f"{_COPIES}, by a distance drawn at random.",
         partial(_under, _regressor, "mahalanobis", "RandomMetric"),
         _Random(),
         state=_CASES | _METRIC,
@@ -286,7 +292,7 @@ for _method in (
     Method(
         "kernel",
         "Kernel neighbours",
-        "Copies the outcome of the nearest past patient, by distance in a kernel's feature index.",
+        f"{_COPIES}, by distance in a kernel's feature space.",
         _regressor,
         _KernelAverage(),
         state=_CASES,

@@ -40,7 +40,7 @@ class AutoPredictor(QObject):
             return made
 
         def store(made: dict[Case, Prediction]) -> None:
-            if made and state.study.fingerprint == study.fingerprint:
+            if made and state.study.training_set is study.training_set:
                 state.record(lambda now: with_predictions(now, made))
 
         def carry_on() -> None:

@@ -2,13 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal, SignalInstance
 from shiboken6 import isValid
 
 from .dialogs import show_error
@@ -33,11 +33,6 @@ def _give_way() -> None:
 GENERAL = thread_pool(8, "general")
 # matplotlib draws one figure at a time, so plots queue here and leave the other threads free.
 PLOTTING = thread_pool(1, "plotting")
-
-
-# A background thread gives way this soon. Painting a table calls into Python hundreds of times,
-# and waits this long at each.
-sys.setswitchinterval(0.00005)
 
 
 class _MainThreadCaller(QObject):
@@ -81,14 +76,24 @@ def is_idle() -> bool:
 
 
 class Latest(QObject):
-    """Runs one request at a time, and answers only the newest: a stale answer is dropped."""
+    """Runs one request at a time, and answers only the newest.
 
-    def __init__(self, parent: QObject, executor: Executor = GENERAL) -> None:
+    A signal in `dropped_by` says that what was asked about has changed, so no answer is given.
+    """
+
+    def __init__(
+        self,
+        parent: QObject,
+        executor: Executor = GENERAL,
+        dropped_by: Iterable[SignalInstance] = (),
+    ) -> None:
         super().__init__(parent)
         self._executor = executor
         self._generation = 0
         self._running = False
         self._waiting: Callable[[], None] | None = None
+        for signal in dropped_by:
+            signal.connect(self.drop)
 
     def request(
         self,

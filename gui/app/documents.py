@@ -68,7 +68,7 @@ class Documents(QObject):
     def open_study(self, path: Path, failed: Callable[[BaseException], None] = show_error) -> None:
         def read(_: Progress) -> tuple[Stamp, Study]:
             remove_abandoned_parts(path.resolve().parent)
-            return _stamp_of(path), _prepared(load_study(path))
+            return _stamp_of(path), load_study(path)
 
         def show(found: tuple[Stamp, Study]) -> None:
             if self._replace(found[1], path.resolve(), unsaved=False):
@@ -145,7 +145,7 @@ class Documents(QObject):
             if self._replace(study, None, unsaved=True):
                 self.recovery.adopt(copy)
 
-        self._jobs.start("Recovering", lambda _: _prepared(load_study(copy)), show)
+        self._jobs.start("Recovering", lambda _: load_study(copy), show)
 
     def _replace(self, study: Study, path: Path | None, unsaved: bool) -> bool:
         if not self.may_discard():
@@ -191,12 +191,6 @@ def _stamp_of(path: Path) -> Stamp:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
-
-
-def _prepared(study: Study) -> Study:
-    """With its caches filled here, so that the window's thread need not."""
-    _ = study.evaluation, study.training_set.surface_fingerprint
-    return study
 
 
 class Recovery(QObject):

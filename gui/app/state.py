@@ -148,8 +148,6 @@ class AppState(QObject):
         self.study, self.forecaster = study, Forecaster(study)
         if study.cohort is not self.gate.cohort:
             self.gate = replace(self.gate, cohort=study.cohort)
-        # Before the signals start work that would compete with this.
-        _ = study.fingerprint
         reselected = self.case_id not in study.cohort
         if reselected:
             self.case_id = study.cohort.cases[0].id if study.cohort.cases else None

@@ -1,13 +1,10 @@
 """What was assumed in reading the cohort, and who is left out and why."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
 from backvalley.core.model.privacy import HIDDEN
 
-from .background import Latest
 from .state import AppState
 from .theme import apply_theme
 
@@ -19,13 +16,7 @@ def show_study_details(parent: QWidget, state: AppState) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.resize(560, 400)
     text = QPlainTextEdit(readOnly=True)
-    text.setPlainText(describe_study(state, ()))
-    study = state.study
-    # The notes need the whole cohort as arrays, which may not be ready.
-    Latest(dialog).request(
-        lambda: study.evaluation.notes,
-        lambda notes: text.setPlainText(describe_study(state, notes)),
-    )
+    text.setPlainText(describe_study(state))
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
     layout = QVBoxLayout(dialog)
@@ -34,7 +25,7 @@ def show_study_details(parent: QWidget, state: AppState) -> None:
     dialog.open()
 
 
-def describe_study(state: AppState, notes: Sequence[str]) -> str:
+def describe_study(state: AppState) -> str:
     cohort, gate = state.study.cohort, state.gate
     unconfirmed = [
         state.case_name(case.id)
@@ -50,7 +41,7 @@ def describe_study(state: AppState, notes: Sequence[str]) -> str:
             if case.exclusion
         ],
         "C7 and L5 not yet confirmed": unconfirmed,
-        "Notes from training": list(notes),
+        "Notes from training": list(state.study.evaluation.notes),
     }
     name = gate.text(cohort.name, "This study")
     parts = [

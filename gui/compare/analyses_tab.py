@@ -21,7 +21,6 @@ from backvalley.core.study.results import AnyAnalysis
 from backvalley.core.study.study import Study
 
 from ..app import dialogs, exporting
-from ..app.background import Latest
 from ..app.jobs import Job
 from ..app.shell import Shell
 from ..app.state import AppState
@@ -59,9 +58,6 @@ class AnalysesTab(Tab):
         self.accuracies = tool_button("table-check", "Export all accuracies", self._save_accuracies)
         self.remove = tool_button("trash-can-outline", "Remove this analysis", self._remove)
         self.stale, self.sentence = Notice("warning"), label(wrap=True)
-        self._latest = Latest(self)
-        self._checked: object = None
-        self._stale_titles: set[str] = set()
         self.runs.changed.connect(self.refresh)
         self.runs.stored.connect(self.stored.show_value)
         results = row(self.stored, self.remove, self.exports)
@@ -84,19 +80,14 @@ class AnalysesTab(Tab):
     def show_study(self) -> None:
         study = self.state.study
         self.form.refresh()
-        if study is not self._checked:
-            self._checked = study
-            self._latest.request(
-                lambda: {each.title for each in study.analyses if not study.is_current(each)},
-                self._mark_stale,
-            )
+        stale = {each.title for each in study.analyses if not study.is_current(each)}
         self.stored.offer(
-            (title, "Out of date: " * (title in self._stale_titles) + name)
+            (title, "Out of date: " * (title in stale) + name)
             for title, name in reversed(self.state.analysis_names.items())
         )
         analysis = self.analysis
         self.remove.setEnabled(analysis is not None)
-        current = analysis if analysis and analysis.title not in self._stale_titles else None
+        current = analysis if analysis and analysis.title not in stale else None
         again = None if self.runs.job else ("Run again", self._repeat)
         self.stale.say(_STALE if analysis and not current else "", again)
         self.sentence.setText(current.sentence if isinstance(current, Sweep) else "")
@@ -115,10 +106,6 @@ class AnalysesTab(Tab):
             )
         else:
             self.plot.show_kind(current.kind, analysis=current.title)
-
-    def _mark_stale(self, titles: set[str]) -> None:
-        self._stale_titles = titles
-        self.refresh()
 
     def _repeat(self) -> None:
         if self.analysis:

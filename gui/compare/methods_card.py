@@ -76,7 +76,7 @@ class MethodsCard(Card):
         menu = QMenu(self.add, toolTipsVisible=True)
         for method in METHODS.values():
             action = menu.addAction(literal(method.label))
-            action.setToolTip(tooltip(method.summary))
+            action.setToolTip(tooltip(method.description))
             action.triggered.connect(lambda _=False, name=method.name: self._add(name))
         self.add.setMenu(menu)
         self.add.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -117,14 +117,16 @@ class MethodsCard(Card):
         for editor in self.form.editors.values():
             editor.setMinimumWidth(60)
         self.form.edited.connect(lambda new: self._reset(method.key, replace(spec, settings=new)))
-        summary = spec.summary + " It tunes itself." * spec.tunes_itself
-        summary += "" if self.form.editors or spec.tunes_itself else " It has no settings."
-        self._own.setWidget(_padded(label(summary, "muted", wrap=True), self.form))
+        note = " It tunes itself." * spec.tunes_itself
+        note += "" if self.form.editors or spec.tunes_itself else " It has no settings."
+        about = label(spec.description + note, "muted", wrap=True)
+        self.form.edited.connect(lambda new: about.setText(new.reword(spec.summary) + note))
+        self._own.setWidget(_padded(about, self.form))
 
     def _show_shared(self) -> None:
         study = self._state.study
-        is_current = self.shared is not None and self.shared.shows(study)
-        if self.tabs.currentWidget() is self._shared and not is_current:
+        shown = self.shared is not None and self.shared.shows(study)
+        if self.tabs.currentWidget() is self._shared and not shown:
             self.shared = SharedForm(study)
             self.shared.edited.connect(self._share)
             self._shared.setWidget(_padded(self.shared))
@@ -144,31 +146,20 @@ class MethodsCard(Card):
         self.tabs.setCurrentWidget(self._own)
 
     def _copy(self) -> None:
-        self._with_method(lambda method: self._add(method.text))
+        if method := self.list.method:
+            self._add(method.text)
 
     def _remove(self) -> None:
-        def remove(method: MethodEntry) -> None:
+        if method := self.list.method:
             self._state.edit(lambda study: study.with_methods(_others(study, method.key)))
             self._state.announced.emit(f"Removed {method.label}. Undo brings it back.")
 
-        self._with_method(remove)
-
     def _recolour(self) -> None:
-        def recolour(method: MethodEntry) -> None:
+        if method := self.list.method:
             colour = QColorDialog.getColor(QColor(method.colour), self, "The method's colour")
             if colour.isValid():
                 update = {"colour": colour.name().upper()}
                 self._state.edit(_editing(method.key, lambda m, _: m.model_copy(update=update)))
-
-        self._with_method(recolour)
-
-    def _with_method(self, act: Callable[[MethodEntry], None]) -> None:
-        if (method := self.list.method) and self._in_study(method.key):
-            act(method)
-
-    def _in_study(self, key: str) -> bool:
-        """The list and the form lag a tick behind an undo."""
-        return any(method.key == key for method in self._state.study.methods)
 
     def _rename(self, key: str, name: str) -> None:
         try:
@@ -178,8 +169,6 @@ class MethodsCard(Card):
         self.list.refresh()
 
     def _reset(self, key: str, spec: Method) -> None:
-        if not self._in_study(key):
-            return
         # The form already shows this, and rebuilding it would take the cursor from the user.
         self._form_shows = key, spec.text
         self._edit_and_train(_editing(key, lambda m, others: reconfigured(m, spec.text, others)))
@@ -243,6 +232,7 @@ class MethodList(QTreeWidget):
 
     @property
     def method(self) -> MethodEntry | None:
+        """The chosen one, as the study has it now: the list lags a tick behind an undo."""
         key = self.currentIndex().siblingAtColumn(0).data(_KEY)
         return next((m for m in self._shell.state.study.methods if m.key == key), None)
 

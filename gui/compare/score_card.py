@@ -113,7 +113,7 @@ class ScoreCard(Card):
         super().__init__(top, self.table, self.verdict, self.notes)
         self.body.setSpacing(3)
         self.body.setContentsMargins(10, 6, 10, 8)
-        self._latest = Latest(self)
+        self._latest = Latest(self, dropped_by=[shell.state.study_changed])
         menu = QMenu(self.export)
         self._exports = {name: menu.addAction(f"{text}…") for name, text in _TABLES.items()}
         for name, action in self._exports.items():
@@ -124,18 +124,14 @@ class ScoreCard(Card):
     def refresh(self, subgroup: Subgroup | None) -> None:
         study, focus = self._state.study, self._focus
         self.pair.refresh()
-        if (study, subgroup) != self._asked:
-            self._asked, self.standings = (study, subgroup), None
+        if (asked := (self._state.forecaster, subgroup)) != self._asked:
+            self._asked, self.standings = asked, None
             self._latest.drop()
             if focus.trained:
                 self._latest.request(lambda: Standings.of(study, subgroup), self._take)
         self._show()
 
     def _take(self, standings: Standings) -> None:
-        # The study has moved on, and the refresh that follows will ask again.
-        if self._asked is None or self._asked[0] is not self._state.study:
-            self._asked = None
-            return
         self.standings = standings
         self._show()
         self.answered.emit(standings)

@@ -1,12 +1,11 @@
 """The left pane: search, filter and sort the cases, and pick one."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu
 
-from backvalley.core.model.privacy import public_attributes
 from backvalley.core.study.results import Result
 from backvalley.core.study.training_set import TrainingSet
 
@@ -45,7 +44,6 @@ class Browser(Card):
         self._listing, self._measuring, self._marking = (Latest(self) for _ in range(3))
         # Kept on screen while they are found again, if the cohort learned from is the same.
         self._unusual: tuple[TrainingSet | None, frozenset[str]] = None, frozenset()
-        self._listed = lru_cache(1)(listed_columns)
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.filters = Filters()
         self.model = CaseModel()
@@ -95,10 +93,9 @@ class Browser(Card):
 
         def listing() -> CaseColumns:
             training_set, unusual = self._unusual
-            table = self._listed(gate)
-            # Judged here, so that the window's thread finds the answer ready.
-            public_attributes(study.cohort)
-            return table.marking(unusual if training_set is study.training_set else frozenset())
+            return listed_columns(gate).marking(
+                unusual if training_set is study.training_set else frozenset()
+            )
 
         def listed(table: CaseColumns) -> None:
             # Measures stay on screen while they are remade, unless they may have changed.

@@ -72,8 +72,6 @@ class CaseSummaries:
 
 
 def _read(forecaster: Forecaster, case_id: str, key: str | None) -> CaseSummary:
-    # The notices and the trainer need this, and hashing a large cohort would hold up the window.
-    _ = forecaster.study.training_set.surface_fingerprint
     subject = Subject.of(forecaster, case_id, key)
     case, prediction = subject.case, subject.prediction
     return CaseSummary(

@@ -51,17 +51,11 @@ class Column:
 
     def holds(self, fragment: str) -> Bools:
         """The rows whose text has `fragment` in it."""
-        found = np.array([fragment in text for text in self._texts], dtype=bool)
-        # NaN sorts past the end.
-        return np.asarray(np.append(found, False)[self._places])
+        return np.isin(self.values, self.distinct[[fragment in text for text in self._texts]])
 
     @cached_property
     def distinct(self) -> Floats:
         return np.unique(self.values[~np.isnan(self.values)])
-
-    @cached_property
-    def _places(self) -> Ints:
-        return np.searchsorted(self.distinct, self.values)
 
     @cached_property
     def _texts(self) -> list[str]:
@@ -119,11 +113,7 @@ def listed_columns(gate: Gate) -> CaseColumns:
         for name in gate.attributes
     )
     columns = [_of_attributes(("", CASE), names), _of_errors(np.full(len(cases), np.nan))]
-    table = CaseColumns(cohort).plus([*columns, *attributes])
-    # So that the first search, on the window's thread, finds the texts ready.
-    for column in table.columns.values():
-        column.holds("")
-    return table
+    return CaseColumns(cohort).plus([*columns, *attributes])
 
 
 def unusual_cases(study: Study) -> frozenset[str]:

@@ -154,15 +154,16 @@ class MethodPicker(QWidget):
         default = self._state.forecaster.default_key if key else None
         fixed = bool(summary and summary.is_saved and summary.subject.case.after)
         other = None if key in (default, self._learned_key) else key
+        learned = self._learned_key
         for widget, own, tip in (
-            (self.recommended, default, "the recommended method"),
-            (self.learned, self._learned_key, "the mean outcome of the most similar patients"),
-            (self.others, other, "click for the other methods"),
+            (self.recommended, default, "The recommended method."),
+            (self.learned, learned, learned and study.method(learned).spec.description),
+            (self.others, other, "Click for the other methods."),
         ):
             name = study.method(own).label if own else "Other"
             short = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
             widget.setText(literal(f"{short} ▾" if widget is self.others else short))
-            widget.setToolTip(tooltip(f"{name}: {tip}."))
+            widget.setToolTip(tooltip(f"{name}\n{tip}"))
             widget.setChecked(own == key and not fixed)
             widget.setEnabled(summary is not None and not fixed)
             widget.setVisible(own is not None or (widget is self.others and key is not None))

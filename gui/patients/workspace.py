@@ -50,7 +50,8 @@ class PatientsWorkspace(Workspace):
         self.summary: CaseSummary | None = None
         self._summaries = CaseSummaries(self.state.forecaster)
         self._presenting = self.state.gate.presenting
-        self._loading, self._prefetching = Latest(self), Latest(self)
+        moved_on = self.state.study_changed, self.state.selection_changed
+        self._loading, self._prefetching = Latest(self, dropped_by=moved_on), Latest(self)
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.results, self.view = Results(shell), CaseView(self.state)
         self.browser = Browser(self.state, lambda: save_measures(shell, self._key))
@@ -149,10 +150,6 @@ class PatientsWorkspace(Workspace):
 
     def _show(self, prepared: tuple[CaseSummary, Sequence[Scene]]) -> None:
         summary, scenes = prepared
-        # The state has moved on, and the refresh that follows will ask again.
-        current = self.state.forecaster, self.state.case_id
-        if (summary.forecaster, summary.subject.case.id) != current:
-            return
         self._slow.stop()
         self.summary = summary
         self.view.show_case(summary.subject, scenes)

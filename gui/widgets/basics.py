@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import qtawesome
-from PySide6.QtCore import QRect, QSize, QStringListModel, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QFontMetrics, QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
-    QListView,
     QMenu,
     QPushButton,
     QSizePolicy,
@@ -80,15 +79,10 @@ def tool_button(symbol: str, tip: str, clicked: Callable[[], Any] | None = None)
 
 
 def narrow_box(items: Sequence[str] = ()) -> QComboBox:
-    """Its longest item does not widen the panel, and thousands of them do not slow it."""
+    """Its longest item does not widen the panel."""
     box = QComboBox(minimumContentsLength=8)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    if len(items) <= box.maxVisibleItems():
-        box.addItems(items)
-    else:
-        box.setView(QListView(uniformItemSizes=True, layoutMode=QListView.LayoutMode.Batched))
-        box.view().setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        box.setModel(QStringListModel(items, box))
+    box.addItems(items)
     return box
 
 

@@ -27,6 +27,13 @@ Choices = Mapping[str, Sequence[tuple[str, str]]]
 Schema = Mapping[str, Any]
 _Editor = tuple[QWidget, Callable[[], Any]]
 _UNBOUNDED = 1_000_000
+_DECIMALS = 12
+
+
+class _DecimalBox(QDoubleSpinBox):
+    def textFromValue(self, value: float) -> str:
+        """Without trailing zeros."""
+        return super().textFromValue(value).rstrip("0").removesuffix(self.locale().decimalPoint())
 
 
 @cache
@@ -107,7 +114,7 @@ class OptionsForm(QWidget):
 
     def _number(self, schema: Schema, value: Any, unset: str | None) -> _Editor:
         whole = schema["type"] == "integer"
-        box: Any = QSpinBox() if whole else QDoubleSpinBox(decimals=3)
+        box: Any = QSpinBox() if whole else _DecimalBox(decimals=_DECIMALS)
         low, high = schema.get("minimum", 0), min(schema.get("maximum", _UNBOUNDED), _UNBOUNDED)
         step = 1 if whole or high - low > 5 else 0.05
         # One step below the range stands for None.
@@ -117,7 +124,14 @@ class OptionsForm(QWidget):
         box.setKeyboardTracking(False)
         box.setValue(box.minimum() if value is None else value)
         box.valueChanged.connect(self._read)
-        return box, lambda: None if unset and box.value() < low else box.value()
+        shown = box.value()
+
+        def read() -> Any:
+            # The box rounds and clips, which must not change a value that nobody has edited.
+            now = round(box.value(), _DECIMALS)
+            return value if now == shown else None if unset and now < low else now
+
+        return box, read
 
     def _read(self) -> None:
         values = self.model.model_dump() | {name: read() for name, read in self._readers.items()}

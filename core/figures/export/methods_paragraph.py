@@ -78,12 +78,8 @@ def _method(entry: MethodEntry) -> str:
     if entry.unavailable:
         return f"{entry.label} ({entry.text}) was added by the user."
     spec = entry.spec
-    values = spec.settings.model_dump(exclude_none=True)
-    does = spec.summary[:1].lower() + spec.summary[1:]
-    average = values.pop("average", None)
-    if average and values.get("k", 1) > 1:
-        average = {"weighted": "distance-weighted mean"}.get(average, average)
-        does = f"takes the {average} outcome of the {values['k']} nearest past patients."
+    values = spec.settings.model_dump(exclude_none=True, exclude={"average"})
+    does = spec.description[:1].lower() + spec.description[1:]
     settings = [f"{name} = {value}" for name, value in values.items()]
     settings += ["with the span as a further input"] * spec.reads_length
     # A method that the user has renamed must still be recognisable.

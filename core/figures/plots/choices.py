@@ -87,7 +87,7 @@ def chosen_analysis(study: Study, kind: type[Found], noun: str, title: str | Non
     if not found:
         named = f" called '{title}'" if title else ""
         raise InputError(f"The study has no {noun}{named}.", "Run one under Analyses in Compare.")
-    current = [each for each in found if each.is_current(study.cohort, study.settings)]
+    current = [each for each in found if study.is_current(each)]
     if not current:
         raise InputError(
             f"'{found[-1].title}' is out of date: the cases or the settings have changed.",
