@@ -8,7 +8,10 @@ from .trunk import DemoSurface
 
 
 def demo_cohort(cases: int = 141, seed: int = 0, surfaces: bool = True) -> Cohort:
-    """A smaller cohort is the start of a larger one with the same seed."""
+    """`cases` synthetic patients with curves in mm, and with trunks if `surfaces` is true.
+
+    A smaller cohort is the start of a larger one with the same `seed`.
+    """
     if not 1 <= cases <= MAX_CASES:
         raise InputError(f"The demo cannot have {cases:,} cases.", f"Ask for 1 to {MAX_CASES:,}.")
     if seed < 0:

@@ -76,9 +76,9 @@ def _corrected(values: Floats, bias: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """`predictions` are the held-out vectors, a row for each case of `dataset`.
+    """Accuracy and ranges from `predictions`: held-out vectors, (cases of `dataset`, outputs).
 
-    Methods that take a `train_mask` use only the rows that it marks: other people than the patient.
+    `train_mask`, (cases,), marks the rows to use: all but the predicted patient's own.
     """
 
     dataset: Dataset

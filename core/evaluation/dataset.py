@@ -21,6 +21,7 @@ from .settings import Settings
 
 
 def stack_curves(curves: Sequence[Curve], points: int) -> Floats:
+    """(curves, points, 3) in mm, each resampled evenly along its arc."""
     stacked = np.empty((len(curves), points, 3))
     sizes = np.array([len(curve.points) for curve in curves])
     for size in np.unique(sizes):
@@ -79,6 +80,7 @@ class Backs:
 
     @cached_property
     def spans(self) -> Floats:
+        """(cases,): each curve's straight distance from L5 to C7, in mm."""
         return spans(self.before)
 
     @cached_property
@@ -104,7 +106,7 @@ class Backs:
         return group_rows(self.outlines, self.marks)
 
     def repeats_of(self, outline: Outlines) -> Ints:
-        """The rows that hold this very curve."""
+        """The rows whose curve is a repeat of the one with this outline."""
         return np.flatnonzero(are_repeats(self.outlines, outline))
 
     def rows_marked(self, marks: Iterable[str]) -> list[int]:
@@ -116,7 +118,7 @@ class Backs:
         return {mark: row for row, own in enumerate(self.marks) for mark in own}
 
     def decode(self, vectors: Floats) -> Floats:
-        """A vector for each row, as an observation: for curves, in mm from that row's L5."""
+        """(cases, outputs) vectors as observations: curves are (cases, points, 3) in mm."""
         return self.outcome.decode(vectors, self.observed)
 
     def subset(self, rows: Ints) -> Self:
@@ -137,13 +139,18 @@ class Backs:
 
 @dataclass(frozen=True, eq=False)
 class Dataset(Backs):
-    """Past patients: backs whose outcome is known."""
+    """Past patients as arrays, a row for each of `ids`.
+
+    `before` and `after` are curves, (cases, points, 3) in mm. `inputs` and `outcomes` are the
+    vectors that estimators see, (cases, 3 * points) in spans. `groups` numbers the patients.
+    """
 
     # The outcome's observation at the later visit.
     after: Floats
 
     @staticmethod
     def of(cohort: Cohort, settings: Settings | None = None) -> "Dataset":
+        """The training cases of `cohort`, resampled and registered as `settings` say."""
         settings = settings or Settings()
         require_kind(cohort, Cohort, "load_cohort gives one")
         require_kind(settings, Settings, "Settings(folds=5) is one")
@@ -159,6 +166,7 @@ class Dataset(Backs):
         return imputed(vectors, vectors)
 
     def subset(self, rows: Ints) -> Self:
+        """The cases at these row numbers."""
         return replace(super().subset(rows), after=self.after[rows])
 
 

@@ -27,6 +27,11 @@ DIRECTIONS = ("sideways", "fore-aft", "vertical")
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """Held-out predictions of `methods` for the cases of `dataset`, as `evaluate` gives them.
+
+    `key` names a method. `units` is "mm", or "spans": shares of a case's distance from L5 to C7.
+    """
+
     cohort: Cohort
     settings: Settings
     dataset: Dataset
@@ -49,10 +54,12 @@ class Evaluation:
 
     @property
     def folds(self) -> str:
+        """In words, such as "10-fold"."""
         return self.settings.describe_folds(len(self.cohort.training))
 
     @property
     def patients(self) -> int:
+        """How many people the cases come from."""
         return len(np.unique(self.dataset.groups))
 
     @cached_property
@@ -62,6 +69,7 @@ class Evaluation:
         return (*missing_value_notes(self.dataset, self.dataset), *warned)
 
     def method(self, key: str) -> MethodEntry:
+        """The method with this key. Raises InputError if it has no result here."""
         for entry in self.methods:
             if entry.key == key:
                 return entry
@@ -74,6 +82,7 @@ class Evaluation:
         return pointwise_errors(self.dataset, predictions, units, direction, self.centred)
 
     def case_errors(self, key: str, units: Units = "spans") -> Floats:
+        """(cases,): the root mean square of each case's errors over its points."""
         return rms(self.errors(key, units))
 
     def level_errors(self, key: str, units: Units = "spans") -> Floats:
@@ -97,11 +106,12 @@ class Evaluation:
         return mean_interval(of(self), self.dataset.groups, least, signed=signed)
 
     def select(self, keys: Iterable[str]) -> "Evaluation":
+        """Only the methods with these keys, in this order."""
         chosen = [keys] if isinstance(keys, str) else keys
         return replace(self, methods=tuple(self.method(key) for key in chosen))
 
     def subset(self, rows: Ints) -> "Evaluation":
-        """Some cases' errors. Their predictions still come from fits on the whole cohort."""
+        """The cases at these row numbers, still predicted by fits on the whole cohort."""
         rows = np.arange(len(self.dataset))[rows]
         if not len(rows):
             raise InputError("The subset holds no case.")
@@ -136,6 +146,7 @@ def pointwise_errors(
 
 
 def rms(errors: Floats) -> Floats:
+    """The root mean square over the last axis."""
     return np.asarray(np.sqrt((errors**2).mean(axis=-1)))
 
 
@@ -157,7 +168,10 @@ def evaluate(
     progress: Progress = silent,
     **settings: object,
 ) -> Evaluation:
-    """Cross-validate `methods`, such as "lmnn:k=5". Keywords are fields of `Settings`."""
+    """Cross-validate `methods`, such as "lmnn:k=5", on the same folds of `cohort`.
+
+    `progress(done, total, message)` is called as folds end. Other keywords are `Settings` fields.
+    """
     chosen = Settings().changed(**settings)
     entries = entries_for(methods)
     dataset = Dataset.of(cohort, chosen)

@@ -27,7 +27,7 @@ class Novelty:
         return bool(self._isolation[row] > self._limit)
 
     def is_unusual(self, backs: Backs, row: int, train_mask: Bools | slice = slice(None)) -> bool:
-        """`train_mask` marks the members who are other people."""
+        """Whether that row of `backs` is far from all of the members that `train_mask` marks."""
         place = self._place(backs.subset(np.array([row])))
         return bool(np.linalg.norm(self._members[train_mask] - place, axis=1).min() > self._limit)
 

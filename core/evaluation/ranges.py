@@ -65,7 +65,10 @@ class ConformalScores:
 
 
 def tube_radius(errors: Floats, coverage: float, groups: Ints | None = None) -> Floats | None:
-    """The radius at each point, in the errors' units, of a tube that holds whole curves."""
+    """(points,) radii of a tube that holds whole curves, from (cases, points) held-out errors.
+
+    It is in the errors' units, and None if there are too few patients for `coverage`.
+    """
     if len(errors) < max(cases_needed(coverage), 2):
         return None
     above_l5 = errors[:, 1:]
@@ -77,5 +80,5 @@ def tube_radius(errors: Floats, coverage: float, groups: Ints | None = None) -> 
 
 
 def share_inside(errors: Floats, radius: Floats) -> float:
-    """The share of cases whose whole curve lies in the tube."""
+    """The share of (cases, points) `errors` whose whole row is within the (points,) `radius`."""
     return float((errors[:, 1:] <= radius[1:] + 1e-12).all(axis=1).mean())

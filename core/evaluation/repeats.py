@@ -24,7 +24,7 @@ def outlines_of(curves: Floats) -> Outlines:
 
 
 def are_repeats(first: Outlines, second: Outlines) -> Bools:
-    """After the best turn about the vertical, since import turns a curve that has a scan."""
+    """Whether the curves match, at the best rotation about the vertical: import may turn one."""
     squares = (np.abs(first) ** 2 + np.abs(second) ** 2).sum(axis=(-1, -2))
     overlap = np.abs((first * second.conj()).sum(axis=-1)).sum(axis=-1)
     return np.asarray(squares - 2 * overlap <= SAME_CURVE_MM**2)

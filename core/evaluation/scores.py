@@ -31,6 +31,8 @@ MISSING = "missing"
 
 @dataclass(frozen=True, eq=False)
 class Score:
+    """A method's mean error with its 95% interval: in spans, or in mm where the name says so."""
+
     method: MethodEntry
     rmse: float
     # Both intervals are None for one patient.
@@ -104,6 +106,7 @@ class Comparison:
 
 
 def scores(evaluation: Evaluation) -> list[Score]:
+    """A `Score` for each of the evaluation's methods, in their order."""
     require_kind(evaluation, Evaluation, "evaluate gives one, and so does study.evaluation")
     if not evaluation.methods:
         return []
@@ -136,7 +139,7 @@ def scores(evaluation: Evaluation) -> list[Score]:
 
 
 def comparisons(evaluation: Evaluation) -> list[Comparison]:
-    """Every pair of methods. All pairs form one family, so any of them may be quoted."""
+    """A `Comparison` for each pair of methods, with p-values corrected over all the pairs."""
     require_kind(evaluation, Evaluation, "evaluate gives one, and so does study.evaluation")
     pairs = list(combinations(evaluation.methods, 2))
     if not pairs:
@@ -208,7 +211,10 @@ def _pair(values: Floats) -> tuple[float, float] | None:
 
 
 def subgroups(evaluation: Evaluation, attribute: str) -> dict[str, Ints]:
-    """The rows of each subgroup, by its name."""
+    """By subgroup of `attribute`, its row numbers, for `Evaluation.subset`.
+
+    A number with more than six values is cut into thirds. Cases without a value are "missing".
+    """
     require_attributes(evaluation.cohort, [attribute])
     refuse_identifying(evaluation.cohort, attribute)
     values = [evaluation.cohort[each].attributes.get(attribute) for each in evaluation.dataset.ids]

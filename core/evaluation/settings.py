@@ -11,6 +11,8 @@ LEAVE_ONE_OUT_LIMIT = 200
 
 
 class Settings(BaseModel):
+    """What all methods in a comparison share. Give the fields below as keywords."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     points: int = Field(
@@ -55,14 +57,16 @@ class Settings(BaseModel):
             ) from error
 
     def changed(self, **changes: Any) -> "Settings":
+        """A copy with these fields changed. Raises InputError for a bad name or value."""
         return Settings(**self.model_dump() | changes)
 
     def fold_count(self, cases: int) -> int | None:
-        """None means leave-one-out."""
+        """The number of folds for this many cases, or None for leave-one-out."""
         if self.folds == "auto":
             return None if cases <= LEAVE_ONE_OUT_LIMIT else 10
         return None if self.folds == "loo" else self.folds
 
     def describe_folds(self, cases: int) -> str:
+        """The folds for this many cases in words, such as "10-fold"."""
         count = self.fold_count(cases)
         return "leave-one-out" if count is None else f"{count}-fold"

@@ -20,6 +20,8 @@ _STRAIGHT_MM = 1e-6
 
 @dataclass(frozen=True)
 class Measure:
+    """A clinical quantity: its `key` in tables, its `label` and `definition`, and its `unit`."""
+
     key: str
     label: str
     # "mm", "°", or "level" for a share of the arc from L5.
@@ -36,7 +38,7 @@ class Measure:
         return tuple(float(min(max(value, self.bounds[0]), self.bounds[1])) for value in values)
 
     def describe(self, value: float) -> str:
-        """In words and units, never with a sign."""
+        """`value` in words and whole units, such as "12 mm right"."""
         if not math.isfinite(value):
             return MISSING
         if self.unit == "level":
@@ -46,6 +48,7 @@ class Measure:
         return f"{amount} {self.directions[whole > 0]}" if self.directions and whole else amount
 
     def describe_range(self, low: float, high: float) -> str:
+        """From `low` to `high` in words, such as "8 to 12 mm right"."""
         first, last = self.describe(low), self.describe(high)
         if MISSING in (first, last):
             return MISSING
@@ -135,7 +138,7 @@ MEASURES = (
 
 
 def measure_curves(curves: Floats) -> dict[str, Floats]:
-    """Each of MEASURES for (cases, points, 3) evenly spaced points, L5 first.
+    """By key of MEASURES, (cases,) values for (cases, points, 3) even points in mm, L5 first.
 
     Right and forward are positive. A curve with no lateral deviation has no apex: NaN.
     """

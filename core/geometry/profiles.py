@@ -32,7 +32,7 @@ def continued(heights: Floats, known: Floats, values: Floats, ease: float) -> Fl
 
 
 class HeightLookup:
-    """Reads any number of profiles over the same evenly spaced heights, with no search."""
+    """Interpolates profiles, each given at the evenly spaced `heights`, at the heights `z`."""
 
     def __init__(self, heights: Floats, z: Floats) -> None:
         place = (z - float(heights[0])) / float(heights[1] - heights[0])

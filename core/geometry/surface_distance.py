@@ -19,7 +19,7 @@ _TINY = 1e-12
 
 
 def signed_distance(surface: Surface, reference: Surface) -> Floats:
-    """Mm from each vertex to the reference: positive outside it, NaN beyond its open edges."""
+    """(vertices,) mm from `surface` to `reference`: positive outside, NaN past its open edges."""
     return _distances(surface.vertices, reference)
 
 

@@ -34,7 +34,7 @@ def surface_rotation(surface: Surface, curve: Curve) -> Floats:
 
 
 def rib_hump(rotation: Floats) -> float:
-    """The largest rotation, with its sign; NaN if no level has one.
+    """The largest of (levels,) rotations in degrees, with its sign; NaN if no level has one.
 
     C7 is left out: it has no ribs, and scans often have hair there.
     """

@@ -36,7 +36,7 @@ _CASES_FOR_HALF_TRUST = 400
 
 
 def default_metric() -> RegressionLMNN:
-    """More cases or a closer optimum would cost time and hardly change the prediction."""
+    """A quick, rough metric: a closer fit would hardly change the prediction."""
     return RegressionLMNN(sample=1500, tol=0.01)
 
 

@@ -19,7 +19,7 @@ State = Mapping[str, NDArray[Any]]
 
 
 class MethodSettings(BaseModel):
-    """The base of every method's settings, from which its form and its text are built."""
+    """The base of a method's settings: pydantic fields, from which its form and text are built."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 

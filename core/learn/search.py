@@ -32,7 +32,7 @@ def quick_squared_distances(queries: Floats, points: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class NeighborIndex:
-    """Points to search among, by Euclidean distance or that of a kernel's feature index.
+    """Points to search among, by Euclidean distance or that of a kernel's feature space.
 
     Kernels see the points centred and scaled to a mean squared norm of 1, so units do not matter.
     """

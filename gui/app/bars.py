@@ -44,10 +44,9 @@ class Header(QFrame):
             symbol="account-plus-outline",
             tip="Predict from a scan or a curve. You can also drop its file on the window.",
         )
-        layout = row(*self.tabs.values(), None, self.summary)
+        layout = row(*self.tabs.values(), None, self.summary, margins=(GAP, 0, GAP, 0))
         for part in (self.synthetic, self.stale, self.train, self.new_patient):
             layout.addWidget(part, alignment=Qt.AlignmentFlag.AlignVCenter)
-        layout.setContentsMargins(GAP, 0, GAP, 0)
         self.setLayout(layout)
         shell.state.study_changed.connect(self._refresh)
         shell.state.look_changed.connect(self._refresh)

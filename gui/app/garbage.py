@@ -10,7 +10,7 @@ _YOUNG_PER_FULL_COLLECTION = 30
 
 
 class GarbageCollector(QObject):
-    """Left alone it runs on any thread, and a widget freed there ends the process."""
+    """Replaces automatic collection, which runs on any thread: a widget freed there crashes."""
 
     _modules = 0
 

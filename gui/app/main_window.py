@@ -29,7 +29,6 @@ from .study_details import show_study_details
 from .theme import apply_palette, apply_theme, resource_path
 from .workspace import Workspace
 
-_PRELOAD_MS = 1500
 _WELCOME = (
     "Drop a folder or a table of your own patients here to start a study, or one scan or curve "
     "to predict it. Step through the cases with the arrow keys, and open Compare to see how far "
@@ -44,11 +43,6 @@ def _workspace_class(name: str) -> type[Workspace]:
     module = import_module(f"..{name}.workspace", __package__)
     found: type[Workspace] = getattr(module, f"{WORKSPACES[name]}Workspace")
     return found
-
-
-def _preload_workspaces() -> None:
-    """Once the first view is up, so that neither it nor the first click on a tab waits."""
-    background.GENERAL.submit(lambda: [_workspace_class(name) for name in WORKSPACES])
 
 
 class MainWindow(QMainWindow):
@@ -85,7 +79,6 @@ class MainWindow(QMainWindow):
         self.state.figure_requested.connect(self._open_figure)
         self._restyle()
         self.show_workspace(self._current)
-        QTimer.singleShot(_PRELOAD_MS, self, _preload_workspaces)
 
     def start(self, source: str | None = None) -> None:
         """Open what the user named, or else recovered work, the last study or the demo."""
@@ -158,12 +151,8 @@ class MainWindow(QMainWindow):
         self._collector.stop()
 
     def _lay_out(self) -> None:
-        notices = column(self.welcome, self.missing)
-        notices.setContentsMargins(GAP, 0, GAP, 0)
-        notices.setSpacing(0)
-        layout = column(self.header, notices, self._stack)
-        layout.setSpacing(0)
-        layout.setStretch(2, 1)
+        notices = column(self.welcome, self.missing, margins=(GAP, 0, GAP, 0), gap=0)
+        layout = column(self.header, notices, self._stack, gap=0, grow=2)
         centre = QWidget()
         centre.setLayout(layout)
         for notice in (self.welcome, self.missing):

@@ -77,7 +77,7 @@ class Workspace(QWidget):
     def _flush(self) -> None:
         if not (self._changes and self.isVisible()):
             return
-        # A new theme is slow to put on, so each pane takes a turn of its own.
+        # A new theme is slow to put on, so the panes get it one a tick.
         if pane := next((pane for pane in self._panes if not has_theme(pane)), None):
             apply_theme(pane)
             self._tick.start()

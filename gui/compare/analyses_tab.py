@@ -60,9 +60,7 @@ class AnalysesTab(Tab):
         self.stale, self.sentence = Notice("warning"), label(wrap=True)
         self.runs.changed.connect(self.refresh)
         self.runs.stored.connect(self.stored.show_value)
-        results = row(self.stored, self.remove, self.exports)
-        results.setSpacing(2)
-        results.setStretch(0, 1)
+        results = row(self.stored, self.remove, self.exports, gap=2, grow=0)
         self.lay_out(
             self.form,
             label("Results", "heading"),
@@ -214,14 +212,11 @@ class AnalysisForm(QWidget):
         self.hint = label(role="muted", wrap=True)
         self._suggested_for: str | None = None
         self.values.returnPressed.connect(self.run.click)
-        top = row(self.kind, self.run)
-        top.setStretch(0, 1)
+        top = row(self.kind, self.run, grow=0)
         particulars = row(self.method, self.setting, self.values, self.column, self.votes)
         for place, share in enumerate((6, 5, 5, 1, 1)):
             particulars.setStretch(place, share)
-        layout = column(top, particulars, self.hint)
-        layout.setSpacing(6)
-        self.setLayout(layout)
+        self.setLayout(column(top, particulars, self.hint, gap=6))
 
     def refresh(self) -> None:
         study, kind = self._state.study, self.kind.value

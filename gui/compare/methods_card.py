@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
@@ -30,7 +31,17 @@ from backvalley.core.study.study import Study
 from ..app.dialogs import show_error
 from ..app.shell import Shell
 from ..app.theme import colours
-from ..widgets.basics import Card, Notice, column, label, literal, row, tool_button, tooltip
+from ..widgets.basics import (
+    Card,
+    Notice,
+    add_action,
+    column,
+    label,
+    literal,
+    row,
+    tool_button,
+    tooltip,
+)
 from ..widgets.options_form import OptionsForm
 from .focus import Focus
 from .pickers import SWATCH, Picker, swatch
@@ -66,8 +77,7 @@ class MethodsCard(Card):
         self.shared: SharedForm | None = None
         self._form_shows: tuple[str, str] | tuple[()] | None = None
         buttons = self.add, self.copy, self.rename, self.recolour, self.remove
-        top = row(label("Methods", "heading"), None, *buttons)
-        top.setSpacing(0)
+        top = row(label("Methods", "heading"), None, *buttons, gap=0)
         super().__init__(top, self.list, self.failure, self.tabs)
         self.body.setContentsMargins(10, 6, 10, 6)
         self.body.setSpacing(4)
@@ -75,9 +85,8 @@ class MethodsCard(Card):
 
         menu = QMenu(self.add, toolTipsVisible=True)
         for method in METHODS.values():
-            action = menu.addAction(literal(method.label))
+            action = add_action(menu, method.label, partial(self._add, method.name))
             action.setToolTip(tooltip(method.description))
-            action.triggered.connect(lambda _=False, name=method.name: self._add(name))
         self.add.setMenu(menu)
         self.add.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self._training = QTimer(self, singleShot=True, interval=_TRAINING_DELAY_MS)
@@ -202,9 +211,8 @@ def _scrolling() -> QScrollArea:
 
 
 def _padded(*parts: QWidget) -> QWidget:
-    page, layout = QWidget(), column(*parts, None)
-    layout.setContentsMargins(0, 8, 2, 0)
-    page.setLayout(layout)
+    page = QWidget()
+    page.setLayout(column(*parts, None, margins=(0, 8, 2, 0)))
     return page
 
 

@@ -83,9 +83,8 @@ class MetricTab(Tab):
         super().__init__(shell, focus, FigurePane(shell))
         self.method = Picker("Whose metric", self.refresh, letters=6)
         self.reading = label(role="muted", wrap=True)
-        top, second = row(self.view, self.exports), row(label("Metric of", "muted"), self.method)
-        top.setStretch(0, 1)
-        second.setStretch(1, 1)
+        top = row(self.view, self.exports, grow=0)
+        second = row(label("Metric of", "muted"), self.method, grow=1)
         self.lay_out(top, second, self.plot, self.player, self.reading)
         self.player.hide()
 

@@ -48,9 +48,7 @@ class Exports(QWidget):
         self.numbers = tool_button("table-arrow-down", "Export the plotted values", self._numbers)
         self.image = tool_button("image-outline", "Save as image", self.save_image)
         self.figures = tool_button("open-in-new", "Open in Figures", self._open)
-        layout = row(self.explain, self.numbers, self.image, self.figures)
-        layout.setSpacing(0)
-        self.setLayout(layout)
+        self.setLayout(row(self.explain, self.numbers, self.image, self.figures, gap=0))
         self.refresh()
 
     def refresh(self) -> None:
@@ -318,9 +316,7 @@ class Tab(QWidget):
         plot.drawn.connect(self.exports.refresh)
 
     def lay_out(self, *parts: Part) -> None:
-        self.body = column(*parts)
-        self.body.setContentsMargins(0, 8, 0, 0)
-        self.body.setSpacing(6)
+        self.body = column(*parts, margins=(0, 8, 0, 0), gap=6)
         self.setLayout(self.body)
 
     def panel(self) -> Panel | None:

@@ -1,6 +1,7 @@
 """The score table, with its tests and one sentence on what it shows."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -32,7 +33,7 @@ from backvalley.core.study.study import Study
 from ..app import exporting
 from ..app.background import Latest
 from ..app.shell import Shell
-from ..widgets.basics import Card, ShortLabel, label, row, tool_button, tooltip
+from ..widgets.basics import Card, ShortLabel, add_action, label, row, tool_button, tooltip
 from .focus import Focus
 from .pickers import SWATCH, PairPickers, swatch
 
@@ -108,16 +109,16 @@ class ScoreCard(Card):
         self.export = tool_button("table-arrow-down", "Export a table")
         self.table = _empty_table()
         self.table.cellClicked.connect(self._test_row)
-        top = row(self.heading, self.pair, self.export)
-        top.setStretch(0, 1)
+        top = row(self.heading, self.pair, self.export, grow=0)
         super().__init__(top, self.table, self.verdict, self.notes)
         self.body.setSpacing(3)
         self.body.setContentsMargins(10, 6, 10, 8)
         self._latest = Latest(self, dropped_by=[shell.state.study_changed])
         menu = QMenu(self.export)
-        self._exports = {name: menu.addAction(f"{text}…") for name, text in _TABLES.items()}
-        for name, action in self._exports.items():
-            action.triggered.connect(lambda _=False, name=name: self._save(name))
+        self._exports = {
+            name: add_action(menu, f"{text}…", partial(self._save, name))
+            for name, text in _TABLES.items()
+        }
         self.export.setMenu(menu)
         self.export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
 

@@ -40,14 +40,10 @@ class SideBySide(QWidget):
         self.tube.setToolTip("The tube around each predicted curve")
         self.tube.toggled.connect(self.refresh)
         self.titles: list[tuple[ShortLabel, ShortLabel]] = []
-        self._titles = row()
-        self._titles.setSpacing(6)
+        self._titles = row(gap=6)
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText)
-        controls = row(self.name, self.legend, self.tube, self.pane.views)
-        controls.setStretch(0, 1)
-        layout = column(controls, self._titles, self.pane, self.problem)
-        layout.setSpacing(2)
-        self.setLayout(layout)
+        controls = row(self.name, self.legend, self.tube, self.pane.views, grow=0)
+        self.setLayout(column(controls, self._titles, self.pane, self.problem, gap=2))
         self.problem.hide()
 
     @property
@@ -94,8 +90,7 @@ class SideBySide(QWidget):
         self.name.say(name)
         while len(self.titles) < len(found):
             self.titles.append((ShortLabel("heading"), ShortLabel("muted")))
-            both = column(*self.titles[-1])
-            both.setSpacing(0)
+            both = column(*self.titles[-1], gap=0)
             self._titles.addLayout(both)
         for place, labels in enumerate(self.titles):
             self._titles.setStretch(place, int(place < len(found)))

@@ -36,9 +36,8 @@ class CompareWorkspace(Workspace):
         self.tabs = QTabWidget()
         for name, page in self._pages.items():
             self.tabs.addTab(page, name)
-        centre, layout = QWidget(), column(self.errors_card, self.scores)
-        layout.setStretch(0, 1)
-        centre.setLayout(layout)
+        centre = QWidget()
+        centre.setLayout(column(self.errors_card, self.scores, grow=0))
         right = Card(self.tabs)
         right.body.setContentsMargins(10, 4, 10, 8)
         right.setMinimumWidth(340)
@@ -96,6 +95,6 @@ class LazyPage(QWidget, Generic[Content]):
     def content(self) -> Content:
         made = self._build()
         self._layout.addWidget(made)
-        # A layout shows it only in a later turn, and what cannot be seen is not drawn.
+        # A layout shows it only at the next event, and what cannot be seen is not drawn.
         made.show()
         return made

@@ -1,10 +1,7 @@
 """The left side: the study's figures, the kinds, and the chosen panel's options."""
 
-from functools import lru_cache
-
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
-    QComboBox,
     QListWidget,
     QListWidgetItem,
     QScrollArea,
@@ -16,11 +13,11 @@ from backvalley.core.figures.base import Options
 from backvalley.core.figures.registry import GROUPS, KINDS, options_of, panel_of, references
 from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.privacy import Gate, public_attributes
+from backvalley.core.model.privacy import public_attributes
 
 from ..app import exporting
 from ..app.shell import Shell
-from ..widgets.basics import GAP, Card, column, label, row, tool_button, tooltip
+from ..widgets.basics import GAP, Card, column, label, narrow_box, row, tool_button, tooltip
 from ..widgets.options_form import Choices, OptionsForm
 from .editor import FigureEditor
 
@@ -31,11 +28,8 @@ class Chooser(QSplitter):
     def __init__(self, shell: Shell, editor: FigureEditor) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
         self._state, self._editor = shell.state, editor
-        self.figures = QComboBox(minimumContentsLength=8)
+        self.figures = narrow_box()
         self.figures.setToolTip(tooltip("The draft, and the figures that this study holds."))
-        self.figures.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
         self.figures.activated.connect(lambda at: editor.open_figure(at - 1 if at else None))
         self.duplicate = tool_button(
             "content-duplicate", "Add a copy to the study", editor.save_copy
@@ -49,13 +43,10 @@ class Chooser(QSplitter):
         self.kinds = QListWidget()
         self._items = self._list_kinds()
         self.kinds.currentItemChanged.connect(lambda item: editor.set_kind(item.data(_NAME)))
-        tools = row(self.figures, self.duplicate, self.delete, self.export_all)
-        tools.setSpacing(2)
-        tools.setStretch(0, 1)
+        tools = row(self.figures, self.duplicate, self.delete, self.export_all, gap=2, grow=0)
         self._heading, self._summary = label(role="heading"), label(role="muted", wrap=True)
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._cases = lru_cache(1)(_case_choices)
         self.forms: list[OptionsForm] = []
         self._shown: tuple[str, Options, Choices] | None = None
         self.addWidget(Card(tools, self.kinds))
@@ -84,7 +75,7 @@ class Chooser(QSplitter):
         wanted = editor.panel.kind, options, self._choices()
         if wanted != self._shown:
             self._shown = wanted
-            self._build_forms(self._respelled(options, (), self._all_methods), wanted[2])
+            self._build_forms(self._replace_method_lists(options, (), self._all_methods), wanted[2])
 
     def _list_kinds(self) -> dict[str, QListWidgetItem]:
         items = {}
@@ -104,7 +95,7 @@ class Chooser(QSplitter):
     def _choices(self) -> Choices:
         study = self._state.study
         return {
-            "case": self._cases(self._state.gate),
+            "case": [(case.id, self._state.case_name(case.id)) for case in study.cohort.cases],
             "method": [(method.key, method.label) for method in study.methods],
             "attribute": [(name, name) for name in public_attributes(study.cohort)],
             "analysis": list(self._state.analysis_names.items()),
@@ -115,7 +106,9 @@ class Chooser(QSplitter):
         return tuple(method.key for method in self._state.study.methods)
 
     @staticmethod
-    def _respelled(options: Options, old: tuple[str, ...], new: tuple[str, ...]) -> Options:
+    def _replace_method_lists(
+        options: Options, old: tuple[str, ...], new: tuple[str, ...]
+    ) -> Options:
         """An empty list of methods means all, later ones too. The form shows it with all ticked."""
         lists = (name for name, keys in references(options, "method") if keys == old)
         return options.model_copy(update=dict.fromkeys(lists, new))
@@ -127,13 +120,12 @@ class Chooser(QSplitter):
         group = getattr(options, "group", None) or ""
         private = {"group"} if self._state.gate.message(group) != group else set()
         self.forms = [OptionsForm(options, choices, hidden=camera | private)]
-        layout = column(self.forms[0])
+        layout = column(self.forms[0], margins=(0, 0, 4, 0))
         if camera:
             self.forms.append(OptionsForm(options, hidden=set(type(options).model_fields) - camera))
             layout.addWidget(label("Camera", "heading"))
             layout.addWidget(self.forms[1])
         layout.addStretch()
-        layout.setContentsMargins(0, 0, 4, 0)
         for form in self.forms:
             form.edited.connect(self._read)
             for ticks in form.findChildren(QListWidget):
@@ -148,11 +140,9 @@ class Chooser(QSplitter):
         assert self._shown
         kind, options, choices = self._shown
         values = {name: getattr(form.model, name) for form in self.forms for name in form.editors}
-        options = self._respelled(options.model_copy(update=values), self._all_methods, ())
+        options = self._replace_method_lists(
+            options.model_copy(update=values), self._all_methods, ()
+        )
         # The forms already show this, so they are not built again under the user's hand.
         self._shown = kind, options, choices
         self._editor.set_panel(panel_of(kind, options))
-
-
-def _case_choices(gate: Gate) -> list[tuple[str, str]]:
-    return [(case.id, gate.case_name(case.id)) for case in gate.cohort.cases]

@@ -1,4 +1,4 @@
-"""The figure being worked on: one of the study's, or a draft that costs nothing to lose."""
+"""The figure being worked on: one of the study's, or an unsaved draft."""
 
 from dataclasses import replace
 from itertools import count

@@ -145,9 +145,7 @@ class PanelBar(QWidget):
             tip="Add a copy of this panel, then choose its kind. Drag the tabs to reorder them.",
         )
         self.remove = tool_button("close", "Remove this panel", editor.remove_panel)
-        layout = row(self.tabs, self.remove, self.add)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(row(self.tabs, self.remove, self.add, grow=0))
 
     def refresh(self) -> None:
         figure = self._editor.figure

@@ -52,12 +52,8 @@ class Browser(Card):
         self.hint = label(role="muted", wrap=True)
         self.chooser = with_menu(tool_button("table-column", "Choose the columns"), self._offer)
         self.export = tool_button("table-arrow-down", "Export all cases' measures", export)
-        top, bottom = row(self.search, self.filters.button), row(self.count)
-        for part in (self.chooser, self.export):
-            bottom.addWidget(part)
-        top.setSpacing(2)
-        bottom.setSpacing(2)
-        bottom.setStretch(0, 1)
+        top = row(self.search, self.filters.button, gap=2)
+        bottom = row(self.count, self.chooser, self.export, gap=2, grow=0)
         self.body.addLayout(top)
         for pane in (self.filters, self.hint, self.table):
             self.body.addWidget(pane)

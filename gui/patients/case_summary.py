@@ -100,8 +100,8 @@ def answers(summary: CaseSummary, name_of: Callable[[str], str]) -> tuple[Answer
         _straightness(rows, stages),
         _change(rows["coronal_imbalance"], stages),
         _gain(rows["trunk_length"]),
-        _sureness(summary),
-        _company(summary, name_of),
+        _uncertainty(summary),
+        _similar_patients(summary, name_of),
     )
 
 
@@ -162,7 +162,7 @@ def _detail(row: MeasureRow, separator: str = " · ") -> str:
     return separator.join([*parts, *([] if actual == MISSING else [f"actual {actual}"])])
 
 
-def _sureness(summary: CaseSummary) -> Answer:
+def _uncertainty(summary: CaseSummary) -> Answer:
     prediction = summary.subject.prediction
     if prediction is None:
         return Answer()
@@ -183,7 +183,7 @@ def _sureness(summary: CaseSummary) -> Answer:
     )
 
 
-def _company(summary: CaseSummary, name_of: Callable[[str], str]) -> Answer:
+def _similar_patients(summary: CaseSummary, name_of: Callable[[str], str]) -> Answer:
     neighbours = summary.neighbours
     if not neighbours:
         return Answer()

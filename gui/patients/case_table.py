@@ -1,4 +1,4 @@
-"""The table of cases: a window onto arrays, so that it is as quick for 20,000 as for 20."""
+"""The table of cases, which reads its cells from arrays."""
 
 from functools import cache
 from typing import Any

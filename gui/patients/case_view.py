@@ -131,13 +131,9 @@ class CaseView(Card):
         self.viewport.shut_down()
 
     def _lay_out(self) -> None:
-        identity = column(self.name, self.facts)
-        identity.setSpacing(1)
-        top = row(identity, self.edit, self.export, self.report)
-        top.setSpacing(4)
-        top.setStretch(0, 1)
-        views = row(*self.views.values())
-        views.setSpacing(0)
+        identity = column(self.name, self.facts, gap=1)
+        top = row(identity, self.edit, self.export, self.report, gap=4, grow=0)
+        views = row(*self.views.values(), gap=0)
         bottom = row(views, None, self.player, self.pair)
         bottom.setStretch(2, 100)
         bottom.setStretch(1, 1)
@@ -207,9 +203,7 @@ class LayerBar(QWidget):
         self.layers = with_menu(tool_button("layers-outline", "Layers"), self._offer_layers)
         self.layers.setText("Layers")
         self.layers.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        layout = row(self.curves_only, *self.modes.values(), None, self.layers)
-        layout.setSpacing(2)
-        self.setLayout(layout)
+        self.setLayout(row(self.curves_only, *self.modes.values(), None, self.layers, gap=2))
 
     def change(self, **changes: Any) -> None:
         self.options = self.options.model_copy(update=changes)

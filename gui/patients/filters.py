@@ -90,8 +90,7 @@ class Filters(QWidget):
             tool_button("filter-variant", "Filter by an attribute, a measure or the error"),
             self._offer,
         )
-        self._layout = column()
-        self._layout.setSpacing(3)
+        self._layout = column(gap=3)
         self.setLayout(self._layout)
         self.hide()
 

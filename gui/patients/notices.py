@@ -27,9 +27,7 @@ class Notices(QWidget):
         self.training, self.status = Notice(), Notice()
         self.landmarks, self.cautions = Notice("warning"), Notice("warning")
         self._all = (self.training, self.status, self.landmarks, self.cautions)
-        layout = column(*self._all)
-        layout.setSpacing(4)
-        self.setLayout(layout)
+        self.setLayout(column(*self._all, gap=4))
         self.setStyleSheet("QLabel { font-size: 11px; }")
 
     def show_summary(self, summary: CaseSummary | None) -> None:

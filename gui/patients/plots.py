@@ -6,14 +6,13 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from backvalley.core.figures.look import Look
+from backvalley.core.learn.registry import PAPER_METHODS
 from backvalley.core.model.curve import LEVEL_POSITIONS, LEVELS, level_at, position_of
 from backvalley.core.study.saved_figures import Panel
 
 from ..widgets.plot_view import PlotView, Spot
 from .case_summary import CaseSummary
 
-# With the method on show: the three that the quarter polar plot was made for.
-_COMPARED = ("lmnn", "euclidean", "random")
 _QUARTER = np.pi / 2
 
 
@@ -84,14 +83,11 @@ class ErrorPlot(LevelPlot):
                 f"Methods are compared on the cohort's own cases, and this one {reason}.", look
             )
             return
-        entries = [study.first_of_kind(name) for name in _COMPARED]
+        entries = [study.first_of_kind(name) for name in PAPER_METHODS]
         wanted = dict.fromkeys([summary.key, *(entry.key for entry in entries if entry)])
         keys = [key for key in wanted if key and study.result(key)]
         options: dict[str, Any] = {"case": case.id, "methods": keys, "units": "mm"}
         self.panel = Panel(kind="polar", options=options)
-        if not look.shows_ids:
-            # The last drawing, which stays until the next is ready, may have an ID on it.
-            self.show_message("", look)
 
         def draw(figure: Any) -> object:
             from backvalley.core.figures.plots.profiles import PolarOptions, draw_polar

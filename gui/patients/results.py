@@ -131,11 +131,8 @@ class MethodPicker(QWidget):
         self._lead = label("Predicted by ", "muted")
         self.origin = ShortLabel("muted")
         self.origin.setStyleSheet("font-size: 11px;")
-        buttons = row(self._lead, self.recommended, self.learned, self.others, None)
-        buttons.setSpacing(2)
-        layout = column(buttons, self.origin)
-        layout.setSpacing(4)
-        self.setLayout(layout)
+        buttons = row(self._lead, self.recommended, self.learned, self.others, None, gap=2)
+        self.setLayout(column(buttons, self.origin, gap=4))
 
     @property
     def key(self) -> str | None:

@@ -19,7 +19,7 @@ from backvalley.core.figures.scenes.camera import (
     skin_under,
 )
 from backvalley.core.figures.scenes.marks import level_marks, marks
-from backvalley.core.figures.scenes.scene import CLAY, Scene, Skin, Tube, tube_mesh
+from backvalley.core.figures.scenes.scene import Scene
 from backvalley.core.figures.scenes.shapes import Shape
 from backvalley.core.model.arrays import Floats
 
@@ -31,8 +31,6 @@ _FOLLOW_MS = 15
 _DEGREES_PER_PIXEL = 0.4
 _ZOOM_PER_NOTCH = 1.15
 _GRAB_POINTS = 9.0
-
-_WARM_UP_PIXELS = 16
 
 
 class Viewport(QWidget):
@@ -66,10 +64,9 @@ class Viewport(QWidget):
         self.plotter.setAcceptDrops(False)
         self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scene_renderer = SceneRenderer(self.plotter)
-        self._warm_up_scenes = warm_up_scenes()
         self.overlay = Overlay(self)
         # Showing or resizing the plotter is slow, and a layout may do so several times over, so
-        # the plotter follows in a turn of its own.
+        # the plotter follows a moment later.
         self.plotter.hide()
         self._resized = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
         self._resized.timeout.connect(self._follow)
@@ -129,10 +126,6 @@ class Viewport(QWidget):
         self._resized.start()
 
     def _follow(self) -> None:
-        if self._warm_up_scenes:
-            self._warm_up(*self._warm_up_scenes.pop(0))
-            self._resized.start()
-            return
         if self.plotter.isHidden():
             self._scene_renderer.show(self.scenes, self._look)
         # Or it would render now, and again when the window is painted.
@@ -141,14 +134,6 @@ class Viewport(QWidget):
         self.plotter.show()
         self.plotter.setUpdatesEnabled(True)
         self._redraw()
-
-    def _warm_up(self, scene: Scene, smooth: bool) -> None:
-        """Out of sight. All in the first frame, this would hold up the window."""
-        self._scene_renderer.show([scene], self._look)
-        self._scene_renderer.aim(Camera(), _WARM_UP_PIXELS, _WARM_UP_PIXELS)
-        self.plotter.renderer.SetUseFXAA(smooth)
-        self.plotter.resize(_WARM_UP_PIXELS, _WARM_UP_PIXELS)
-        self.plotter.grabFramebuffer()
 
     def paint_overlay(self, painter: QPainter) -> None:
         if self._shapes is None:
@@ -182,7 +167,7 @@ class Viewport(QWidget):
 
 
 class Overlay(QWidget):
-    """The clear sheet over the 3D render, which turns the pointer's moves into the camera's."""
+    """A transparent widget over the 3D render. It paints the labels and takes the mouse."""
 
     def __init__(self, viewport: "Viewport") -> None:
         super().__init__(viewport)
@@ -253,11 +238,3 @@ class Overlay(QWidget):
         if level != self._viewport.level:
             self._viewport.mark_level(level)
             self._viewport.level_pointed.emit(level)
-
-
-def warm_up_scenes() -> list[tuple[Scene, bool]]:
-    """Tiny scenes that make OpenGL compile its shaders, each with whether edges are smoothed."""
-    post = Tube(np.array([[0.0, 0.0, 0.0], [0.0, 0.0, 400.0]]), np.full(2, 100.0), CLAY)
-    opaque = Scene(skins=(Skin(tube_mesh(post)),))
-    # VTK does not smooth an empty scene.
-    return [(Scene(), False), (opaque, False), (Scene(tube=post), False), (opaque, True)]

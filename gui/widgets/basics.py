@@ -28,6 +28,9 @@ _ICON_COLOUR = "#78849A"
 _DISABLED_ALPHA = 90
 
 Part = QWidget | QLayout | None
+# Left, top, right and bottom, in pixels.
+Margins = tuple[int, int, int, int]
+_NONE = 0, 0, 0, 0
 LabelRole = Literal["", "title", "heading", "muted", "badge"]
 
 
@@ -86,18 +89,20 @@ def narrow_box(items: Sequence[str] = ()) -> QComboBox:
     return box
 
 
-def row(*parts: Part) -> QBoxLayout:
-    """Side by side. None is a stretch."""
-    return _filled(QHBoxLayout(), parts)
+def row(*parts: Part, gap: int = GAP, grow: int = -1, margins: Margins = _NONE) -> QBoxLayout:
+    """Side by side. None is a stretch, and the part at index `grow` takes the spare room."""
+    return _filled(QHBoxLayout(), parts, gap, grow, margins)
 
 
-def column(*parts: Part) -> QBoxLayout:
-    return _filled(QVBoxLayout(), parts)
+def column(*parts: Part, gap: int = GAP, grow: int = -1, margins: Margins = _NONE) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, gap, grow, margins)
 
 
-def _filled(layout: QBoxLayout, parts: tuple[Part, ...]) -> QBoxLayout:
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(GAP)
+def _filled(
+    layout: QBoxLayout, parts: tuple[Part, ...], gap: int, grow: int, margins: Margins
+) -> QBoxLayout:
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(gap)
     for part in parts:
         if part is None:
             layout.addStretch()
@@ -105,6 +110,8 @@ def _filled(layout: QBoxLayout, parts: tuple[Part, ...]) -> QBoxLayout:
             layout.addLayout(part)
         else:
             layout.addWidget(part)
+    if grow >= 0:
+        layout.setStretch(grow, 1)
     return layout
 
 
@@ -138,8 +145,7 @@ class Card(QFrame):
     def __init__(self, *parts: Part) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.body = column(*parts)
-        self.body.setContentsMargins(10, 10, 10, 10)
+        self.body = column(*parts, margins=(10, 10, 10, 10))
         self.setLayout(self.body)
 
 
@@ -152,10 +158,7 @@ class Notice(QFrame):
         self.text = label(wrap=True)
         self.button = button("", lambda: self._action() if self._action else None)
         self._action: Callable[[], Any] | None = None
-        layout = row(self.text, self.button)
-        layout.setStretch(0, 1)
-        layout.setContentsMargins(10, 5, 6, 5)
-        self.setLayout(layout)
+        self.setLayout(row(self.text, self.button, grow=0, margins=(10, 5, 6, 5)))
         self.hide()
 
     def say(self, text: str, action: tuple[str, Callable[[], Any]] | None = None) -> None:

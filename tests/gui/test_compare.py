@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from pydantic import BaseModel, Field
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QColorDialog, QLabel
@@ -12,6 +13,7 @@ from backvalley.core.evaluation.methods import reconfigured, renamed
 from backvalley.core.figures.look import AFTER, PREDICTED
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.study.study import Study
+from backvalley.gui.widgets.options_form import OptionsForm
 from backvalley.gui.widgets.plot_view import Spot
 
 LEFT = Qt.MouseButton.LeftButton
@@ -334,3 +336,44 @@ def test_scores_that_arrive_after_the_study_has_moved_on_are_dropped(compare, us
     window.show_workspace("compare")
     user.wait()
     assert len(cells(compare, 0)) == 7
+
+
+def test_a_methods_sentence_follows_its_settings(compare, user):
+    def said():
+        return " ".join(each.text() for each in compare.methods.findChildren(QLabel))
+
+    compare.methods.list.choose("euclidean")
+    assert "Copies the outcome of the nearest past patient, by plain" in said()
+    compare.methods.form.editors["k"].setValue(3)
+    compare.methods.stop()
+    assert "Takes the mean outcome of the 3 nearest past patients, by plain" in said()
+
+
+def test_a_form_keeps_small_numbers(qtbot):
+    class Small(BaseModel):
+        rate: float = Field(1e-4, ge=0, le=1)
+        tiny: float = Field(1e-20, ge=0, le=1)
+        count: int = Field(1, ge=1, le=9)
+
+    form = OptionsForm(Small())
+    qtbot.addWidget(form)
+    assert form.editors["rate"].text() == "0.0001"
+    form.editors["count"].setValue(2)
+    assert form.model == Small(count=2)
+    form.editors["rate"].lineEdit().setText("0.00002")
+    form.editors["rate"].interpretText()
+    assert form.model == Small(count=2, rate=2e-5)
+
+
+def test_scores_of_an_earlier_study_are_never_shown(compare, user):
+    state, answers = compare.state, []
+    compare.scores.answered.connect(lambda found: answers.append(len(found.scores)))
+    state.edit(lambda study: study.with_only(["euclidean", "mean", "ridge"]))
+    compare.scores.refresh(None)
+    compare.hide()
+    state.edit(lambda study: study.with_only(["euclidean", "mean"]))
+    user.wait()
+    assert not answers
+    compare.show()
+    user.wait()
+    assert answers == [2]

@@ -82,6 +82,11 @@ def classify(
     settings: Settings | None = None,
     progress: Progress = silent,
 ) -> Classification:
+    """Cross-validate classifiers of the attribute `column`, from the curve before surgery.
+
+    `methods` are texts such as "euclidean:k=3". Each gets its accuracy (0 to 1) with a 95%
+    interval, and a (true, predicted) confusion matrix. `settings` give the folds and inputs.
+    """
     settings = settings or Settings()
     require_kind(cohort, Cohort, "load_cohort gives one")
     methods = method_texts(methods)

@@ -57,7 +57,10 @@ def learning_curve(
     settings: Settings | None = None,
     progress: Progress = silent,
 ) -> LearningCurve:
-    """Errors on the study's own folds, so that each curve ends at the method's score."""
+    """The held-out error of `methods`, in spans and mm, at up to six sizes of training set.
+
+    The folds are those of `settings`, so each curve ends at the method's score.
+    """
     settings = settings or Settings()
     entries: list[MethodEntry] = []
     for each in method_texts(methods) if isinstance(methods, str) else methods:

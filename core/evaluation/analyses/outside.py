@@ -57,7 +57,10 @@ class OutsideTest(Analysis):
 def outside_test(
     evaluation: Evaluation, outside: Cohort, progress: Progress = silent
 ) -> OutsideTest:
-    """Train on all of the evaluated cohort, and score on `outside`."""
+    """Fit each method of `evaluation` to its whole cohort, and score it on the cohort `outside`.
+
+    Each gets its error in spans and mm, and the share of whole curves that lie inside its tube.
+    """
     require_kind(evaluation, Evaluation, "evaluate gives one")
     settings, training = evaluation.settings, evaluation.dataset
     test = Dataset.of(outside, settings)

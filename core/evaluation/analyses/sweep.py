@@ -73,6 +73,10 @@ def sweep(
     settings: Settings | None = None,
     progress: Progress = silent,
 ) -> Sweep:
+    """Cross-validate `method`, such as "lmnn", at each of `values` of `setting`, such as "k".
+
+    Errors are in spans and mm. Report `nested`, where each fold picks from its own training cases.
+    """
     settings = settings or Settings()
     listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     names = tuple(dict.fromkeys(str(value).strip() for value in listed))

@@ -106,7 +106,11 @@ def polar_plot(
     width: Width = 140.0,
     **options: Any,
 ) -> Drawn:
-    """Write the plot, and return its numbers and caption. Keywords are `polar`'s options."""
+    """Write the quarter polar plot of `evaluation` to `path`, and return its table and caption.
+
+    `journal` names a preset, and `width` is in mm or one of its widths, such as "single". Other
+    keywords are the options of the figure kind `polar`, such as `units="mm"`.
+    """
     chosen, look = PolarOptions(**options), journal_named(journal).look
     return save_drawing(
         lambda figure: draw_polar(figure, evaluation, chosen, look),
