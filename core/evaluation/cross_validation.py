@@ -20,6 +20,7 @@ NEIGHBOURS_KEPT = 200
 VIOLATION_SAMPLE = 500
 _TASKS_PER_METHOD = 24
 _ROWS_AT_ONCE = 256
+_BY_CASE = ("predictions", "neighbours", "distances", "violations", "gaps")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +39,7 @@ class HeldOut:
     notes: tuple[str, ...] = ()
 
     def subset(self, rows: Ints) -> "HeldOut":
-        return HeldOut(
-            self.predictions[rows],
-            self.neighbours[rows],
-            self.distances[rows],
-            self.violations[rows],
-            self.gaps[rows],
-            self.notes,
-        )
+        return replace(self, **{name: getattr(self, name)[rows] for name in _BY_CASE})
 
 
 def cross_validate(
@@ -106,14 +100,8 @@ def _held_out(model: Model, held: Dataset, kept: Ints, total: int) -> HeldOut:
 
 
 def _joined(parts: Sequence[HeldOut]) -> HeldOut:
-    return HeldOut(
-        np.concatenate([part.predictions for part in parts]),
-        np.concatenate([part.neighbours for part in parts]),
-        np.concatenate([part.distances for part in parts]),
-        np.concatenate([part.violations for part in parts]),
-        np.concatenate([part.gaps for part in parts]),
-        tuple(note for part in parts for note in part.notes),
-    )
+    arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_CASE}
+    return HeldOut(**arrays, notes=tuple(note for part in parts for note in part.notes))
 
 
 def _convergence(part: HeldOut) -> str:

@@ -31,12 +31,12 @@ def stack_curves(curves: Sequence[Curve], points: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Backs:
+class CaseArrays:
     """What is known of some patients before surgery, a row each."""
 
     ids: tuple[str, ...]
-    # What tells whose back each is: the patient's name, then `recordings_of` the case.
-    marks: tuple[tuple[str, ...], ...]
+    # The patient's name, then the digests of the case's curves and scans.
+    identifiers: tuple[tuple[str, ...], ...]
     before: Floats
     # Only the attributes that were declared as inputs.
     attributes: Mapping[str, tuple[Attribute, ...]]
@@ -46,12 +46,12 @@ class Backs:
     inputs: Floats
 
     @staticmethod
-    def of_cases(cases: Sequence[Case], settings: Settings) -> "Backs":
+    def of_cases(cases: Sequence[Case], settings: Settings) -> "CaseArrays":
         outcome = CurveOutcome(settings.points, settings.registration)
         before = stack_curves([case.before.curve for case in cases], settings.points)
-        return Backs(
+        return CaseArrays(
             ids=tuple(case.id for case in cases),
-            marks=tuple((case.patient or case.id, *recordings_of(case)) for case in cases),
+            identifiers=tuple((case.patient or case.id, *recordings_of(case)) for case in cases),
             before=before,
             attributes={
                 name: tuple(_as_input(case.attributes.get(name)) for case in cases)
@@ -103,19 +103,19 @@ class Backs:
     @cached_property
     def groups(self) -> Ints:
         """A number for each row, shared by the rows that must share a fold."""
-        return group_rows(self.outlines, self.marks)
+        return group_rows(self.outlines, self.identifiers)
 
     def repeats_of(self, outline: Outlines) -> Ints:
         """The rows whose curve is a repeat of the one with this outline."""
         return np.flatnonzero(are_repeats(self.outlines, outline))
 
-    def rows_marked(self, marks: Iterable[str]) -> list[int]:
-        return [self._marked[mark] for mark in marks if mark in self._marked]
+    def rows_with(self, identifiers: Iterable[str]) -> list[int]:
+        return [self._row_of[name] for name in identifiers if name in self._row_of]
 
     @cached_property
-    def _marked(self) -> dict[str, int]:
-        """One row for each mark: any others are in its group."""
-        return {mark: row for row, own in enumerate(self.marks) for mark in own}
+    def _row_of(self) -> dict[str, int]:
+        """One row for each identifier: any others are in its group."""
+        return {name: row for row, own in enumerate(self.identifiers) for name in own}
 
     def decode(self, vectors: Floats) -> Floats:
         """(cases, outputs) vectors as observations: curves are (cases, points, 3) in mm."""
@@ -126,7 +126,7 @@ class Backs:
         return replace(
             self,
             ids=tuple(self.ids[row] for row in picked),
-            marks=tuple(self.marks[row] for row in picked),
+            identifiers=tuple(self.identifiers[row] for row in picked),
             before=before,
             observed=before if self.observed is self.before else self.observed[rows],
             inputs=self.inputs[rows],
@@ -138,7 +138,7 @@ class Backs:
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset(Backs):
+class Dataset(CaseArrays):
     """Past patients as arrays, a row for each of `ids`.
 
     `before` and `after` are curves, (cases, points, 3) in mm. `inputs` and `outcomes` are the
@@ -155,7 +155,7 @@ class Dataset(Backs):
         require_kind(cohort, Cohort, "load_cohort gives one")
         require_kind(settings, Settings, "Settings(folds=5) is one")
         require_attributes(cohort, settings.attributes)
-        backs = Backs.of_cases(cohort.training, settings)
+        backs = CaseArrays.of_cases(cohort.training, settings)
         outcomes = [case.after.curve for case in cohort.training if case.after]
         return Dataset(**vars(backs), after=stack_curves(outcomes, settings.points))
 

@@ -11,7 +11,7 @@ from ..learn.method import Method, State
 from ..model.arrays import Bools, Floats
 from ..model.cohort import Attribute
 from ..model.errors import FitError, InputError
-from .dataset import Backs, Dataset, imputed
+from .dataset import CaseArrays, Dataset, imputed
 
 # Each attribute gets this share of the curves' total spread: about that of a leading mode of shape.
 ATTRIBUTE_SPREAD = 1 / 3
@@ -20,7 +20,7 @@ LEAST_SIZE_SPREAD = 0.05
 _FEW = 20
 
 
-def features(backs: Backs, training: Backs, with_length: bool = False) -> Floats:
+def features(backs: CaseArrays, training: CaseArrays, with_length: bool = False) -> Floats:
     """Rows for `backs`, with every mean, scale and category taken from `training` alone."""
     if not (training.attributes or with_length):
         return imputed(backs.inputs, training.inputs)
@@ -46,7 +46,7 @@ def features(backs: Backs, training: Backs, with_length: bool = False) -> Floats
     return np.hstack(blocks)
 
 
-def require_plausible(backs: Backs, training: Backs, train_mask: Bools) -> None:
+def require_plausible(backs: CaseArrays, training: CaseArrays, train_mask: Bools) -> None:
     """Refuse one patient's number that lies far beyond those of the rows in `train_mask`."""
     for name, value, known in _numbers(backs, training, train_mask):
         low, high = _limits(known)
@@ -57,7 +57,7 @@ def require_plausible(backs: Backs, training: Backs, train_mask: Bools) -> None:
             )
 
 
-def attribute_notes(backs: Backs, training: Backs, train_mask: Bools) -> list[str]:
+def attribute_notes(backs: CaseArrays, training: CaseArrays, train_mask: Bools) -> list[str]:
     """On one patient's inputs that are missing, or just beyond those of the rows marked."""
     return [
         *missing_value_notes(backs, training),
@@ -69,7 +69,7 @@ def attribute_notes(backs: Backs, training: Backs, train_mask: Bools) -> list[st
     ]
 
 
-def missing_value_notes(backs: Backs, training: Backs) -> tuple[str, ...]:
+def missing_value_notes(backs: CaseArrays, training: CaseArrays) -> tuple[str, ...]:
     notes = []
     for name, values in backs.attributes.items():
         known = set(training.attributes[name])
@@ -81,7 +81,9 @@ def missing_value_notes(backs: Backs, training: Backs) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _numbers(backs: Backs, training: Backs, mask: Bools) -> Iterator[tuple[str, float, Floats]]:
+def _numbers(
+    backs: CaseArrays, training: CaseArrays, mask: Bools
+) -> Iterator[tuple[str, float, Floats]]:
     """The name and value of each of one patient's numeric inputs, and the others' values."""
     for name, (value,) in backs.attributes.items():
         if isinstance(value, float) and not np.isnan(known := training.numbers[name][mask]).all():
@@ -155,7 +157,7 @@ class Model:
             raise refusal
         return state
 
-    def predict(self, backs: Backs) -> Floats:
+    def predict(self, backs: CaseArrays) -> Floats:
         """(backs, outputs), in the units of the training outcomes."""
         predicted = np.asarray(self.estimator.predict(self._features(backs)), dtype=float)
         shape = len(backs), self.training.outcomes.shape[1]
@@ -166,13 +168,13 @@ class Model:
             )
         return predicted
 
-    def distances(self, backs: Backs) -> Floats | None:
+    def distances(self, backs: CaseArrays) -> Floats | None:
         """(backs, training cases), in the method's own units. None if it has no distance."""
         if not self.spec.has_distance:
             return None
         return np.asarray(self.estimator.distances(self._features(backs)))
 
-    def _features(self, backs: Backs) -> Floats:
+    def _features(self, backs: CaseArrays) -> Floats:
         return features(backs, self.training, self.spec.reads_length)
 
     @property
@@ -196,6 +198,6 @@ def fit_state(spec: Method, training: Dataset) -> State:
     return fit_in_worker(spec, training)[0].state() if spec.state else {}
 
 
-def fit_predict(spec: Method, training: Dataset, backs: Backs) -> Floats:
+def fit_predict(spec: Method, training: Dataset, backs: CaseArrays) -> Floats:
     """A worker's task: (backs, outputs) from a fit on `training`."""
     return fit_in_worker(spec, training)[0].predict(backs)

@@ -95,7 +95,7 @@ class MetricInsight:
 
 
 @dataclass(frozen=True, eq=False)
-class Surroundings:
+class Neighbourhood:
     """Every case as seen from one of them, under one metric."""
 
     distances: Floats
@@ -107,7 +107,7 @@ class Surroundings:
 
 def surroundings(
     insight: MetricInsight, targets: Ints, row: int, indicator: str
-) -> tuple[Surroundings, Surroundings]:
+) -> tuple[Neighbourhood, Neighbourhood]:
     """Case `row` and its nearest target, before and after learning.
 
     Each target has its own margin and its own impostors, so one circle can show only one.
@@ -127,11 +127,11 @@ def surroundings(
     )
     pushed = rule(slice(row, row + 1), slice(None))[0, 0]
 
-    def around(points: Floats) -> Surroundings:
+    def around(points: Floats) -> Neighbourhood:
         distances = np.linalg.norm(points - points[row], axis=1)
         perimeter = float(distances[targets[row, 0]])
         margin = (perimeter**2 + MARGIN) ** 0.5
-        return Surroundings(distances, pushed & (distances < margin), perimeter, margin)
+        return Neighbourhood(distances, pushed & (distances < margin), perimeter, margin)
 
     scale = np.sqrt(pull(insight.mapped) / (pull(insight.inputs) or 1.0))
     return around(insight.inputs * scale), around(insight.mapped)

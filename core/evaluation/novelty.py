@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model.arrays import Bools, Floats
 from ..outcomes.curve import CurveOutcome
-from .dataset import Backs
+from .dataset import CaseArrays
 from .fitting import ATTRIBUTE_SPREAD, LEAST_SIZE_SPREAD
 
 NEARLY_ALL = 0.975
@@ -21,12 +21,14 @@ class Novelty:
     A learned metric would not do: it has dropped the directions in which a patient may be odd.
     """
 
-    cohort: Backs
+    cohort: CaseArrays
 
     def is_member_unusual(self, row: int) -> bool:
         return bool(self._isolation[row] > self._limit)
 
-    def is_unusual(self, backs: Backs, row: int, train_mask: Bools | slice = slice(None)) -> bool:
+    def is_unusual(
+        self, backs: CaseArrays, row: int, train_mask: Bools | slice = slice(None)
+    ) -> bool:
         """Whether that row of `backs` is far from all of the members that `train_mask` marks."""
         place = self._place(backs.subset(np.array([row])))
         return bool(np.linalg.norm(self._members[train_mask] - place, axis=1).min() > self._limit)
@@ -47,7 +49,7 @@ class Novelty:
         size_spread = max(float(np.log(self.cohort.spans).std()), LEAST_SIZE_SPREAD)
         return float(ATTRIBUTE_SPREAD * shape_spread / size_spread)
 
-    def _place(self, backs: Backs) -> Floats:
+    def _place(self, backs: CaseArrays) -> Floats:
         return np.column_stack([_shapes(backs), np.log(backs.spans) * self._size_weight])
 
     @cached_property
@@ -65,5 +67,5 @@ class Novelty:
         return np.sqrt(np.maximum(nearest, 0))
 
 
-def _shapes(backs: Backs) -> Floats:
+def _shapes(backs: CaseArrays) -> Floats:
     return CurveOutcome().encode(backs.before, backs.before)

@@ -1,5 +1,6 @@
 """Prediction from the k nearest training cases, under any metric or kernel."""
 
+from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -68,20 +69,13 @@ def require_neighbors(k: int, kernel: Kernel | None, degree: int, cases: int) ->
         )
 
 
+@dataclass(eq=False, repr=False)
 class _Neighbors(DistanceMixin):
-    def __init__(
-        self,
-        k: int = 1,
-        average: Average = "mean",
-        metric: Any = None,
-        kernel: Kernel | None = None,
-        degree: int = 3,
-    ) -> None:
-        self.k = k
-        self.average = average
-        self.metric = metric
-        self.kernel = kernel
-        self.degree = degree
+    k: int = 1
+    average: Average = "mean"
+    metric: Any = None
+    kernel: Kernel | None = None
+    degree: int = 3
 
     def _index(self) -> NeighborIndex:
         return NeighborIndex(self.points_, self.kernel, self.degree)

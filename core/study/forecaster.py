@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..evaluation.calibration import Bias, Calibration, measure_bias
-from ..evaluation.dataset import Backs, Dataset, require_kind
+from ..evaluation.dataset import CaseArrays, Dataset, require_kind
 from ..evaluation.fitting import Model, attribute_notes, fit_in_worker, require_plausible
 from ..evaluation.novelty import NEARLY_ALL
 from ..evaluation.ranges import cases_needed
@@ -44,7 +44,7 @@ class Neighbour:
 class _Query:
     """One patient, and how that patient relates to a dataset's rows."""
 
-    backs: Backs
+    backs: CaseArrays
     # The row that holds this very curve, if any.
     row: int | None
     # Marks the rows that are other people: all that this patient may learn from.
@@ -188,15 +188,15 @@ class Forecaster:
     def _query(self, case: Case) -> _Query:
         require_kind(case, Case, "load_case gives one, and so does cohort[ID]")
         cohort, dataset = self.study.cohort, self.study.dataset
-        backs = Backs.of_cases([case], self.study.settings)
+        backs = CaseArrays.of_cases([case], self.study.settings)
         own = dataset.rows.get(case.id)
         if own is not None and cohort[case.id] is case:
             return _Query(backs, own, dataset.groups != dataset.groups[own])
-        name, *recordings = backs.marks[0]
-        if name in cohort and not dataset.rows_marked([name]):
+        name, *recordings = backs.identifiers[0]
+        if name in cohort and not dataset.rows_with([name]):
             name = cohort[name].patient or name
         repeats = dataset.repeats_of(backs.outlines[0]).tolist()
-        related = set(dataset.groups[[*repeats, *dataset.rows_marked([name, *recordings])]])
+        related = set(dataset.groups[[*repeats, *dataset.rows_with([name, *recordings])]])
         # A held-out prediction serves only if its fold left out all who are related, and it was
         # made from the attributes that are given here.
         alike = [
@@ -250,7 +250,7 @@ class Forecaster:
             return self._models[key].predict(backs), self._models[key].distances(backs)
         # No fit is stored, or it has seen the outcome of another of this patient's visits.
         # A prediction and its similar patients are asked for together, so the last is kept.
-        asked = backs.marks, backs.attributes, query.train_mask.tobytes()
+        asked = backs.identifiers, backs.attributes, query.train_mask.tobytes()
         last = self._refits.get(key)
         if last is None or last[0] != asked:
             task = partial(_refit, spec, dataset.subset(np.flatnonzero(query.train_mask)), backs)
@@ -267,7 +267,7 @@ class Forecaster:
         )
 
 
-def _refit(spec: Method, training: Dataset, backs: Backs) -> tuple[Floats, Floats | None]:
+def _refit(spec: Method, training: Dataset, backs: CaseArrays) -> tuple[Floats, Floats | None]:
     model, _ = fit_in_worker(spec, training)
     return model.predict(backs), model.distances(backs)
 

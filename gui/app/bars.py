@@ -18,7 +18,7 @@ WORKSPACES = {"patients": "Patients", "compare": "Compare", "figures": "Figures"
 _RESTING = "For research only. Not a medical device, and not validated on surgical outcomes."
 
 
-class Header(QFrame):
+class HeaderBar(QFrame):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell = shell

@@ -136,12 +136,12 @@ def show_error(error: BaseException) -> None:
 
 
 def explanation(error: BaseException) -> str:
-    """What stands in place of a drawing that failed. A bug is also reported."""
+    """What stands in place of a drawing or text that failed. A bug is also reported."""
     if isinstance(error, BackvalleyError):
         gate = window_gate()
         return gate.message(gate.text(str(error), f"{error.cause} {error.cure}"))
     show_error(error)
-    return "This could not be drawn."
+    return "This could not be shown."
 
 
 def log_entry(error: BaseException) -> str:

@@ -26,8 +26,8 @@ FIGURE_FILES = {
     ".tiff": "TIFF image",
     ".tif": "TIFF image",
 }
-# It gives sentences on anything that the user should know.
-Writing = Callable[[Progress], Sequence[str] | None]
+# What a writer returns: sentences on anything that the user should know.
+Notes = Sequence[str] | None
 
 
 def save_panel(shell: Shell, panel: Panel) -> None:
@@ -79,7 +79,6 @@ def save_all_figures(shell: Shell) -> None:
 def save_table(shell: Shell, name: str, table: Table) -> None:
     """`name` has no ending. A table of synthetic data is marked here if it is not yet."""
     kinds = {".csv": "CSV for spreadsheets", ".tex": "LaTeX"}
-    path = dialogs.ask_save_path(shell.window, "Export the table", f"{name}.csv", kinds)
     marked = list(table.header[-1:]) == ["data"]
     table = table.labelled(shell.state.study.cohort.synthetic and not marked)
 
@@ -88,8 +87,7 @@ def save_table(shell: Shell, name: str, table: Table) -> None:
 
         write_table(path, table.header, table.rows)
 
-    if path:
-        start_writing(shell, [path], partial(write, path))
+    ask_and_write(shell, "Export the table", f"{name}.csv", kinds, write)
 
 
 def save_report(
@@ -97,7 +95,6 @@ def save_report(
 ) -> None:
     state = shell.state
     name = f"{state.case_name(case_id)} report.pdf"
-    path = dialogs.ask_save_path(shell.window, "Save the report", name, {".pdf": "PDF"})
     forecaster = state.forecaster
 
     def write(path: Path, _: Progress) -> Sequence[str]:
@@ -105,15 +102,13 @@ def save_report(
 
         return write_report(forecaster, case_id, path, method_key, afresh=afresh)
 
-    if path:
-        start_writing(shell, [path], partial(write, path))
+    ask_and_write(shell, "Save the report", name, {".pdf": "PDF"}, write)
 
 
 def save_animation(shell: Shell, case_id: str, options: "SceneOptions | None" = None) -> None:
     """The slider's way from before to predicted, with these layers and this camera."""
     name = f"case {shell.state.study.cohort.number(case_id)}.gif"
     kinds = {".gif": "Animated GIF", ".webp": "Animated WebP"}
-    path = dialogs.ask_save_path(shell.window, "Save the animation", name, kinds)
     forecaster = shell.state.forecaster
 
     def write(path: Path, progress: Progress) -> None:
@@ -123,7 +118,17 @@ def save_animation(shell: Shell, case_id: str, options: "SceneOptions | None" = 
         layers = (options or SceneOptions()).model_copy(update={"case": case_id})
         write_animation(forecaster, layers, path, progress)
 
-    if path:
+    ask_and_write(shell, "Save the animation", name, kinds, write)
+
+
+def ask_and_write(
+    shell: Shell,
+    title: str,
+    name: str,
+    kinds: dict[str, str],
+    write: Callable[[Path, Progress], Notes],
+) -> None:
+    if path := dialogs.ask_save_path(shell.window, title, name, kinds):
         start_writing(shell, [path], partial(write, path))
 
 
@@ -134,10 +139,10 @@ def _may_replace(shell: Shell, paths: Sequence[Path]) -> bool:
     )
 
 
-def start_writing(shell: Shell, paths: Sequence[Path], write: Writing) -> None:
+def start_writing(shell: Shell, paths: Sequence[Path], write: Callable[[Progress], Notes]) -> None:
     what = shell.state.gate.file(paths[0]) + f" and {len(paths) - 1} more" * (len(paths) > 1)
 
-    def done(notes: Sequence[str] | None) -> None:
+    def done(notes: Notes) -> None:
         shell.state.announced.emit(f"Saved {what}.")
         if notes:
             dialogs.tell(f"Saved {what}.", "\n".join(notes))

@@ -20,7 +20,7 @@ from backvalley.core.study.saved_figures import Panel
 
 from ..widgets.basics import GAP, Notice, column, literal
 from . import background, dialogs, folders
-from .bars import WORKSPACES, Header, StatusBar
+from .bars import WORKSPACES, HeaderBar, StatusBar
 from .dialogs import show_error
 from .garbage import GarbageCollector
 from .requirements import require_opengl
@@ -58,7 +58,7 @@ class MainWindow(QMainWindow):
         self._workspaces: dict[str, Workspace] = {}
         self._current = "patients"
         self._closing = False
-        self.header = Header(self.shell)
+        self.header = HeaderBar(self.shell)
         self.welcome, self.missing = Notice(), Notice("warning")
         self._stack = QStackedWidget()
         self._lay_out()

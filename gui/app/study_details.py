@@ -1,10 +1,11 @@
 """What was assumed in reading the cohort, and who is left out and why."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
 from backvalley.core.model.privacy import HIDDEN
 
+from ..widgets.basics import column
 from .state import AppState
 from .theme import apply_theme
 
@@ -19,9 +20,7 @@ def show_study_details(parent: QWidget, state: AppState) -> None:
     text.setPlainText(describe_study(state))
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
-    layout = QVBoxLayout(dialog)
-    layout.addWidget(text)
-    layout.addWidget(buttons)
+    dialog.setLayout(column(text, buttons, margins=(10, 10, 10, 10)))
     dialog.open()
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QSplitter, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
-from ..widgets.basics import GAP
+from ..widgets.basics import GAP, row
 from . import folders
 from .shell import Shell
 from .theme import apply_theme, has_theme
@@ -58,9 +58,7 @@ class Workspace(QWidget):
         splitter.splitterMoved.connect(
             lambda: folders.preferences().setValue(key, splitter.saveState())
         )
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(GAP, GAP, GAP, 0)
-        layout.addWidget(splitter)
+        self.setLayout(row(splitter, margins=(GAP, GAP, GAP, 0)))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -61,15 +61,8 @@ class AnalysesTab(Tab):
         self.runs.changed.connect(self.refresh)
         self.runs.stored.connect(self.stored.show_value)
         results = row(self.stored, self.remove, self.exports, gap=2, grow=0)
-        self.lay_out(
-            self.form,
-            label("Results", "heading"),
-            results,
-            row(self.classifier, self.accuracies),
-            self.stale,
-            self.plot,
-            self.sentence,
-        )
+        heading, accuracy = label("Results", "heading"), row(self.classifier, self.accuracies)
+        self.lay_out(self.form, heading, results, accuracy, self.stale, self.plot, self.sentence)
 
     @property
     def analysis(self) -> AnyAnalysis | None:

@@ -78,9 +78,7 @@ class MethodsCard(Card):
         self._form_shows: tuple[str, str] | tuple[()] | None = None
         buttons = self.add, self.copy, self.rename, self.recolour, self.remove
         top = row(label("Methods", "heading"), None, *buttons, gap=0)
-        super().__init__(top, self.list, self.failure, self.tabs)
-        self.body.setContentsMargins(10, 6, 10, 6)
-        self.body.setSpacing(4)
+        super().__init__(top, self.list, self.failure, self.tabs, gap=4, margins=(10, 6, 10, 6))
         self.setMinimumWidth(236)
 
         menu = QMenu(self.add, toolTipsVisible=True)
@@ -338,15 +336,8 @@ class SharedForm(QWidget):
             box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             box.toggled.connect(self._read)
         hint = _KNOWN_BEFORE if self.names else "This cohort has no attributes to add as inputs."
-        self.setLayout(
-            column(
-                self.form,
-                label("Known before surgery", "heading"),
-                *self.inputs.values(),
-                label(hint, "muted", wrap=True),
-                None,
-            )
-        )
+        inputs = label("Known before surgery", "heading"), *self.inputs.values()
+        self.setLayout(column(self.form, *inputs, label(hint, "muted", wrap=True), None))
 
     def shows(self, study: Study) -> bool:
         return (self.settings, self.names) == (study.settings, study.cohort.attribute_names)

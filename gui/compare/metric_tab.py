@@ -28,7 +28,7 @@ from .panes import FigurePane, ScenePane, Tab
 from .pickers import Picker
 
 if TYPE_CHECKING:
-    from backvalley.core.figures.scenes.comparison_figures import Swing
+    from backvalley.core.figures.scenes.comparison_figures import ModeAnimation
 
 
 _ON_TRUNK = "trunk-mode"
@@ -118,13 +118,10 @@ class ModePlayer(QWidget):
         self._state, self._answered, self._latest = state, answered, Latest(self)
         self._key: str | None = None
         self._asked: object = None
-        self._swing: Swing | None = None
+        self._animation: ModeAnimation | None = None
         self._started: float | None = None
-        self.pane, self.about, self.amount = (
-            ScenePane(state, OBLIQUE),
-            label("", "muted", wrap=True),
-            label(),
-        )
+        self.pane = ScenePane(state, OBLIQUE)
+        self.about, self.amount = label("", "muted", wrap=True), label()
         self.mode = Picker(
             "Which mode",
             lambda: self.show_metric(self._key),
@@ -153,7 +150,7 @@ class ModePlayer(QWidget):
     def panel(self) -> Panel | None:
         chosen = {"method": self._key, "mode": self.mode.value + 1}
         options = self.pane.camera_options | chosen
-        return Panel(kind="trunk-mode", options=options) if self._swing else None
+        return Panel(kind="trunk-mode", options=options) if self._animation else None
 
     def show_metric(self, key: str | None) -> None:
         study, mode = self._state.study, self.mode.value
@@ -165,18 +162,20 @@ class ModePlayer(QWidget):
         self._take(None, False)
         self.pane.say("Working…")
 
-        def work() -> "Swing":
-            from backvalley.core.figures.scenes.comparison_figures import Swing
+        def work() -> "ModeAnimation":
+            from backvalley.core.figures.scenes.comparison_figures import ModeAnimation
 
-            return Swing.of(study, chosen_metric(study, key, methods_with(study, COMPONENTS)), mode)
+            return ModeAnimation.of(
+                study, chosen_metric(study, key, methods_with(study, COMPONENTS)), mode
+            )
 
         self._latest.request(work, lambda swing: self._take(swing, play), self.pane.fail)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._set_playing(False)
 
-    def _take(self, swing: "Swing | None", play: bool) -> None:
-        self._swing = swing
+    def _take(self, swing: "ModeAnimation | None", play: bool) -> None:
+        self._animation = swing
         for control in (self.play, self.slider):
             control.setEnabled(swing is not None)
         self.about.setText("")
@@ -206,7 +205,7 @@ class ModePlayer(QWidget):
             self._tick.start()
 
     def _show_frame(self) -> None:
-        if self._swing:
+        if self._animation:
             deviations = self.slider.value() / _STEPS_PER_SD
             self.amount.setText(f"{deviations:+z.1f} SD".replace("-", "−"))
-            self.pane.show_scenes([self._swing.at(deviations)])
+            self.pane.show_scenes([self._animation.at(deviations)])

@@ -66,7 +66,7 @@ _TABLES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Standings:
+class ScoreSummary:
     """The statistics behind the score table. They are worked out off the window's thread."""
 
     evaluation: Evaluation
@@ -78,7 +78,7 @@ class Standings:
     subgroups: list[Subgroup]
 
     @staticmethod
-    def of(study: Study, subgroup: Subgroup | None) -> "Standings":
+    def of(study: Study, subgroup: Subgroup | None) -> "ScoreSummary":
         """Of the whole cohort, if the subgroup is no longer there."""
         evaluation = whole = study.evaluation
         offered = [
@@ -92,16 +92,16 @@ class Standings:
             evaluation, _ = one_subgroup(whole, *subgroup)
         scored, compared = scores(evaluation), comparisons(evaluation)
         sentence = verdict(scored, compared)
-        return Standings(evaluation, subgroup, scored, compared, sentence, whole.notes, offered)
+        return ScoreSummary(evaluation, subgroup, scored, compared, sentence, whole.notes, offered)
 
 
 class ScoreCard(Card):
-    # The `Standings` now on show.
+    # The `ScoreSummary` now on show.
     answered = Signal(object)
 
     def __init__(self, shell: Shell, focus: Focus) -> None:
         self._shell, self._state, self._focus = shell, shell.state, focus
-        self.standings: Standings | None = None
+        self.summary: ScoreSummary | None = None
         self._asked: tuple[object, Subgroup | None] | None = None
         self.heading, self.notes = ShortLabel("heading"), ShortLabel("muted")
         self.verdict = label(wrap=True)
@@ -110,9 +110,7 @@ class ScoreCard(Card):
         self.table = _empty_table()
         self.table.cellClicked.connect(self._test_row)
         top = row(self.heading, self.pair, self.export, grow=0)
-        super().__init__(top, self.table, self.verdict, self.notes)
-        self.body.setSpacing(3)
-        self.body.setContentsMargins(10, 6, 10, 8)
+        super().__init__(top, self.table, self.verdict, self.notes, gap=3, margins=(10, 6, 10, 8))
         self._latest = Latest(self, dropped_by=[shell.state.study_changed])
         menu = QMenu(self.export)
         self._exports = {
@@ -126,19 +124,19 @@ class ScoreCard(Card):
         study, focus = self._state.study, self._focus
         self.pair.refresh()
         if (asked := (self._state.forecaster, subgroup)) != self._asked:
-            self._asked, self.standings = asked, None
+            self._asked, self.summary = asked, None
             self._latest.drop()
             if focus.trained:
-                self._latest.request(lambda: Standings.of(study, subgroup), self._take)
+                self._latest.request(lambda: ScoreSummary.of(study, subgroup), self._take)
         self._show()
 
-    def _take(self, standings: Standings) -> None:
-        self.standings = standings
+    def _take(self, summary: ScoreSummary) -> None:
+        self.summary = summary
         self._show()
-        self.answered.emit(standings)
+        self.answered.emit(summary)
 
     def _show(self) -> None:
-        found, focus = self.standings, self._focus
+        found, focus = self.summary, self._focus
         # The last figures stay, greyed, while the next are worked out.
         for part in (self.table, self.verdict, self.export):
             part.setEnabled(found is not None)
@@ -162,7 +160,7 @@ class ScoreCard(Card):
             self._exports[name].setEnabled(bool(found.comparisons))
         self._fill(found)
 
-    def _fill(self, found: Standings) -> None:
+    def _fill(self, found: ScoreSummary) -> None:
         table, focus = self.table, self._focus
         first, second = focus.pair or (None, None)
         for column, (title, tip) in enumerate(_COLUMNS.items()):
@@ -195,11 +193,11 @@ class ScoreCard(Card):
         table.setFixedHeight(table.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * rows + 2)
 
     def _test_row(self, place: int) -> None:
-        if self.standings:
-            self._focus.test(first=self.standings.scores[place].method.key)
+        if self.summary:
+            self._focus.test(first=self.summary.scores[place].method.key)
 
     def _save(self, name: str) -> None:
-        found = self.standings
+        found = self.summary
         if found is None:
             return
 

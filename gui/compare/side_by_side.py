@@ -19,7 +19,7 @@ from .focus import Focus
 from .panes import ScenePane
 
 if TYPE_CHECKING:
-    from backvalley.core.figures.scenes.comparison_figures import Outlook
+    from backvalley.core.figures.scenes.comparison_figures import MethodScene
     from backvalley.core.figures.scenes.scene import Scene
 
 _SAMPLES = {"solid": "━━", "dashed": "╍╍", "dotted": "┉┉"}
@@ -70,10 +70,10 @@ class SideBySide(QWidget):
             self.pane.say(self._focus.why_nothing)
             return
 
-        def work() -> "list[Outlook]":
-            from backvalley.core.figures.scenes.comparison_figures import outlooks
+        def work() -> "list[MethodScene]":
+            from backvalley.core.figures.scenes.comparison_figures import method_scenes
 
-            found = outlooks(forecaster, case_id, methods, tube)
+            found = method_scenes(forecaster, case_id, methods, tube)
             return [replace(each, scene=_for_pane(each.scene, len(found))) for each in found]
 
         # The name waits for its picture, so that the two always belong together.
@@ -86,7 +86,7 @@ class SideBySide(QWidget):
         self.pane.fail(error)
         self._answered()
 
-    def _show(self, found: "list[Outlook]", name: str) -> None:
+    def _show(self, found: "list[MethodScene]", name: str) -> None:
         self.name.say(name)
         while len(self.titles) < len(found):
             self.titles.append((ShortLabel("heading"), ShortLabel("muted")))
@@ -97,11 +97,9 @@ class SideBySide(QWidget):
             for each in labels:
                 each.setAlignment(Qt.AlignmentFlag.AlignCenter)
                 each.setVisible(place < len(found))
-        for (title, error), outlook in zip(self.titles, found, strict=False):
-            title.say(outlook.method.label)
-            error.say(
-                "no outcome yet" if outlook.error_mm is None else f"{outlook.error_mm:.1f} mm off"
-            )
+        for (title, error), each in zip(self.titles, found, strict=False):
+            title.say(each.method.label)
+            error.say("no outcome yet" if each.error_mm is None else f"{each.error_mm:.1f} mm off")
         problem = next((each.problem for each in found if each.problem), None)
         cause = self._state.gate.message(problem.cause) if problem else ""
         self.problem.say(cause and f"The trunk is not shown. {cause}")

@@ -38,8 +38,7 @@ class CompareWorkspace(Workspace):
             self.tabs.addTab(page, name)
         centre = QWidget()
         centre.setLayout(column(self.errors_card, self.scores, grow=0))
-        right = Card(self.tabs)
-        right.body.setContentsMargins(10, 4, 10, 8)
+        right = Card(self.tabs, margins=(10, 4, 10, 8))
         right.setMinimumWidth(340)
         self.lay_out([self.methods, centre, right], [252, 712, 370])
 

@@ -26,12 +26,12 @@ from backvalley.core.figures.export.journals import (
 )
 from backvalley.core.figures.export.layout import layout_of
 from backvalley.core.figures.export.methods_paragraph import methods_paragraph
-from backvalley.core.model.errors import BackvalleyError, InputError
+from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import HIDDEN
 from backvalley.core.study.saved_figures import MAX_PANELS, SavedFigure
 
 from ..app.background import Latest
-from ..app.dialogs import show_error
+from ..app.dialogs import explanation
 from ..app.state import AppState
 from ..widgets.basics import button, label, row, tool_button, tooltip
 from .editor import FigureEditor
@@ -165,7 +165,7 @@ def _rules(journal: Journal) -> str:
     return f"Text in {sizes} pt. Preferred: {formats}."
 
 
-class Words(QTabWidget):
+class CaptionTabs(QTabWidget):
     """The caption, which the user may rewrite, and the methods paragraph."""
 
     def __init__(self, state: AppState, editor: FigureEditor) -> None:
@@ -238,7 +238,4 @@ class Words(QTabWidget):
         self._state.announced.emit("The text is on the clipboard.")
 
     def _fail(self, error: BaseException) -> None:
-        if isinstance(error, BackvalleyError):
-            self.methods.setPlaceholderText(self._state.gate.message(str(error)))
-        else:
-            show_error(error)
+        self.methods.setPlaceholderText(explanation(error))

@@ -16,6 +16,7 @@ from ..app.background import PLOTTING, Latest
 from ..app.dialogs import explanation
 from ..app.state import AppState
 from ..app.theme import colours
+from ..widgets.basics import write_message
 
 if TYPE_CHECKING:
     from backvalley.core.figures.export.drawing import Made
@@ -123,11 +124,7 @@ class Preview(QWidget):
             if self.page:
                 self._paint_sheet(painter)
             if self._image is None:
-                painter.setPen(QColor(named["muted"]))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(
-                    self.rect().adjusted(40, 0, -40, 0), flags, self.message or "Drawing…"
-                )
+                write_message(painter, self.rect(), self.message or "Drawing…", named["muted"])
 
     def _paint_sheet(self, painter: QPainter) -> None:
         sheet = self.sheet()

@@ -18,7 +18,7 @@ from ..app.workspace import Workspace
 from ..widgets.basics import Card, Notice, button, label, literal, row, tool_button
 from .chooser import Chooser
 from .editor import FigureEditor
-from .export_forms import PageForm, Words
+from .export_forms import CaptionTabs, PageForm
 from .preview import Preview, figure_image
 
 # What a preview depends on. Renaming a figure or writing its caption draws nothing anew.
@@ -33,7 +33,7 @@ class FiguresWorkspace(Workspace):
         self.panels = PanelBar(self.editor)
         self.preview = Preview(self.state)
         self.page = PageForm(self.editor, self.state)
-        self.words = Words(self.state, self.editor)
+        self.words = CaptionTabs(self.state, self.editor)
         self.training, self.notes = Notice(), Notice("warning")
         self.size_label = label(role="muted")
         self.actual_size = tool_button("ruler", "Show it no larger than it will print")

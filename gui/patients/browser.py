@@ -35,13 +35,11 @@ class Browser(Card):
     columns_changed = Signal(object)
 
     def __init__(self, state: AppState, export: Callable[[], None]) -> None:
-        super().__init__()
         self._state = state
         self._columns = CaseColumns()
         self._result: Result | None = None
         self._chosen: list[ColumnKey] | None = None
         self._sorting: tuple[ColumnKey | None, bool] = None, False
-        self._listing, self._measuring, self._marking = (Latest(self) for _ in range(3))
         # Kept on screen while they are found again, if the cohort learned from is the same.
         self._unusual: tuple[TrainingSet | None, frozenset[str]] = None, frozenset()
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
@@ -54,11 +52,9 @@ class Browser(Card):
         self.export = tool_button("table-arrow-down", "Export all cases' measures", export)
         top = row(self.search, self.filters.button, gap=2)
         bottom = row(self.count, self.chooser, self.export, gap=2, grow=0)
-        self.body.addLayout(top)
-        for pane in (self.filters, self.hint, self.table):
-            self.body.addWidget(pane)
-        self.body.addLayout(bottom)
+        super().__init__(top, self.filters, self.hint, self.table, bottom)
         self.setMinimumWidth(200)
+        self._listing, self._measuring, self._marking = [Latest(self) for _ in range(3)]
         self.search.textChanged.connect(self._arrange)
         self.search.returnPressed.connect(self._open_first)
         self.filters.changed.connect(self._arrange)

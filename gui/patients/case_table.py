@@ -72,37 +72,24 @@ class CaseModel(QAbstractTableModel):
         return self.shown[section].heading if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = 0) -> Any:
-        # Qt asks for seven roles of each cell that it paints, so this is a table, not a chain.
-        answer = _ANSWERS.get(role)
-        if answer is None:
-            return None
-        place, section = int(self.rows[index.row()]), index.column()
-        return answer(self.shown[section], place, () if section else self.table.marks[place])
+        column, place = self.shown[index.column()], int(self.rows[index.row()])
+        marks = () if index.column() else self.table.marks[place]
+        if role == Role.DisplayRole:
+            return column.text(place)
+        if role == Role.TextAlignmentRole:
+            return _alignment(column)
+        if role == Role.ToolTipRole:
+            return tooltip("\n".join([column.text(place), *(_MEANINGS[mark] for mark in marks)]))
+        if role == Role.FontRole and EXCLUDED in marks:
+            font = QFont()
+            font.setItalic(True)
+            return font
+        return _mark_icon(marks[0]) if role == Role.DecorationRole and marks else None
 
 
-def _alignment(column: Column, *_: object) -> Qt.AlignmentFlag:
-    return _RIGHT if column.words is None else _LEFT
-
-
-def _font(_column: Column, _place: int, marks: tuple[str, ...]) -> QFont | None:
-    if EXCLUDED not in marks:
-        return None
-    font = QFont()
-    font.setItalic(True)
-    return font
-
-
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_ANSWERS: dict[int, Any] = {
-    Role.DisplayRole: lambda column, place, _: column.text(place),
-    Role.TextAlignmentRole: _alignment,
-    Role.FontRole: _font,
-    Role.DecorationRole: lambda _column, _place, marks: _mark_icon(marks[0]) if marks else None,
-    Role.ToolTipRole: lambda column, place, marks: tooltip(
-        "\n".join([column.text(place), *(_MEANINGS[mark] for mark in marks)])
-    ),
-}
+def _alignment(column: Column) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignRight if column.words is None else Qt.AlignmentFlag.AlignLeft
+    return side | Qt.AlignmentFlag.AlignVCenter
 
 
 class CaseTable(QTableView):

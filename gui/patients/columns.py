@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from backvalley.core.evaluation.dataset import Backs, stack_curves
+from backvalley.core.evaluation.dataset import CaseArrays, stack_curves
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.geometry.measures import MISSING, Measure
 from backvalley.core.model.arrays import Bools, Floats, Ints
@@ -120,7 +120,7 @@ def unusual_cases(study: Study) -> frozenset[str]:
     if len(study.cohort.training) < MIN_PATIENTS:
         return frozenset()
     novelty, ids = study.novelty, study.dataset.ids
-    others = Backs.of_cases([c for c in study.cohort.cases if not c.trains], study.settings)
+    others = CaseArrays.of_cases([c for c in study.cohort.cases if not c.trains], study.settings)
     members = {each for row, each in enumerate(ids) if novelty.is_member_unusual(row)}
     return frozenset(
         members | {each for row, each in enumerate(others.ids) if novelty.is_unusual(others, row)}

@@ -26,7 +26,7 @@ def offer_edits(menu: QMenu, shell: Shell) -> None:
     for stage, word in zip(stages, shell.state.study.cohort.stages, strict=True):
         if (visit := getattr(case, stage)) and visit.surface:
             text = f"Edit the “{word}” curve…"
-            add_action(menu, text, partial(edit_curve, shell, case.id, stage))
+            add_action(menu, text, partial(shell.importer.edit_curve, case.id, stage))
     if case.after is None:
         add_action(menu, "Attach outcome…", lambda: shell.importer.attach_outcome(case.id))
     menu.addSeparator()
@@ -35,10 +35,6 @@ def offer_edits(menu: QMenu, shell: Shell) -> None:
     elif case.after:
         add_action(menu, "Exclude from learning…", lambda: exclude(shell, case.id))
     add_action(menu, "Remove from the study…", lambda: remove(shell, case.id))
-
-
-def edit_curve(shell: Shell, case_id: str, stage: Literal["before", "after"]) -> None:
-    shell.importer.edit_curve(case_id, stage)
 
 
 def edit_attributes(shell: Shell, case_id: str) -> None:
@@ -118,14 +114,9 @@ class AttributeEditor(QDialog):
         scroller.setWidget(sheet)
         self.save = button("Save", self._save, primary=True)
         self.save.setDefault(True)
-        layout = column(
-            label(state.case_name(case_id), "title", wrap=True),
-            scroller,
-            self.problem,
-            row(None, button("Cancel", self.reject), self.save),
-        )
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
+        title = label(state.case_name(case_id), "title", wrap=True)
+        buttons = row(None, button("Cancel", self.reject), self.save)
+        self.setLayout(column(title, scroller, self.problem, buttons, margins=(14, 14, 14, 14)))
 
     def _save(self) -> None:
         typed = {name: field.text().strip() for name, field in self.fields.items()}

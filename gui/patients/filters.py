@@ -161,15 +161,9 @@ class Filters(QWidget):
         line, text = QFrame(), label(wrap=True)
         text.setMinimumWidth(1)
         line.setProperty("role", "notice")
-        layout = row(
-            text,
-            tool_button("pencil-outline", "Change this filter", partial(self.edit, key)),
-            tool_button("close", "Remove this filter", partial(self.set_condition, key, None)),
-        )
-        layout.setContentsMargins(8, 2, 0, 2)
-        layout.setStretch(0, 1)
-        layout.setSpacing(0)
-        line.setLayout(layout)
+        edit = tool_button("pencil-outline", "Change this filter", partial(self.edit, key))
+        remove = tool_button("close", "Remove this filter", partial(self.set_condition, key, None))
+        line.setLayout(row(text, edit, remove, gap=0, grow=0, margins=(8, 2, 0, 2)))
         self._layout.addWidget(line)
         self._lines[key] = line, text
 
@@ -192,9 +186,8 @@ class ConditionEditor(QFrame):
         condition = condition or Condition()
         editor = self._range(condition) if shown.words is None else self._checklist(condition)
         done = button("Done", self.close)
-        layout = column(label(shown.title, "heading", wrap=True), editor, row(None, done))
-        layout.setContentsMargins(12, 10, 12, 10)
-        self.setLayout(layout)
+        heading = label(shown.title, "heading", wrap=True)
+        self.setLayout(column(heading, editor, row(None, done), margins=(12, 10, 12, 10)))
 
     def _checklist(self, condition: Condition) -> QListWidget:
         self.checklist = view = QListWidget()

@@ -89,7 +89,7 @@ class Notices(QWidget):
                 text = f"Nobody has checked C7 and L5 on the “{word}” curve."
                 if visit.surface is None:
                     return text, ("They are right", partial(editing.confirm, self._shell, case.id))
-                return text, ("Check…", partial(editing.edit_curve, self._shell, case.id, stage))
+                return text, ("Check…", partial(self._shell.importer.edit_curve, case.id, stage))
         return "", None
 
 

@@ -189,14 +189,8 @@ class SimilarRows(QStyledItemDelegate):
         else:
             write(painter, standing, "not close", colours(self._state.dark)["warning"], 11)
         change = straightening(self._table.cohort.cases[place], self._state.study.settings.points)
-        write(
-            painter,
-            QRect(text.x(), text.y() + 18, text.width(), 16),
-            change,
-            look.ink,
-            11,
-            left=True,
-        )
+        below = QRect(text.x(), text.y() + 18, text.width(), 16)
+        write(painter, below, change, look.ink, 11, left=True)
         facts = [
             f"{column.title} {column.text(place)}".replace(" ", "\N{NO-BREAK SPACE}")
             for key, column in columns.items()

@@ -1,6 +1,6 @@
 """The Patients workspace: browse the cases, see each in 3D, and read or save its prediction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -14,16 +14,14 @@ from backvalley.core.figures.scenes.scene import Scene
 from backvalley.core.figures.scenes.subject import CurveRole, Subject
 from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.io.tables.writing import write_table
-from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.model.table import Table
 from backvalley.core.runtime.progress import Progress
 from backvalley.core.study.measure_sheet import measure_table
 from backvalley.core.study.saved_figures import Panel
 
-from ..app import dialogs, exporting
+from ..app import exporting
 from ..app.background import Latest
-from ..app.dialogs import show_error
-from ..app.exporting import start_writing
+from ..app.dialogs import explanation
 from ..app.shell import Shell
 from ..app.workspace import Workspace
 from ..widgets.basics import add_action, with_menu
@@ -180,11 +178,7 @@ class PatientsWorkspace(Workspace):
 
     def _fail(self, error: BaseException) -> None:
         name = self.state.case_name(self.state.case_id) if self.state.case_id else ""
-        if isinstance(error, BackvalleyError):
-            self._clear(name, self.state.gate.message(f"{error.cause} {error.cure}"))
-        else:
-            self._clear(name, "This case could not be shown.")
-            show_error(error)
+        self._clear(name, explanation(error))
 
     def _clear(self, title: str, message: str) -> None:
         self._slow.stop()
@@ -252,7 +246,9 @@ def save_measures(shell: Shell, key: str | None) -> None:
         table = measure_table(forecaster, key, progress, ids=ids)
         write_table(path, table.header, table.rows)
 
-    _save(shell, "Export all cases' measures", "measures.csv", _TABLE_FILES, write)
+    exporting.ask_and_write(
+        shell, "Export all cases' measures", "measures.csv", _TABLE_FILES, write
+    )
 
 
 def save_predicted_trunk(shell: Shell, subject: Subject) -> None:
@@ -265,7 +261,7 @@ def save_predicted_trunk(shell: Shell, subject: Subject) -> None:
         write_mesh(path, subject.whole_surface("predicted"), notes)
 
     name = f"{shell.state.case_name(subject.case.id)} predicted.ply"
-    _save(shell, "Save the predicted trunk", name, _MESH_FILES, write)
+    exporting.ask_and_write(shell, "Save the predicted trunk", name, _MESH_FILES, write)
 
 
 def save_distances(shell: Shell, subject: Subject, reference: CurveRole, stage: CurveRole) -> None:
@@ -288,15 +284,4 @@ def save_distances(shell: Shell, subject: Subject, reference: CurveRole, stage: 
         write_table(path, table_of([]).header, rows, [note])
 
     name = f"{shell.state.case_name(subject.case.id)} distances.csv"
-    _save(shell, "Export the distances", name, _TABLE_FILES, write)
-
-
-def _save(
-    shell: Shell,
-    title: str,
-    name: str,
-    kinds: dict[str, str],
-    write: Callable[[Path, Progress], None],
-) -> None:
-    if path := dialogs.ask_save_path(shell.window, title, name, kinds):
-        start_writing(shell, [path], partial(write, path))
+    exporting.ask_and_write(shell, "Export the distances", name, _TABLE_FILES, write)

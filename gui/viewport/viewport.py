@@ -23,6 +23,7 @@ from backvalley.core.figures.scenes.scene import Scene
 from backvalley.core.figures.scenes.shapes import Shape
 from backvalley.core.model.arrays import Floats
 
+from ..widgets.basics import write_message
 from .painting import PIXELS_PER_POINT, paint_shapes
 
 _FOLLOW_MS = 15
@@ -147,9 +148,8 @@ class Viewport(QWidget):
             veil.setAlphaF(0.75)
             painter.fillRect(self.rect(), veil)
             painter.setFont(self.font())
-            painter.setPen(QColor(self._look.ink if self.scenes else self._look.muted))
-            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self.message)
+            colour = self._look.ink if self.scenes else self._look.muted
+            write_message(painter, self.rect(), self.message, colour)
 
     @property
     def _size(self) -> tuple[float, float]:

@@ -142,10 +142,10 @@ class ShortLabel(QLabel):
 class Card(QFrame):
     """A panel. Add more to `body`."""
 
-    def __init__(self, *parts: Part) -> None:
+    def __init__(self, *parts: Part, gap: int = GAP, margins: Margins = (10, 10, 10, 10)) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.body = column(*parts, margins=(10, 10, 10, 10))
+        self.body = column(*parts, gap=gap, margins=margins)
         self.setLayout(self.body)
 
 
@@ -210,6 +210,13 @@ def add_action(
     action.setChecked(bool(checked))
     action.triggered.connect(lambda: act())
     return action
+
+
+def write_message(painter: QPainter, box: QRect, text: str, colour: str, margin: int = 40) -> None:
+    """Centred and wrapped, in place of a drawing."""
+    painter.setPen(QColor(colour))
+    flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+    painter.drawText(box.adjusted(margin, 0, -margin, 0), flags, text)
 
 
 def write(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -12,6 +12,7 @@ from backvalley.core.figures.look import LIGHT, Look
 
 from ..app.background import PLOTTING, Latest
 from ..app.dialogs import explanation
+from .basics import write_message
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -122,9 +123,7 @@ class PlotView(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self._look.background))
             if self._rendering is None:
-                painter.setPen(QColor(self._look.muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(16, 0, -16, 0), flags, self.message)
+                write_message(painter, self.rect(), self.message, self._look.muted, margin=16)
                 return
             # The last drawing fades while the next is made, so it is not taken for the new one.
             painter.setOpacity(0.45 if self._outdated else 1.0)

@@ -14,11 +14,11 @@ from ..settings import Settings
 from ..statistics import known, mean_interval
 
 
-class Record(BaseModel):
+class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Error(Record):
+class Error(Frozen):
     """A mean error over cases, with its 95% interval unless they are one patient's."""
 
     rmse: float
@@ -41,7 +41,7 @@ class Error(Record):
 ERROR_COLUMNS = ("rmse", "rmse_mm", "rmse_mm_low", "rmse_mm_high")
 
 
-class Analysis(Record):
+class Analysis(Frozen):
     # Names it in a study: a new analysis replaces the one with its title.
     title: str
     fingerprint: str

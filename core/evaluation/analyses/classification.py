@@ -15,19 +15,19 @@ from ...model.errors import InputError
 from ...model.privacy import refuse_identifying
 from ...model.table import Cell, Table
 from ...runtime.progress import Progress, silent
-from ..dataset import Backs, fingerprint, require_attributes, require_kind
+from ..dataset import CaseArrays, fingerprint, require_attributes, require_kind
 from ..fitting import features
 from ..folds import make_folds, named_failures, others
 from ..methods import method_texts
 from ..settings import Settings
 from ..statistics import share_interval
 from ..workers import run_tasks
-from .base import Analysis, Record
+from .base import Analysis, Frozen
 
 MAX_CLASSES = 30
 
 
-class ClassifierScore(Record):
+class ClassifierScore(Frozen):
     method: str
     label: str
     accuracy: float
@@ -104,7 +104,7 @@ def classify(
     truth = np.array([distinct.index(value) for value in values])
     # The label must not reach the inputs.
     inputs = tuple(name for name in settings.attributes if name != column)
-    backs = Backs.of_cases(cases, settings.changed(attributes=inputs))
+    backs = CaseArrays.of_cases(cases, settings.changed(attributes=inputs))
     folds = make_folds(backs.groups, settings.fold_count(len(cases)), settings.seed)
     found = []
     for text, spec in zip(methods, specs, strict=True):
@@ -134,7 +134,7 @@ def _fingerprint(cohort: Cohort, column: str, settings: Settings) -> str:
     return fingerprint(_labelled(cohort, column), settings, column)
 
 
-def _predict_fold(backs: Backs, truth: Ints, spec: Method, held: Ints) -> Ints:
+def _predict_fold(backs: CaseArrays, truth: Ints, spec: Method, held: Ints) -> Ints:
     kept = others(held, len(backs))
     training = backs.subset(kept)
     with warnings.catch_warnings():

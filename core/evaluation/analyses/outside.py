@@ -15,10 +15,10 @@ from ..ranges import share_inside, tube_radius
 from ..repeats import recordings_of
 from ..settings import Settings
 from ..workers import run_tasks
-from .base import ERROR_COLUMNS, Analysis, Error, Record, digest
+from .base import ERROR_COLUMNS, Analysis, Error, Frozen, digest
 
 
-class OutsideScore(Record):
+class OutsideScore(Frozen):
     method: MethodEntry
     error: Error
     pointwise_mm: tuple[float, ...]
@@ -72,7 +72,7 @@ def outside_test(
         case.id
         for case, outline in zip(outside.training, test.outlines, strict=True)
         if case.patient in named
-        or training.rows_marked(recordings_of(case))
+        or training.rows_with(recordings_of(case))
         or len(training.repeats_of(outline))
     ]
     if repeated:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ...evaluation.dataset import require_attributes
 from ...evaluation.evaluation import Evaluation
-from ...evaluation.insight import Surroundings, embed, surroundings
+from ...evaluation.insight import Neighbourhood, embed, surroundings
 from ...evaluation.scores import subgroups
 from ...model.arrays import Floats, Ints
 from ...model.errors import InputError
@@ -210,7 +210,7 @@ def draw_impostors(figure: "FigureBase", context: Context, options: ImpostorOpti
     )
 
 
-def _roles(seen: Surroundings, before: Surroundings, target: int, row: int) -> dict[str, Ints]:
+def _roles(seen: Neighbourhood, before: Neighbourhood, target: int, row: int) -> dict[str, Ints]:
     inside, other = seen.distances < seen.margin, ~seen.impostors
     other[[row, target]] = False
     return {
@@ -225,7 +225,7 @@ def _roles(seen: Surroundings, before: Surroundings, target: int, row: int) -> d
 
 def _draw_stage(
     axes: "Axes",
-    seen: Surroundings,
+    seen: Neighbourhood,
     roles: dict[str, Ints],
     angles: Floats,
     reach: float,

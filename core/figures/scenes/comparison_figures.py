@@ -45,7 +45,7 @@ OBLIQUE = Camera(turn=40)
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class MethodScene:
     """One method's prediction for one case."""
 
     method: MethodEntry
@@ -56,9 +56,9 @@ class Outlook:
     problem: InputError | None
 
 
-def outlooks(
+def method_scenes(
     forecaster: Forecaster, case_id: str, methods: Sequence[MethodEntry], tube: bool
-) -> list[Outlook]:
+) -> list[MethodScene]:
     cohort, found = forecaster.study.cohort, []
     case = cohort[case_id]
     layers = SceneOptions(surface="predicted", tube=tube, plumb_line=False, levels=False)
@@ -67,12 +67,12 @@ def outlooks(
         subject = Subject(cohort, case, prediction)
         (scene,) = subject_scenes(subject, layers)
         problem = next(iter(subject.problems.values()), None)
-        found.append(Outlook(method, scene, error_mm(case, prediction), problem))
+        found.append(MethodScene(method, scene, error_mm(case, prediction), problem))
     return found
 
 
 @dataclass(frozen=True, eq=False)
-class Swing:
+class ModeAnimation:
     """One back, bent both ways along a mode. Frames in between cost only a blend."""
 
     # How far the mode is followed each way, in standard deviations.
@@ -85,14 +85,14 @@ class Swing:
     problem: InputError | None
 
     @staticmethod
-    def of(study: Study, metric: Metric, mode: int) -> "Swing":
+    def of(study: Study, metric: Metric, mode: int) -> "ModeAnimation":
         """On the most typical back, preferring one with a surface. `mode` counts from 0."""
         dataset, cases, rows = study.dataset, study.cohort.training, metric.insight.typical_rows
         row = next((row for row in rows if cases[row].before.surface), rows[0])
         one, change = dataset.subset(np.array([row])), metric.insight.mode(mode).ravel()
         low, own, high = (
             Curve(one.decode(one.inputs + amount * change)[0]).starting_at(np.zeros(3))
-            for amount in (-Swing.reach, 0.0, Swing.reach)
+            for amount in (-ModeAnimation.reach, 0.0, ModeAnimation.reach)
         )
         meshes, problem = None, None
         try:
@@ -110,7 +110,7 @@ class Swing:
             synthetic=study.cohort.synthetic,
         )
         share = float(metric.insight.spectrum[mode])
-        return Swing(cases[row].id, share, still, (low, high), meshes, problem)
+        return ModeAnimation(cases[row].id, share, still, (low, high), meshes, problem)
 
     def at(self, deviations: float) -> Scene:
         way = (deviations / self.reach + 1) / 2
@@ -144,7 +144,7 @@ def draw_side_by_side(figure: "FigureBase", context: Context, options: SideBySid
     study = context.study
     methods = chosen_methods(study.evaluation, options.methods)
     case_id = options.case or study.dataset.ids[0]
-    found = outlooks(context.forecaster, case_id, methods, options.tube)
+    found = method_scenes(context.forecaster, case_id, methods, options.tube)
     for problem in filter(None, (each.problem for each in found)):
         raise problem
     scenes, number = [each.scene for each in found], study.cohort.number(case_id)
@@ -175,7 +175,7 @@ def draw_trunk_mode(figure: "FigureBase", context: Context, options: TrunkModeOp
 
     study = context.study
     metric = chosen_metric(study, options.method, methods_with(study, COMPONENTS))
-    swing = Swing.of(study, metric, options.mode - 1)
+    swing = ModeAnimation.of(study, metric, options.mode - 1)
     if swing.problem:
         raise swing.problem
     amounts = {f"−{swing.reach:g} SD": -swing.reach, "0": 0.0, f"+{swing.reach:g} SD": swing.reach}

@@ -30,7 +30,9 @@ Trunk = Annotated[
     Field(title="Surface", description="The trunk that the curves lie on."),
 ]
 Levels = Annotated[bool, Field(title="Level labels")]
-Tube = Annotated[bool, Field(title="Range", description="The tube around the predicted curve.")]
+TubeOption = Annotated[
+    bool, Field(title="Range", description="The tube around the predicted curve.")
+]
 Reach = Annotated[
     float | None,
     Field(ge=1, le=500, title="Colour range (mm)", description="Where the colour bar ends."),
@@ -96,7 +98,7 @@ class DistanceOptions(_Predicting, _Patient):
 
 
 class PredictedBackOptions(_Predicting, _Patient):
-    tube: Tube = True
+    tube: TubeOption = True
     plumb: bool = Field(True, title="Plumb line", description="The vertical through L5.")
     levels: Levels = False
 
@@ -110,7 +112,7 @@ class MontageOptions(_Predicting):
     )
     surface: Trunk = "before"
     predicted: bool = Field(True, title="Predicted curve")
-    tube: Tube = False
+    tube: TubeOption = False
     cases: tuple[str, ...] = refers_to("case", "Own pick", "These cases, in place of a rule.", ())
 
 
