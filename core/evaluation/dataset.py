@@ -25,7 +25,7 @@ def stack_curves(curves: Sequence[Curve], points: int) -> Floats:
     stacked = np.empty((len(curves), points, 3))
     sizes = np.array([len(curve.points) for curve in curves])
     for size in np.unique(sizes):
-        rows = np.flatnonzero(sizes == size)
+        rows = np.flatnonzero(sizes == size).tolist()
         stacked[rows] = resample(np.array([curves[row].points for row in rows]), points)
     return stacked
 

@@ -24,7 +24,7 @@ def outlines_of(curves: Floats) -> Outlines:
 
 
 def are_repeats(first: Outlines, second: Outlines) -> Bools:
-    """Whether the curves match, at the best rotation about the vertical: import may turn one."""
+    """After the best turn about the vertical, since import turns a curve that has a scan."""
     squares = (np.abs(first) ** 2 + np.abs(second) ** 2).sum(axis=(-1, -2))
     overlap = np.abs((first * second.conj()).sum(axis=-1)).sum(axis=-1)
     return np.asarray(squares - 2 * overlap <= SAME_CURVE_MM**2)
@@ -45,9 +45,9 @@ def recordings_of(case: Case) -> tuple[str, ...]:
     return (*(visit.curve.digest for visit in visits), *filter(None, scans))
 
 
-def group_rows(outlines: Outlines, identifiers: Sequence[Sequence[str]]) -> Ints:
-    """A number for each row, shared by rows with a common identifier or a repeated curve."""
-    groups = np.arange(len(identifiers))
+def group_rows(outlines: Outlines, marks: Sequence[Sequence[str]]) -> Ints:
+    """A number for each row, shared by rows with a mark in common and by repeats of one curve."""
+    groups = np.arange(len(marks))
 
     def join(first: int, second: int) -> None:
         low, high = sorted((groups[first], groups[second]))
@@ -55,10 +55,10 @@ def group_rows(outlines: Outlines, identifiers: Sequence[Sequence[str]]) -> Ints
             groups[groups == high] = low
 
     first_row: dict[str, int] = {}
-    for row, own in enumerate(identifiers):
-        for name in own:
-            if first_row.setdefault(name, row) != row:
-                join(first_row[name], row)
+    for row, own in enumerate(marks):
+        for mark in own:
+            if first_row.setdefault(mark, row) != row:
+                join(first_row[mark], row)
     # Repeats have nearly the same height and lean, so only neighbours in that order are compared.
     heights, leans = (np.linalg.norm(outlines[:, part], axis=1) for part in (1, 0))
     order = np.argsort(heights)

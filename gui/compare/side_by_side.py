@@ -97,9 +97,11 @@ class SideBySide(QWidget):
             for each in labels:
                 each.setAlignment(Qt.AlignmentFlag.AlignCenter)
                 each.setVisible(place < len(found))
-        for (title, error), each in zip(self.titles, found, strict=False):
-            title.say(each.method.label)
-            error.say("no outcome yet" if each.error_mm is None else f"{each.error_mm:.1f} mm off")
+        for (title, error), shown in zip(self.titles, found, strict=False):
+            title.say(shown.method.label)
+            error.say(
+                "no outcome yet" if shown.error_mm is None else f"{shown.error_mm:.1f} mm off"
+            )
         problem = next((each.problem for each in found if each.problem), None)
         cause = self._state.gate.message(problem.cause) if problem else ""
         self.problem.say(cause and f"The trunk is not shown. {cause}")

@@ -151,10 +151,14 @@ class MethodPicker(QWidget):
         default = self._state.forecaster.default_key if key else None
         fixed = bool(summary and summary.is_saved and summary.subject.case.after)
         other = None if key in (default, self._learned_key) else key
-        learned = self._learned_key
+        learned = study.method(self._learned_key) if self._learned_key else None
         for widget, own, tip in (
             (self.recommended, default, "The recommended method."),
-            (self.learned, learned, learned and study.method(learned).spec.description),
+            (
+                self.learned,
+                self._learned_key,
+                learned and (learned.unavailable or learned.spec.description),
+            ),
             (self.others, other, "Click for the other methods."),
         ):
             name = study.method(own).label if own else "Other"
