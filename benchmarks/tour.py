@@ -72,7 +72,7 @@ def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
     if state.case.before.surface:
         yield "edit the curve", lambda: shell.importer.edit_curve(state.case_id, "before")
         yield from _editing(QApplication.activeModalWidget())
-        subject = window.workspace().reading.subject
+        subject = window.workspace().summary.subject
         trunk = partial(workspace.save_predicted_trunk, shell, subject)
         for name in ("trunk.ply", "trunk.stl", "trunk.obj", "trunk.vtp"):
             yield f"save {name}", _saving(trunk, folder / name)

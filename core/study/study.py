@@ -78,7 +78,7 @@ class Study:
     def novelty(self) -> Novelty:
         return self.training_set.novelty
 
-    @cached_property
+    @property
     def outcome_methods(self) -> tuple[MethodEntry, ...]:
         """What learns each further outcome that the training visits can show."""
         return tuple(

@@ -33,7 +33,7 @@ from ..widgets.basics import (
     tooltip,
     with_menu,
 )
-from .columns import CASE, CaseColumns, Column, ColumnKey
+from .columns import ATTRIBUTES, CASE, CaseColumns, Column, ColumnKey
 
 # Text with more values than this is a note, not a category: the search box suits it better.
 _MOST_WORDS = 300
@@ -66,9 +66,9 @@ def add_column_actions(
     """Attributes stand in the menu itself, and each stage's measures in a submenu."""
     groups: dict[str, QMenu] = {}
     actions = {}
-    for each in sorted(columns, key=lambda each: each.key[0].startswith("Measures")):
+    for each in sorted(columns, key=lambda each: each.key[0] not in ("", ATTRIBUTES)):
         group, name = each.key
-        if group.startswith("Measures") and group not in groups:
+        if group not in ("", ATTRIBUTES, *groups):
             groups[group] = menu.addMenu(literal(group))
         actions[each.key] = groups.get(group, menu).addAction(literal(plain_title(name)))
         actions[each.key].triggered.connect(lambda _=False, key=each.key: chosen(key))

@@ -12,7 +12,7 @@ def test_a_small_untrained_cohort_gets_a_report_with_no_range(cli, tmp_path):
     outcome = cli("report", source, "--case", "demo-002", "--method", "euclidean:k=2", "--out", out)
     assert outcome.status == 0, outcome.err
     text = " ".join(PdfReader(out).pages[0].extract_text().split())
-    for words in ("Patient demo-002", "Euclidean (k=2)", "6 past cases", "too small"):
+    for words in ("Patient demo-002", "Euclidean (k=2)", "6 synthetic patients", "too small"):
         assert words in text
     assert "illustration" not in text
 

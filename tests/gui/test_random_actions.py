@@ -105,7 +105,7 @@ def test_hundreds_of_random_actions_break_nothing(window, user, qtbot, tmp_path)
     impatient.timer.stop()
     assert len(impatient.used) >= 8
 
-    study, shown = window.state.study, window.workspace().reading.subject
+    study, shown = window.state.study, window.workspace().summary.subject
     assert shown.case is window.state.case
     key = window.workspace().options.method
     if key and study.result(key):

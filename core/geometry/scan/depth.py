@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...model.arrays import Bools, Floats
-from ...model.errors import InputError
+from ...model.errors import Cure, InputError, Option
 from ...model.surface import Surface
 from .projection import from_points, from_triangles
 
@@ -77,10 +77,9 @@ def depth_gaps(surface: Surface, points: Floats) -> Floats:
 
 
 def no_back() -> InputError:
-    return InputError(
-        "No back was found on this surface.",
-        "It should show a standing trunk from the neck to the pelvis; check --units and --axes.",
-    )
+    wanted = "It should show a standing trunk from the neck to the pelvis; check "
+    cure = Cure(wanted, Option("units"), " and ", Option("axes"), ".")
+    return InputError("No back was found on this surface.", cure)
 
 
 def blurred(image: Floats, sigma: float | tuple[float, float]) -> Floats:
