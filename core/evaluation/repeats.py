@@ -40,14 +40,13 @@ def turned_like(points: Floats, original: Outlines, repeat: Outlines) -> Floats:
 
 def recordings_of(case: Case) -> tuple[str, ...]:
     """Digests of its curves and scan files. Two cases that share one show the same person."""
-    visits = [visit for visit in (case.before, case.after) if visit]
-    scans = (getattr(visit.surface, "checksum", "") for visit in visits)
-    return (*(visit.curve.digest for visit in visits), *filter(None, scans))
+    visits = filter(None, (case.before, case.after, *case.others.values()))
+    return tuple(digest for visit in visits for digest in visit.recordings)
 
 
-def group_rows(outlines: Outlines, marks: Sequence[Sequence[str]]) -> Ints:
-    """A number for each row, shared by rows with a mark in common and by repeats of one curve."""
-    groups = np.arange(len(marks))
+def group_rows(outlines: Outlines, identifiers: Sequence[Sequence[str]]) -> Ints:
+    """A number for each row, shared by rows with a common identifier and by repeats of a curve."""
+    groups = np.arange(len(identifiers))
 
     def join(first: int, second: int) -> None:
         low, high = sorted((groups[first], groups[second]))
@@ -55,10 +54,10 @@ def group_rows(outlines: Outlines, marks: Sequence[Sequence[str]]) -> Ints:
             groups[groups == high] = low
 
     first_row: dict[str, int] = {}
-    for row, own in enumerate(marks):
-        for mark in own:
-            if first_row.setdefault(mark, row) != row:
-                join(first_row[mark], row)
+    for row, own in enumerate(identifiers):
+        for name in own:
+            if first_row.setdefault(name, row) != row:
+                join(first_row[name], row)
     # Repeats have nearly the same height and lean, so only neighbours in that order are compared.
     heights, leans = (np.linalg.norm(outlines[:, part], axis=1) for part in (1, 0))
     order = np.argsort(heights)

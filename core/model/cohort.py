@@ -1,12 +1,14 @@
 """Patients, their visits, and a cohort of them."""
 
-from collections.abc import Mapping
+import datetime
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from .curve import Curve
 from .errors import InputError
 from .frame import Frame
+from .stages import Task, in_order, stage_key, stage_named
 from .surface import SurfaceSource
 
 # None is a missing value. A column holds numbers or text, never both.
@@ -23,10 +25,44 @@ class Visit:
     surface: SurfaceSource | None = None
     # False while C7 and L5 are the product's proposal that nobody has checked.
     confirmed: bool = True
+    date: datetime.date | None = None
+    # False from when it is attached until the user lets the methods learn from it.
+    accepted: bool = True
+
+    @property
+    def recordings(self) -> tuple[str, ...]:
+        """Digests of its curve and scan file. Two visits that share one show the same person."""
+        return self.curve.digest, *filter(None, [getattr(self.surface, "checksum", "")])
+
+
+@dataclass(frozen=True, eq=False)
+class Patient:
+    """One person, with a visit at each of any number of stages."""
+
+    id: str
+    visits: Mapping[str, Visit]
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    # Those who bear one name here are one person, and share a fold. Empty means the own id.
+    person: str = ""
+    # Why the patient is kept out of training, if so.
+    exclusion: str | None = None
+    surgery: datetime.date | None = None
+
+    def case(self, task: Task) -> "Case | None":
+        """The pair of visits that `task` picks. None without a visit at its first stage."""
+        if task[0] not in self.visits:
+            return None
+        others = {stage: visit for stage, visit in self.visits.items() if stage not in task}
+        pair = self.visits[task[0]], self.visits.get(task[1])
+        return Case(
+            self.id, *pair, self.attributes, self.person, self.exclusion, others, self.surgery
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """A patient as a task sees them: the visit to predict from, and any that is predicted."""
+
     id: str
     before: Visit
     after: Visit | None = None
@@ -35,10 +71,22 @@ class Case:
     patient: str = ""
     # Why the case is kept out of training, if it is.
     exclusion: str | None = None
+    # The patient's visits at other stages, which no method learns from.
+    others: Mapping[str, Visit] = field(default_factory=dict)
+    surgery: datetime.date | None = None
 
     @property
     def trains(self) -> bool:
-        return self.after is not None and self.exclusion is None
+        return self.after is not None and self.after.accepted and self.exclusion is None
+
+    def as_patient(self, task: Task) -> Patient:
+        pair = {
+            stage: visit
+            for stage, visit in zip(task, (self.before, self.after), strict=True)
+            if visit
+        }
+        visits = {stage: v for stage, v in self.others.items() if stage not in task} | pair
+        return Patient(self.id, visits, self.attributes, self.patient, self.exclusion, self.surgery)
 
     @property
     def is_stray(self) -> bool:
@@ -56,19 +104,25 @@ class LeftOut:
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
+    """Patients under one task, `stages`. Its length, `in` and `[ID]` speak of that task's cases."""
+
     cases: tuple[Case, ...]
     name: str = "Cohort"
-    # The words that labels use for the two visits.
-    stages: tuple[str, str] = ("before", "after")
+    stages: Task = ("before", "after")
     synthetic: bool = False
     # Sentences on the units and axes that were declared, given or inferred.
     assumptions: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     # The units and axes that its files were in, the commonest first, without any yaw.
     frames: tuple[Frame, ...] = ()
+    # Patients with no visit at the task's first stage, by their place among all patients.
+    absent: Mapping[int, Patient] = field(default_factory=dict)
+    # The order of stages that neither dates nor names settle.
+    stage_order: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if len(self._positions) != len(self.cases):
+        ids = {*self._positions, *(each.id for each in self.absent.values())}
+        if len(ids) != len(self.cases) + len(self.absent):
             raise InputError("Two cases have the same ID.", "Give each case its own.")
 
     def __repr__(self) -> str:
@@ -106,12 +160,14 @@ class Cohort:
 
     @cached_property
     def attribute_names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for case in self.cases for name in case.attributes))
+        everyone: list[Case | Patient] = [*self.cases, *self.absent.values()]
+        return tuple(dict.fromkeys(name for each in everyone for name in each.attributes))
 
     @cached_property
     def folded_names(self) -> frozenset[str]:
         """Every ID and patient name, in one letter case."""
-        names = (name for case in self.cases for name in (case.id, case.patient))
+        names = [name for case in self.cases for name in (case.id, case.patient)]
+        names += [name for each in self.absent.values() for name in (each.id, each.person)]
         return frozenset(name.casefold() for name in names if name)
 
     def number(self, case_id: str) -> int:
@@ -126,3 +182,62 @@ class Cohort:
         if case.id not in self:
             return replace(self, cases=(*self.cases, case))
         return replace(self, cases=tuple(case if c.id == case.id else c for c in self.cases))
+
+    @cached_property
+    def patients(self) -> tuple[Patient, ...]:
+        """Everyone, whatever the task."""
+        found = [case.as_patient(self.stages) for case in self.cases]
+        for place in sorted(self.absent):
+            found.insert(place, self.absent[place])
+        return tuple(found)
+
+    @cached_property
+    def all_stages(self) -> tuple[str, ...]:
+        """Those of the task and of any visit, earliest first."""
+        visits = [*(c.others for c in self.cases), *(p.visits for p in self.absent.values())]
+        used = dict.fromkeys([*self.stages, *(stage for own in visits for stage in own)])
+        dates = [
+            dated
+            for patient in (self.patients if len(used) > 2 else ())
+            if (dated := {stage: v.date for stage, v in patient.visits.items() if v.date})
+        ]
+        return in_order([*(stage for stage in self.stage_order if stage in used), *used], dates)
+
+    def patient(self, patient_id: str) -> Patient:
+        """Also one who is no case of this task."""
+        found = next((each for each in self.absent.values() if each.id == patient_id), None)
+        return found or self[patient_id].as_patient(self.stages)
+
+    def stage_for(self, name: str) -> str:
+        """The cohort's own spelling of a stage, or `name` if it is a new one."""
+        if not stage_key(name):
+            raise InputError("A stage needs a name.", "Call it something like 6 weeks.")
+        own = (stage for stage in self.all_stages if stage_key(stage) == stage_key(name))
+        return next(own, name.strip())
+
+    def with_patients(self, patients: Iterable[Patient], task: Task | None = None) -> "Cohort":
+        """Just these patients, under `task` or else the present one."""
+        task, cases, absent = task or self.stages, [], {}
+        for place, patient in enumerate(patients):
+            if case := patient.case(task):
+                cases.append(case)
+            else:
+                absent[place] = patient
+        return replace(self, cases=tuple(cases), absent=absent, stages=task)
+
+    def with_patient(self, patient: Patient) -> "Cohort":
+        """With this patient in place of the namesake, or added. One with no visit is removed."""
+        patients = {each.id: each for each in self.patients} | {patient.id: patient}
+        changed = self.with_patients(each for each in patients.values() if each.visits)
+        # The other cases stay the same objects, by which a study knows that they are unchanged.
+        cases = (case if case.id == patient.id else self[case.id] for case in changed.cases)
+        return replace(changed, cases=tuple(cases))
+
+    def with_stages(self, first: str, second: str) -> "Cohort":
+        """The same patients, for predicting the stage `second` from the stage `first`."""
+        task = stage_named(first, self.all_stages), stage_named(second, self.all_stages)
+        if task[0] == task[1]:
+            raise InputError(f"'{first}' and '{second}' are one stage.", "Name two different ones.")
+        if task == self.stages:
+            return self
+        return replace(self.with_patients(self.patients, task), stage_order=self.all_stages)

@@ -149,8 +149,8 @@ class Gate:
         cohort = self.cohort
         private = set(cohort.attribute_names) - set(self.attributes)
         found: list[Attribute] = [cohort.name, *(each.id for each in cohort.left_out)]
-        for case in cohort.cases:
-            found += [case.id, case.patient, case.exclusion, *map(case.attributes.get, private)]
+        for each in cohort.patients:
+            found += [each.id, each.person, each.exclusion, *map(each.attributes.get, private)]
         return set(_telling(found))
 
 

@@ -1,14 +1,16 @@
-"""New patients, their outcomes, and the predictions that are saved in between."""
+"""The rules for editing patients and their visits, and the predictions saved in between."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date
 from itertools import count
 
-from ..model.cohort import ORIGIN, Attribute, Case, Cohort, Visit
+from ..model.cohort import ORIGIN, Attribute, Case, Cohort, Patient, Visit
+from ..model.errors import InputError
 from ..model.prediction import Prediction
+from ..model.stages import stage_words
 from .study import Study
 
-NOT_YET_ADDED = "Not yet added to the cohort"
 # Surgery lengthens a trunk by a few in a hundred. Much more is another person, or other ends.
 _ODD_GROWTH = 0.2
 
@@ -45,12 +47,90 @@ def new_case(
     return Case(unique_id(cohort, case_id), visit, attributes=labelled, patient=patient)
 
 
-def with_outcome(study: Study, case_id: str, visit: Visit, *, synthetic: bool) -> Study:
-    """The case stays out of training until the user adds it, unless it was in already."""
-    case = study.cohort[case_id]
-    exclusion = case.exclusion or (None if case.after else NOT_YET_ADDED)
-    attributes = {**case.attributes, **_origin(study.cohort, synthetic)}
-    return study.with_case(replace(case, after=visit, exclusion=exclusion, attributes=attributes))
+def with_visit(
+    study: Study, patient_id: str, stage: str, visit: Visit, *, synthetic: bool | None = None
+) -> Study:
+    """With `visit` at `stage`, which may be a new one, in place of any visit that is there.
+
+    A new visit is not learned from until the user accepts it. `synthetic` says whether its file
+    was marked so, and None that it comes from the study itself.
+    """
+    patient, stage = study.cohort.patient(patient_id), study.cohort.stage_for(stage)
+    earlier = patient.visits.get(stage)
+    day = visit.date or (earlier.date if earlier else None)
+    visit = replace(visit, date=day, accepted=bool(earlier and earlier.accepted))
+    origin = {} if synthetic is None else _origin(study.cohort, synthetic)
+    attributes = {**patient.attributes, **origin}
+    return study.with_patient(replace(_placed(patient, {stage: visit}), attributes=attributes))
+
+
+def without_visit(study: Study, patient_id: str, stage: str) -> Study:
+    """The visit is detached, and its files stay where they are."""
+    patient = _having(study, patient_id, stage)
+    if len(patient.visits) == 1:
+        raise InputError("This is the patient's only visit.", "Remove the patient instead.")
+    return study.with_patient(_placed(patient, {stage: None}))
+
+
+def restaged(study: Study, patient_id: str, stage: str, to_stage: str) -> Study:
+    """With a visit at another stage. If the patient has one there, the two change places."""
+    patient, to_stage = _having(study, patient_id, stage), study.cohort.stage_for(to_stage)
+    if to_stage == stage:
+        return study
+    swapped = {stage: patient.visits.get(to_stage), to_stage: patient.visits[stage]}
+    return study.with_patient(_placed(patient, swapped))
+
+
+def moved(study: Study, patient_id: str, stage: str, to_id: str, to_stage: str) -> Study:
+    """With a visit given to another patient. A patient who is left with no visit is removed."""
+    if to_id == patient_id:
+        return restaged(study, patient_id, stage, to_stage)
+    giver, taker = _having(study, patient_id, stage), study.cohort.patient(to_id)
+    to_stage = study.cohort.stage_for(to_stage)
+    if to_stage in taker.visits:
+        raise InputError(
+            f"That patient already has a visit at '{stage_words(to_stage)}'.",
+            "Choose another stage, or detach that visit first.",
+        )
+    origin = {ORIGIN: giver.attributes[ORIGIN]} if giver.attributes.get(ORIGIN) else {}
+    taker = replace(taker, attributes={**taker.attributes, **origin})
+    cohort = study.cohort.with_patient(_placed(taker, {to_stage: giver.visits[stage]}))
+    return study.with_cohort(cohort.with_patient(_placed(giver, {stage: None})))
+
+
+def dated(study: Study, patient_id: str, stage: str | None, day: date | None) -> Study:
+    """With `day` as the date of a visit or, where `stage` is None, of the surgery."""
+    if stage is None:
+        return study.with_patient(replace(study.cohort.patient(patient_id), surgery=day))
+    patient = _having(study, patient_id, stage)
+    return study.with_patient(_placed(patient, {stage: replace(patient.visits[stage], date=day)}))
+
+
+def confirmed(study: Study, patient_id: str, stage: str) -> Study:
+    """With a visit's C7 and L5 checked by a person."""
+    patient = _having(study, patient_id, stage)
+    visit = replace(patient.visits[stage], confirmed=True)
+    return study.with_patient(_placed(patient, {stage: visit}))
+
+
+def excluded(study: Study, patient_id: str, reason: str) -> Study:
+    """With a patient kept out of training, under every task."""
+    reason = reason.strip() or "No reason was given"
+    return study.with_patient(replace(study.cohort.patient(patient_id), exclusion=reason))
+
+
+def included(study: Study, patient_id: str) -> Study:
+    """With the methods free to learn from all of a patient's visits."""
+    patient = study.cohort.patient(patient_id)
+    visits = {stage: replace(visit, accepted=True) for stage, visit in patient.visits.items()}
+    return study.with_patient(replace(patient, visits=visits, exclusion=None))
+
+
+def owner_of(cohort: Cohort, visit: Visit) -> tuple[str, str] | None:
+    """The patient and the stage that already have this visit's curve or scan file, if any."""
+    wanted = set(visit.recordings)
+    everyone = ((p.id, stage, own) for p in cohort.patients for stage, own in p.visits.items())
+    return next(((n, s) for n, s, own in everyone if wanted.intersection(own.recordings)), None)
 
 
 def mixing_warning(cohort: Cohort, synthetic: bool) -> str:
@@ -88,6 +168,18 @@ def with_predictions(study: Study, made: Mapping[Case, Prediction]) -> Study:
     if not fresh:
         return study
     return replace(study, saved_predictions={**study.saved_predictions, **fresh})
+
+
+def _having(study: Study, patient_id: str, stage: str) -> Patient:
+    patient = study.cohort.patient(patient_id)
+    if stage not in patient.visits:
+        raise InputError(f"This patient has no visit at '{stage_words(stage)}'.")
+    return patient
+
+
+def _placed(patient: Patient, changes: Mapping[str, Visit | None]) -> Patient:
+    visits = {**patient.visits, **changes}
+    return replace(patient, visits={stage: visit for stage, visit in visits.items() if visit})
 
 
 def _origin(cohort: Cohort, synthetic: bool) -> dict[str, Attribute]:

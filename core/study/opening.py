@@ -40,14 +40,17 @@ def open_with_files(
         inspection = inspect_source(Path(source), options, progress)
         return Opened(Study(inspection.require_cohort()), tuple(inspection.files))
     opened = Opened(Study(demo_cohort()), ()) if source == DEMO else _open_study(Path(source))
-    own_stages = options.stages is None or options.stage_labels == opened.study.cohort.stages
-    if not own_stages or replace(options, stages=None) != ImportOptions():
+    if replace(options, stages=None) != ImportOptions():
         raise InputError(
-            "Its units, axes, stages, columns and cases are already settled.",
+            "Its units, axes, columns and cases are already settled.",
             "Leave out the options that describe a cohort's files.",
             source,
         )
-    return opened
+    return (
+        replace(opened, study=opened.study.with_stages(*options.stages))
+        if options.stages
+        else opened
+    )
 
 
 def _open_study(path: Path) -> Opened:

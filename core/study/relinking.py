@@ -10,15 +10,14 @@ from ..model.cohort import Cohort, Visit
 from ..model.errors import BackvalleyError
 from ..outcomes import OUTCOMES
 from ..runtime.progress import Progress, silent
-from .results import result_key
+from .results import TaskResults, result_key
 from .study import Study
+from .surface_records import visit_key
 
 
 def surface_files(cohort: Cohort) -> Iterator[SurfaceFile]:
-    for case in cohort.cases:
-        for visit in (case.before, case.after):
-            if visit and isinstance(visit.surface, SurfaceFile):
-                yield visit.surface
+    surfaces = (visit.surface for each in cohort.patients for visit in each.visits.values())
+    return (surface for surface in surfaces if isinstance(surface, SurfaceFile))
 
 
 def missing_surfaces(cohort: Cohort) -> list[SurfaceFile]:
@@ -54,14 +53,23 @@ def relinked(study: Study, found: Mapping[str, Path]) -> Study:
             return replace(visit, surface=replace(surface, path=found[surface.checksum]))
         return visit
 
-    cases = tuple(
-        replace(case, before=moved(case.before), after=moved(case.after) if case.after else None)
-        for case in study.cohort.cases
+    def task_of(task: TaskResults) -> TaskResults:
+        scanned = {result_key(outcome) for outcome in OUTCOMES.values() if outcome.needs_surface}
+        wanted = study.cohort.with_patients(study.cohort.patients, task.stages).training
+        visits = (v for case in wanted for v in (case.before, case.after) if v and v.surface)
+        keys = set(map(visit_key, visits))
+        # A result that lacks one of them was learned while some surfaces were away.
+        stale = {
+            key: replace(result, fingerprint="")
+            for key, result in task.results.items()
+            if key in scanned and not keys <= result.observed.keys()
+        }
+        return replace(task, results={**task.results, **stale})
+
+    patients = (
+        replace(patient, visits={stage: moved(visit) for stage, visit in patient.visits.items()})
+        for patient in study.cohort.patients
     )
-    results = dict(study.results)
-    for outcome in OUTCOMES.values():
-        key, wanted = result_key(outcome), study.training_set.visits_showing(outcome)
-        if key in results and not wanted.keys() <= results[key].observed.keys():
-            # It was learned while some surfaces were away.
-            results[key] = replace(results[key], fingerprint="")
-    return replace(study, cohort=replace(study.cohort, cases=cases), results=results)
+    own, *others = map(task_of, study.tasks)
+    cohort = study.cohort.with_patients(patients)
+    return replace(study, cohort=cohort, results=own.results, other_tasks=tuple(others))

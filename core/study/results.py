@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
 
 from ..evaluation.analyses.classification import Classification
 from ..evaluation.analyses.learning_curve import LearningCurve
@@ -11,6 +14,8 @@ from ..evaluation.calibration import Bias
 from ..evaluation.cross_validation import HeldOut
 from ..learn.method import State
 from ..model.arrays import Floats
+from ..model.prediction import Prediction
+from ..model.stages import Task
 from ..outcomes.outcome import Outcome
 
 AnyAnalysis = Sweep | LearningCurve | OutsideTest | Classification
@@ -33,6 +38,20 @@ class Result:
     bias: Bias | None = None
     # A further outcome's observations, by `visit_key`. A visit that could not be read is absent.
     observed: Mapping[str, Floats] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class TaskResults:
+    """All that a study holds for one task."""
+
+    stages: Task
+    results: Mapping[str, Result] = field(default_factory=dict)
+    analyses: tuple[Annotated[AnyAnalysis, Field(discriminator="kind")], ...] = ()
+    saved_predictions: Mapping[str, Prediction] = field(default_factory=dict)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.results or self.analyses or self.saved_predictions)
 
 
 def result_key(outcome: Outcome) -> str:

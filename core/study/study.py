@@ -1,5 +1,6 @@
 """A cohort with its settings and results. Every edit makes a new study."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,12 +15,13 @@ from ..evaluation.novelty import Novelty
 from ..evaluation.settings import Settings
 from ..learn.registry import DEFAULT_METHODS
 from ..model.arrays import Floats
-from ..model.cohort import Case, Cohort
+from ..model.cohort import Case, Cohort, Patient
 from ..model.errors import InputError
 from ..model.prediction import Prediction
+from ..model.stages import Task
 from ..outcomes import OUTCOMES
 from ..outcomes.outcome import Outcome
-from .results import OUTCOME_PREFIX, AnyAnalysis, Result, result_key
+from .results import OUTCOME_PREFIX, AnyAnalysis, Result, TaskResults, result_key
 from .saved_figures import SavedFigure
 from .surface_records import visit_key
 from .training_set import TrainingSet
@@ -31,6 +33,8 @@ PAPER_METHOD = "lmnn"
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """The results, analyses and saved predictions are those of the task `cohort.stages`."""
+
     cohort: Cohort
     settings: Settings = field(default_factory=Settings)
     methods: tuple[MethodEntry, ...] = field(default_factory=lambda: entries_for(DEFAULT_METHODS))
@@ -40,6 +44,8 @@ class Study:
     figures: tuple[SavedFigure, ...] = ()
     # By case ID: predictions made before the outcome was known, kept as they were.
     saved_predictions: Mapping[str, Prediction] = field(default_factory=dict)
+    # What the other tasks have, until `with_stages` brings it back.
+    other_tasks: tuple[TaskResults, ...] = ()
     _training_set: TrainingSet | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -58,6 +64,17 @@ class Study:
     def training_set(self) -> TrainingSet:
         assert self._training_set
         return self._training_set
+
+    @property
+    def tasks(self) -> tuple[TaskResults, ...]:
+        """What each task has, the present one first."""
+        own = TaskResults(self.cohort.stages, self.results, self.analyses, self.saved_predictions)
+        return own, *self.other_tasks
+
+    def predictions_for(self, patient_id: str) -> dict[Task, Prediction]:
+        """Those saved for one patient, under any task."""
+        tasks = (task for task in self.tasks if patient_id in task.saved_predictions)
+        return {task.stages: task.saved_predictions[patient_id] for task in tasks}
 
     @property
     def fingerprint(self) -> str:
@@ -92,9 +109,9 @@ class Study:
         return next((each for each in OUTCOMES.values() if result_key(each) == key), None)
 
     def observed(self, outcome: Outcome) -> Mapping[str, Floats]:
-        """The observations on record, by `visit_key`. They outlast their result."""
-        result = self.results.get(result_key(outcome))
-        return result.observed if result else {}
+        """The observations on record, by `visit_key`. They outlast their result and task."""
+        found = (task.results.get(result_key(outcome)) for task in self.tasks)
+        return ChainMap(*(result.observed for result in found if result))  # type: ignore[arg-type]
 
     def dataset_for(self, outcome: Outcome, observed: Mapping[str, Floats]) -> Dataset:
         """The training cases whose two visits are both among `observed`, and show the outcome."""
@@ -157,25 +174,59 @@ class Study:
         is known. A real study is labelled synthetic while it learns from a synthetic case.
         """
 
-        def inputs(case: Case) -> tuple[object, ...]:
-            values = map(case.attributes.get, self.settings.attributes)
-            return case.before.curve.digest, case.patient, *values
+        def inputs(patient: Patient, stage: str) -> tuple[object, ...]:
+            visit, values = patient.visits.get(stage), map(patient.attributes.get, attributes)
+            return visit and visit.curve.digest, patient.person, *values
 
-        def holds(name: str) -> bool:
-            case, was = cohort[name], self.cohort[name] if name in self.cohort else cohort[name]
-            return case is was or case.after is not None or inputs(case) == inputs(was)
+        def holds(name: str, task: Task) -> bool:
+            if name in cohort and name in self.cohort and cohort[name] is self.cohort[name]:
+                return True
+            try:
+                now, was = cohort.patient(name), self.cohort.patient(name)
+            except InputError:
+                return False
+            is_judged = task[1] in now.visits and task[1] in was.visits
+            return task[0] in now.visits and (
+                is_judged or inputs(now, task[0]) == inputs(was, task[0])
+            )
 
-        kept = {n: p for n, p in self.saved_predictions.items() if n in cohort and holds(n)}
+        def pruned(task: TaskResults) -> TaskResults:
+            kept = {n: p for n, p in task.saved_predictions.items() if holds(n, task.stages)}
+            return replace(task, saved_predictions=kept)
+
+        attributes = self.settings.attributes
         if cohort.learns_from_stray not in (cohort.synthetic, self.cohort.learns_from_stray):
             cohort = replace(cohort, synthetic=cohort.learns_from_stray)
-        return replace(self, cohort=cohort, saved_predictions=kept)
+        return self._with_tasks(cohort, map(pruned, self.tasks))
+
+    def with_stages(self, first: str, second: str) -> "Study":
+        """For predicting the stage `second` from `first`. Each task keeps its own results."""
+        cohort = self.cohort.with_stages(first, second)
+        return (
+            self if cohort is self.cohort else self.with_cohort(cohort).with_methods(self.methods)
+        )
+
+    def _with_tasks(self, cohort: Cohort, tasks: Iterable[TaskResults]) -> "Study":
+        by_stages = {task.stages: task for task in tasks}
+        own = by_stages.pop(cohort.stages, TaskResults(cohort.stages))
+        return replace(
+            self,
+            cohort=cohort,
+            results=own.results,
+            analyses=own.analyses,
+            saved_predictions=own.saved_predictions,
+            other_tasks=tuple(task for task in by_stages.values() if not task.is_empty),
+        )
 
     def with_case(self, case: Case) -> "Study":
         return self.with_cohort(self.cohort.with_case(case))
 
+    def with_patient(self, patient: Patient) -> "Study":
+        return self.with_cohort(self.cohort.with_patient(patient))
+
     def without_case(self, case_id: str) -> "Study":
-        cases = tuple(case for case in self.cohort.cases if case.id != case_id)
-        return self.with_cohort(replace(self.cohort, cases=cases))
+        """Without that patient, and so without any of their visits."""
+        return self.with_patient(Patient(case_id, {}))
 
     def with_settings(self, **changes: object) -> "Study":
         return replace(self, settings=self.settings.changed(**changes))
@@ -202,8 +253,16 @@ class Study:
 
     def with_results_of(self, later: "Study") -> "Study":
         """For undo: these choices, with the results and analyses that have arrived since."""
-        study = replace(self, analyses=later.analyses)
-        for key, result in later.results.items():
+        tasks = {task.stages: task for task in self.tasks}
+        arrived: Mapping[str, Result] = {}
+        for task in later.tasks:
+            own = tasks.get(task.stages, TaskResults(task.stages))
+            results = {**task.results, **own.results}
+            if task.stages == self.cohort.stages:
+                results, arrived = dict(own.results), task.results
+            tasks[task.stages] = replace(own, results=results, analyses=task.analyses)
+        study = self._with_tasks(self.cohort, tasks.values())
+        for key, result in arrived.items():
             study = study.with_result(key, result)
         return study
 

@@ -11,6 +11,7 @@ from ..demo.trunk import DemoSurface
 from ..io.meshes.reading import SurfaceFile
 from ..model.cohort import Visit
 from ..model.errors import BackvalleyError
+from ..model.frame import Frame
 from ..model.surface import SurfaceSource
 
 
@@ -22,9 +23,11 @@ class FileRecord(BaseModel):
     path: str
     checksum: str
     matrix: tuple[tuple[float, ...], ...]
+    frame: Frame | None = None
 
     def source(self, folder: Path) -> SurfaceSource:
-        return SurfaceFile(Path(os.path.normpath(folder / self.path)), self.checksum, self.matrix)
+        path = Path(os.path.normpath(folder / self.path))
+        return SurfaceFile(path, self.checksum, self.matrix, self.frame)
 
 
 class DemoRecord(BaseModel):
@@ -51,7 +54,9 @@ def record_of(source: SurfaceSource, folder: Path) -> FileRecord | DemoRecord:
     # No relative path leads to another Windows drive.
     if path.anchor == folder.anchor:
         path = Path(os.path.relpath(path, folder))
-    return FileRecord(path=path.as_posix(), checksum=source.checksum, matrix=source.matrix)
+    return FileRecord(
+        path=path.as_posix(), checksum=source.checksum, matrix=source.matrix, frame=source.frame
+    )
 
 
 def visit_key(visit: Visit) -> str:

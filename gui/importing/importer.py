@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
@@ -78,12 +78,12 @@ class Importer:
 
         self._ask_for_visit("The scan or curve of the outcome", attach)
 
-    def edit_curve(self, case_id: str, stage: Literal["before", "after"]) -> None:
+    def edit_curve(self, case_id: str, stage: str) -> None:
         def edit(_: None) -> None:
             from .visit_dialog import CurveDialog
 
             cohort = self._state.study.cohort
-            visit = getattr(cohort[case_id], stage) if case_id in cohort else None
+            visit = cohort.patient(case_id).visits.get(stage) if case_id in cohort else None
             if visit and visit.surface:
                 CurveDialog(self._window, self._state, self._trainer, case_id, stage)
             else:

@@ -134,7 +134,10 @@ class PatientDialog(VisitDialog):
     def _attach_outcome(self, visit: Visit, synthetic: bool) -> str:
         case_id = self._outcome_of
         assert case_id
-        self.state.edit(lambda now: edits.with_outcome(now, case_id, visit, synthetic=synthetic))
+        stage = self.state.study.cohort.stages[1]
+        self.state.edit(
+            lambda now: edits.with_visit(now, case_id, stage, visit, synthetic=synthetic)
+        )
         return case_id
 
     def _role_buttons(self, role: Role) -> list[QPushButton]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
@@ -12,6 +11,8 @@ from backvalley.core.importing.imported import ImportedVisit
 from backvalley.core.importing.problems import ImportProblem
 from backvalley.core.importing.scans import confirm_curve, reopened, turned
 from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.model.stages import stage_words
+from backvalley.core.study import edits
 
 from ..app.background import Latest
 from ..app.dialogs import explanation, show_error
@@ -141,22 +142,25 @@ class CurveDialog(VisitDialog):
         state: AppState,
         trainer: Trainer,
         case_id: str,
-        stage: Literal["before", "after"],
+        stage: str,
     ) -> None:
-        super().__init__(window, state, "Edit the curve", BEFORE if stage == "before" else AFTER)
-        cohort, self._trainer = state.study.cohort, trainer
+        cohort = state.study.cohort
+        super().__init__(
+            window, state, "Edit the curve", BEFORE if stage == cohort.stages[0] else AFTER
+        )
+        self._trainer, self._trains = trainer, cohort[case_id].trains and stage in cohort.stages
         case, self._case_id, self._stage = cohort[case_id], case_id, stage
-        visit = getattr(case, stage)
+        visit = self._visit = cohort.patient(case_id).visits[stage]
         notes = [
             ""
             if visit.confirmed
             else "C7 and L5 were found automatically: nobody has checked them.",
-            "The study learns from this case: a change trains it again." * case.trains,
+            "The study learns from this case: a change trains it again." * self._trains,
         ]
         self.confirm.setText("Confirm the curve")
         self.arrange(
             label(
-                f"{self.state.case_name(case_id)}, {cohort.stages[stage == 'after']}",
+                f"{self.state.case_name(case_id)}, {stage_words(stage)}",
                 "title",
                 wrap=True,
             ),
@@ -169,13 +173,7 @@ class CurveDialog(VisitDialog):
         assert self.editor.imported
         visit, cohort = confirm_curve(self.editor.imported), self.state.study.cohort
         self.accept()
-        if self._case_id in cohort and visit is not getattr(cohort[self._case_id], self._stage):
-            case = cohort[self._case_id]
-            edited = (
-                replace(case, before=visit)
-                if self._stage == "before"
-                else replace(case, after=visit)
-            )
-            self.state.edit(lambda study: study.with_case(edited))
-            if case.trains:
+        if self._case_id in cohort and visit is not self._visit:
+            self.state.edit(lambda now: edits.with_visit(now, self._case_id, self._stage, visit))
+            if self._trains:
                 self._trainer.start()

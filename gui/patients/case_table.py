@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from backvalley.core.model.arrays import Ints
 
 from ..widgets.basics import icon, tooltip
-from .columns import EXCLUDED, NO_OUTCOME, UNCONFIRMED, UNUSUAL, CaseColumns, Column
+from .columns import EXCLUDED, NO_OUTCOME, NOT_ADDED, UNCONFIRMED, UNUSUAL, CaseColumns, Column
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -23,14 +23,16 @@ _MEANINGS = {
     EXCLUDED: "Excluded: not learned from",
     UNCONFIRMED: "Unconfirmed: nobody has checked C7 and L5",
     NO_OUTCOME: "No outcome yet",
+    NOT_ADDED: "The outcome has not been added to the cohort yet",
     UNUSUAL: "Unusual: unlike nearly every back in the cohort",
 }
 
 
 @cache
 def _mark_icon(mark: str) -> QIcon:
-    if mark in (EXCLUDED, NO_OUTCOME):
-        return icon("cancel" if mark == EXCLUDED else "clock-outline")
+    plain = {EXCLUDED: "cancel", NO_OUTCOME: "clock-outline", NOT_ADDED: "plus-circle-outline"}
+    if mark in plain:
+        return icon(plain[mark])
     return icon("help-circle" if mark == UNCONFIRMED else "alert", _AMBER)
 
 

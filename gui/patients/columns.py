@@ -26,7 +26,7 @@ from ..widgets.attributes import attribute_text, plain_title
 CASE, STATUS, ERROR = "Case", "Status", "Error"
 ATTRIBUTES = "Attributes"
 EXCLUDED, UNCONFIRMED, NO_OUTCOME, UNUSUAL = "Excluded", "Unconfirmed", "No outcome", "Unusual"
-PLAIN = "Unmarked"
+NOT_ADDED, PLAIN = "Not yet added", "Unmarked"
 # A column's group, which is empty for the three above, and its name.
 ColumnKey = tuple[str, str]
 
@@ -170,7 +170,11 @@ def _of_errors(errors: Floats) -> Column:
 def _marks(case: Case, unusual: bool) -> tuple[str, ...]:
     states = {
         EXCLUDED: case.exclusion is not None,
-        UNCONFIRMED: any(visit and not visit.confirmed for visit in (case.before, case.after)),
+        NOT_ADDED: bool(case.after and not case.after.accepted),
+        UNCONFIRMED: any(
+            visit and not visit.confirmed
+            for visit in (case.before, case.after, *case.others.values())
+        ),
         NO_OUTCOME: case.after is None,
         UNUSUAL: unusual,
     }

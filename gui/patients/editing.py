@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QMenu, QScrollArea, QWidget
 
 from backvalley.core.model.cohort import Attribute
 from backvalley.core.model.errors import InputError
+from backvalley.core.model.stages import stage_words
+from backvalley.core.study import edits
 
 from ..app import dialogs
 from ..app.shell import Shell
-from ..app.state import AppState
+from ..app.state import AppState, Edit
 from ..app.theme import apply_theme
 from ..widgets.attributes import TypedAttribute, attribute_text, plain_title
 from ..widgets.basics import Notice, add_action, button, column, label, row
@@ -22,15 +24,14 @@ def offer_edits(menu: QMenu, shell: Shell) -> None:
     if case is None:
         return
     add_action(menu, "Edit attributes…", lambda: edit_attributes(shell, case.id))
-    stages: tuple[Literal["before", "after"], ...] = ("before", "after")
-    for stage, word in zip(stages, shell.state.study.cohort.stages, strict=True):
-        if (visit := getattr(case, stage)) and visit.surface:
-            text = f"Edit the “{word}” curve…"
+    for stage, visit in case.as_patient(shell.state.study.cohort.stages).visits.items():
+        if visit.surface:
+            text = f"Edit the “{stage_words(stage)}” curve…"
             add_action(menu, text, partial(shell.importer.edit_curve, case.id, stage))
     if case.after is None:
         add_action(menu, "Attach outcome…", lambda: shell.importer.attach_outcome(case.id))
     menu.addSeparator()
-    if case.exclusion is not None:
+    if case.exclusion is not None or (case.after and not case.after.accepted):
         add_action(menu, "Add to cohort", lambda: include(shell, case.id))
     elif case.after:
         add_action(menu, "Exclude from learning…", lambda: exclude(shell, case.id))
@@ -49,19 +50,16 @@ def exclude(shell: Shell, case_id: str) -> None:
     question = "Why is this case left out? The reason is kept with the study."
     reason = dialogs.ask_text(shell.window, "Exclude from learning", question)
     if reason is not None:
-        _change(shell, case_id, exclusion=reason.strip() or "No reason was given")
+        edit(shell, lambda study: edits.excluded(study, case_id, reason))
 
 
 def include(shell: Shell, case_id: str) -> None:
-    _change(shell, case_id, exclusion=None)
+    edit(shell, lambda study: edits.included(study, case_id))
     shell.trainer.start()
 
 
-def confirm(shell: Shell, case_id: str) -> None:
-    """Accept the first of the case's curves that nobody has checked."""
-    case = shell.state.study.cohort[case_id]
-    stage = "after" if case.before.confirmed else "before"
-    _change(shell, case_id, **{stage: replace(getattr(case, stage), confirmed=True)})
+def confirm(shell: Shell, case_id: str, stage: str) -> None:
+    edit(shell, lambda study: edits.confirmed(study, case_id, stage))
 
 
 def remove(shell: Shell, case_id: str) -> None:
@@ -70,19 +68,18 @@ def remove(shell: Shell, case_id: str) -> None:
     if dialogs.choose(shell.window, f"Remove {state.case_name(case_id)}?", detail, ["Remove"]):
         cases, number = state.study.cohort.cases, state.study.cohort.number(case_id)
         state.select(cases[number if number < len(cases) else number - 2].id)
-        state.edit(lambda study: study.without_case(case_id))
-        _retrain(shell)
+        edit(shell, lambda study: study.without_case(case_id))
 
 
 def _change(shell: Shell, case_id: str, **changes: Any) -> None:
     case = shell.state.study.cohort[case_id]
     if any(getattr(case, name) != value for name, value in changes.items()):
-        shell.state.edit(lambda study: study.with_case(replace(case, **changes)))
-        _retrain(shell)
+        edit(shell, lambda study: study.with_case(replace(case, **changes)))
 
 
-def _retrain(shell: Shell) -> None:
-    """Otherwise one edit would leave every patient without a prediction."""
+def edit(shell: Shell, change: Edit) -> None:
+    """Make it, and train again: otherwise it could leave every patient without a prediction."""
+    shell.state.edit(change)
     study = shell.state.study
     if any(study.status(method.key) == "stale" for method in study.methods):
         shell.trainer.start()

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.model.cohort import ORIGIN
-from backvalley.core.study.edits import NOT_YET_ADDED
+from backvalley.core.model.stages import stage_words
 from backvalley.core.study.forecaster import error_mm
 
 from ..app.shell import Shell
@@ -69,7 +69,7 @@ class Notices(QWidget):
             kept = f" Prediction saved{day}." if saved else ""
             attach = "Attach outcome…", lambda: shell.importer.attach_outcome(case.id)
             return f"No outcome yet.{kept}", attach
-        if case.exclusion == NOT_YET_ADDED:
+        if case.exclusion is None and not case.after.accepted:
             return "The methods have not learned from this outcome yet.", ("Add to cohort", include)
         if case.exclusion is not None:
             reason = gate.text(case.exclusion[:_LONGEST_REASON].rstrip("."))
@@ -81,15 +81,13 @@ class Notices(QWidget):
         return "", None
 
     def _landmarks(self, summary: CaseSummary) -> tuple[str, Action | None]:
-        case = summary.subject.case
-        stages: tuple[Literal["before", "after"], ...] = ("before", "after")
-        for stage, word in zip(stages, summary.subject.cohort.stages, strict=True):
-            visit = getattr(case, stage)
-            if visit and not visit.confirmed:
-                text = f"Nobody has checked C7 and L5 on the “{word}” curve."
+        shell, case = self._shell, summary.subject.case
+        for stage, visit in case.as_patient(summary.subject.cohort.stages).visits.items():
+            if not visit.confirmed:
+                text = f"Nobody has checked C7 and L5 on the “{stage_words(stage)}” curve."
                 if visit.surface is None:
-                    return text, ("They are right", partial(editing.confirm, self._shell, case.id))
-                return text, ("Check…", partial(self._shell.importer.edit_curve, case.id, stage))
+                    return text, ("They are right", partial(editing.confirm, shell, case.id, stage))
+                return text, ("Check…", partial(shell.importer.edit_curve, case.id, stage))
         return "", None
 
 

@@ -27,6 +27,7 @@ from .core.learn.registry import register_method as register_method
 from .core.learn.ridge import TunedRidge as TunedRidge
 from .core.model.cohort import Case as Case
 from .core.model.cohort import Cohort as Cohort
+from .core.model.cohort import Patient as Patient
 from .core.model.cohort import Visit as Visit
 from .core.model.curve import Curve as Curve
 from .core.model.errors import BackvalleyError as BackvalleyError

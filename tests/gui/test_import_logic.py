@@ -99,9 +99,9 @@ def test_a_real_study_is_synthetic_only_while_it_learns_from_a_synthetic_case():
     for shown, marked in ((case, True), (real.cohort.cases[0], False)):
         (scene,) = subject_scenes(Subject(real.cohort, shown, None), SceneOptions(surface="none"))
         assert scene.synthetic == marked
-    waiting = edits.with_outcome(real.with_case(case), case.id, VISIT, synthetic=True)
+    waiting = edits.with_visit(real.with_case(case), case.id, "after", VISIT, synthetic=True)
     assert not waiting.cohort.synthetic
-    mixed = waiting.with_case(replace(waiting.cohort[case.id], exclusion=None))
+    mixed = edits.included(waiting, case.id)
     assert mixed.cohort.synthetic
     assert edits.mixing_warning(mixed.cohort, synthetic=False) == ""
     assert not mixed.without_case(case.id).cohort.synthetic

@@ -15,7 +15,6 @@ from backvalley.core.figures.look import AFTER, PREDICTED
 from backvalley.core.io.meshes.reading import SurfaceFile
 from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.model.curve import Curve
-from backvalley.core.study.edits import NOT_YET_ADDED
 from backvalley.core.study.forecaster import error_mm
 from backvalley.core.study.study import Study
 from backvalley.gui.app import exporting
@@ -251,7 +250,9 @@ def test_an_outcome_meets_the_saved_prediction_then_joins_the_cohort(
     assert "No outcome" in marks(patients, "new")
     assert user.count(patients.viewport, AFTER) == 0
 
-    state.edit(lambda study: study.with_case(replace(whole, exclusion=NOT_YET_ADDED)))
+    state.edit(
+        lambda study: study.with_case(replace(whole, after=replace(whole.after, accepted=False)))
+    )
     user.wait()
     assert "2020-03-04" in results.method.origin.text()
     assert f"{error_mm(whole, saved):.1f} mm" in results.headline.details[3].text()

@@ -101,7 +101,7 @@ def test_any_flipped_bit_or_cut_is_refused_as_damage_or_changes_nothing(trained_
 def test_cases_that_do_not_fit_the_format_are_refused(saved, spoil):
     members = members_of(saved)
     record = json.loads(members["study.json"])
-    record["cohort"]["cases"] = spoil(record["cohort"]["cases"])
+    record["cohort"]["patients"] = spoil(record["cohort"]["patients"])
     with zipfile.ZipFile(saved, "w") as archive:
         for name, content in (members | {"study.json": json.dumps(record)}).items():
             archive.writestr(name, content)

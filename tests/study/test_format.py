@@ -1,11 +1,13 @@
 """What format 1 holds, and no migration touches, must keep its name and meaning."""
 
 from pathlib import Path
+from typing import get_type_hints
 
 from pydantic import create_model
 
 from backvalley.core.learn.registry import METHODS
 from backvalley.core.study.file.records import StudyRecord
+from backvalley.core.study.results import TaskResults
 
 KEPT = ("settings", "methods", "analyses", "figures")
 FROZEN = {
@@ -13,7 +15,8 @@ FROZEN = {
     for name in Path(__file__).with_name("format-1.txt").read_text().splitlines()
     if not name.startswith("study.") or name.startswith(tuple(f"study.{part}" for part in KEPT))
 }
-PARTS = {part: (StudyRecord.model_fields[part].annotation, ...) for part in KEPT}
+TYPES = get_type_hints(TaskResults, include_extras=True) | get_type_hints(StudyRecord)
+PARTS = {part: (TYPES[part], ...) for part in KEPT}
 SCHEMA = create_model("Kept", **PARTS).model_json_schema()
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...model.errors import InputError
 from ...model.prediction import Prediction
+from ...model.stages import is_surgical, stage_days, stage_words
 from ...study.forecaster import Forecaster, error_mm
 from ...study.measure_sheet import MeasureRow, measure_sheet
 from ...study.study import Study
@@ -49,12 +50,14 @@ def content_of(
     subject = Subject(cohort, case, prediction, full=True)
     for stage in subject.scanned:
         subject.mesh(stage)
-    surgical = cohort.stages in (("before", "after"), ("pre", "post"))
+    later = stage_words(cohort.stages[1])
+    when = f"{later} " if stage_days(later) is not None else ""
+    title = f"Predicted back {when}after surgery"
     made = "Prediction as saved on" if saved else "Predicted on"
     day, rows = prediction.made_on, measure_sheet(forecaster, case, prediction)
     return Content(
         subject,
-        "Predicted back after surgery" if surgical else f"Prediction of “{cohort.stages[1]}”",
+        title if is_surgical(cohort.stages) else f"Prediction of “{later}”",
         f"{made} {day.day} {day:%B %Y}  ·  Method: {prediction.method}",
         _flags(subject, prediction),
         _table(subject, prediction, rows),

@@ -12,6 +12,7 @@ from ...model.cohort import Case, Cohort, Visit
 from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.prediction import Prediction
+from ...model.stages import stage_words
 from ...model.surface import Surface
 from ...study.forecaster import Forecaster
 from ...study.predicted_surface import bent, predicted_surface, surface_error, visit_surface
@@ -27,7 +28,7 @@ _ORIGIN = np.zeros(3)
 
 
 def stage_names(cohort: Cohort) -> dict[CurveRole, str]:
-    before, after = (name[:1].upper() + name[1:] for name in cohort.stages)
+    before, after = (name[:1].upper() + name[1:] for name in map(stage_words, cohort.stages))
     return {"before": before, "predicted": "Predicted", "after": after}
 
 

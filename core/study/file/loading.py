@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.cohort import Case, Cohort, Visit
+from ...model.cohort import Cohort, Patient, Visit
 from ...model.curve import Curve
 from ...model.errors import MAX_STUDY_BYTES, InputError
 from ..study import Study
@@ -38,8 +38,17 @@ def _read(file: BinaryIO, folder: Path) -> Study:
     try:
         with ZipFile(file) as archive:
             record = _record(archive)
-        parts = {name: getattr(record, name) for name in records.AS_THEY_ARE}
-        return Study(_cohort(record.cohort, folder), **parts)
+        own, *others = record.tasks
+        return Study(
+            _cohort(record.cohort, folder),
+            record.settings,
+            record.methods,
+            own.results,
+            own.analyses,
+            record.figures,
+            own.saved_predictions,
+            tuple(others),
+        )
     except InputError:
         raise
     # A damaged directory can send the reader outside the file, which is an OSError.
@@ -68,8 +77,7 @@ def _record(archive: ZipFile) -> records.StudyRecord:
         records.migrate_format_1(document, partial(_array, archive))
     else:
         document["cohort"]["curves"] = _with_arrays(archive, document["cohort"]["curves"])
-        for part in ("results", "saved_predictions"):
-            document[part] = _with_arrays(archive, document[part])
+        document["tasks"] = [_with_arrays(archive, task) for task in document["tasks"]]
     return records.StudyRecord.model_validate(document)
 
 
@@ -91,18 +99,13 @@ def _cohort(record: records.CohortRecord, folder: Path) -> Cohort:
     def visit(stored: records.VisitRecord) -> Visit:
         start, count = stored.rows
         surface = stored.surface.source(folder) if stored.surface else None
-        return Visit(Curve(record.curves[start : start + count]), surface, stored.confirmed)
+        curve = Curve(record.curves[start : start + count])
+        return Visit(curve, surface, stored.confirmed, stored.date, stored.accepted)
 
-    cases = tuple(
-        Case(
-            c.id,
-            visit(c.before),
-            visit(c.after) if c.after else None,
-            c.attributes,
-            c.patient,
-            c.exclusion,
-        )
-        for c in record.cases
-    )
-    kept = record.name, record.stages, record.synthetic, record.assumptions, record.left_out
-    return Cohort(cases, *kept, record.frames)
+    def patient(stored: records.PatientRecord) -> Patient:
+        visits = {stage: visit(each) for stage, each in stored.visits.items()}
+        parts: dict[str, Any] = dict(stored, visits=visits)
+        return Patient(**parts)
+
+    described = {name: value for name, value in record if name not in ("curves", "patients")}
+    return Cohort((), **described).with_patients(map(patient, record.patients))

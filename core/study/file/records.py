@@ -4,6 +4,7 @@ A new field needs a default, and any other change a new version and a migration.
 types imported here too. An array stands in the JSON as {"$array": its name in the zip}.
 """
 
+import datetime
 import re
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -17,8 +18,7 @@ from ...geometry.measures import measure_curves
 from ...model.arrays import Floats
 from ...model.cohort import Attribute, LeftOut
 from ...model.frame import Frame
-from ...model.prediction import Prediction
-from ..results import OUTCOME_PREFIX, AnyAnalysis, Result
+from ..results import OUTCOME_PREFIX, TaskResults
 from ..saved_figures import SavedFigure
 from ..surface_records import DemoRecord, FileRecord
 
@@ -26,8 +26,8 @@ SUFFIX = ".backvalley"
 FORMAT_VERSION = 2
 RECORD_NAME = "study.json"
 ARRAY = "$array"
-# The study's parts that are stored in their own types.
-AS_THEY_ARE = ("settings", "methods", "results", "analyses", "figures", "saved_predictions")
+# Format 1 gave this reason for a visit that the user had not accepted yet.
+_NOT_YET_ADDED = "Not yet added to the cohort"
 
 
 class Header(BaseModel):
@@ -46,15 +46,17 @@ class VisitRecord(Record):
     rows: tuple[int, int]
     surface: Annotated[FileRecord | DemoRecord, Field(discriminator="kind")] | None
     confirmed: bool
+    date: datetime.date | None = None
+    accepted: bool = True
 
 
-class CaseRecord(Record):
+class PatientRecord(Record):
     id: str
-    before: VisitRecord
-    after: VisitRecord | None
+    visits: dict[str, VisitRecord]
     attributes: dict[str, Attribute]
-    patient: str
+    person: str
     exclusion: str | None
+    surgery: datetime.date | None = None
 
 
 class CohortRecord(Record):
@@ -64,24 +66,32 @@ class CohortRecord(Record):
     assumptions: tuple[str, ...]
     left_out: tuple[LeftOut, ...]
     curves: Floats
-    cases: list[CaseRecord]
+    patients: list[PatientRecord]
     frames: tuple[Frame, ...] = ()
+    stage_order: tuple[str, ...] = ()
 
 
 class StudyRecord(Header, Record):
     cohort: CohortRecord
     settings: Settings
     methods: tuple[MethodEntry, ...]
-    results: dict[str, Result]
-    analyses: tuple[Annotated[AnyAnalysis, Field(discriminator="kind")], ...]
     figures: tuple[SavedFigure, ...]
-    saved_predictions: dict[str, Prediction]
+    # The first is that of the cohort's `stages`.
+    tasks: tuple[TaskResults, ...] = Field(min_length=1)
 
 
 def migrate_format_1(study: dict[str, Any], array: Callable[[str], Floats]) -> None:
     """Turn format 1's JSON into format 2's, in place. `array` reads one by its name."""
-    study["cohort"]["curves"] = array(study["cohort"]["curves"])
-    study["cohort"]["frames"] = _stated_frames(" ".join(study["cohort"]["assumptions"]))
+    cohort = study["cohort"]
+    cohort["curves"], cohort["patients"] = array(cohort["curves"]), cohort.pop("cases")
+    cohort["frames"] = _stated_frames(" ".join(cohort["assumptions"]))
+    first, second = cohort["stages"]
+    for patient in cohort["patients"]:
+        before, after = patient.pop("before"), patient.pop("after")
+        if after and patient["exclusion"] == _NOT_YET_ADDED:
+            patient["exclusion"], after["accepted"] = None, False
+        patient["visits"] = {first: before} | ({second: after} if after else {})
+        patient["person"] = patient.pop("patient")
     for result in study["results"].values():
         for part in ("held_out", "state"):
             result[part] = {name: array(stored) for name, stored in result[part].items()}
@@ -102,6 +112,8 @@ def migrate_format_1(study: dict[str, Any], array: Callable[[str], Floats]) -> N
         saved["curve"] = {"points": points}
         saved["radius"] = saved["radius"] and array(saved["radius"])
         saved["vectors"] = {"rib_hump": array(change)} if change else {}
+    parts = {part: study.pop(part) for part in ("results", "analyses", "saved_predictions")}
+    study["tasks"] = [{"stages": cohort["stages"], **parts}]
 
 
 def _stated_frames(assumptions: str) -> list[dict[str, str]]:

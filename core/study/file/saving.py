@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from ...evaluation.dataset import require_kind
 from ...model.cohort import Cohort, Visit
 from ...model.errors import MAX_STUDY_BYTES, BackvalleyError
+from ...model.stages import stage_key
 from ...runtime.files import replacing
 from ..study import Study
 from ..surface_records import record_of, visit_key
@@ -53,24 +54,35 @@ def work_lost(earlier: Study, study: Study) -> list[str]:
     """The kinds of work in `earlier` that `study` lacks, in words. Results are not work."""
 
     def work(study: Study) -> dict[str, set[Any]]:
-        cases = [case for case in study.cohort.cases if case.id in shared]
-        visits = [(c.id, n, v) for c in cases for n, v in enumerate((c.before, c.after))]
+        ids = {each.id for each in study.cohort.patients}
+        patients = [each for each in study.cohort.patients if each.id in shared]
+        visits = [(p.id, stage_key(s), v) for p in patients for s, v in p.visits.items()]
+        saved = (each for task in study.tasks for each in task.saved_predictions.items())
+        present = {(name, stage) for name, stage, _ in visits}
         return {
-            "patients": {case.id for case in study.cohort.cases},
-            "removals": {case.id for case in new_cases if case.id not in study.cohort},
-            "curves": {(*place, v and visit_key(v)) for *place, v in visits},
-            "confirmed landmarks": {tuple(place) for *place, v in visits if v and v.confirmed},
-            "exclusions": {(case.id, case.exclusion) for case in cases},
-            "attributes": {(c.id, c.patient, frozenset(c.attributes.items())) for c in cases},
+            "patients": ids,
+            "removals": {each.id for each in new if each.id not in ids},
+            "detached visits": {
+                v for v in new_visits - present if v[1] in stages and v[0] in shared
+            },
+            "curves": {(*place, visit_key(v)) for *place, v in visits},
+            "confirmed landmarks": {tuple(place) for *place, v in visits if v.confirmed},
+            "dates": {(*place, v.date) for *place, v in visits if v.date}
+            | {(p.id, p.surgery) for p in patients if p.surgery},
+            "exclusions": {(p.id, p.exclusion) for p in patients}
+            | {tuple(place) for *place, v in visits if not v.accepted},
+            "attributes": {(p.id, p.person, frozenset(p.attributes.items())) for p in patients},
             "settings": {study.settings} - {blank.settings},
             "methods": set(study.methods) - set(blank.methods),
-            "saved predictions": {(i, p.curve.digest) for i, p in study.saved_predictions.items()},
+            "saved predictions": {(name, each.curve.digest) for name, each in saved},
             "figures": {figure.model_dump_json() for figure in study.figures},
-            "analyses": {analysis.model_dump_json() for analysis in study.analyses},
+            "analyses": {each.model_dump_json() for task in study.tasks for each in task.analyses},
         }
 
-    blank, new_cases = Study(study.cohort), study.cohort.cases
-    shared = {case.id for case in new_cases if case.id in earlier.cohort}
+    blank, new = Study(study.cohort), study.cohort.patients
+    shared = {each.id for each in new} & {each.id for each in earlier.cohort.patients}
+    new_visits = {(each.id, stage_key(stage)) for each in new for stage in each.visits}
+    stages = set(map(stage_key, earlier.cohort.all_stages))
     kept = work(study)
     return [kind for kind, done in work(earlier).items() if done - kept[kind]]
 
@@ -80,25 +92,27 @@ def _record(study: Study, folder: Path) -> dict[str, object]:
         "format_version": records.FORMAT_VERSION,
         "written_by": f"backvalley {version('backvalley')}",
         "cohort": _cohort(study.cohort, folder),
-        **{name: getattr(study, name) for name in records.AS_THEY_ARE},
+        **{name: getattr(study, name) for name in ("settings", "methods", "figures", "tasks")},
     }
 
 
 def _cohort(cohort: Cohort, folder: Path) -> dict[str, object]:
-    curves = [v.curve.points for case in cohort.cases for v in (case.before, case.after) if v]
+    curves = [visit.curve.points for each in cohort.patients for visit in each.visits.values()]
     starts = accumulate(map(len, curves), initial=0)
 
-    def stored(visit: Visit | None) -> dict[str, object] | None:
-        if visit is None:
-            return None
-        surface = record_of(visit.surface, folder) if visit.surface else None
-        rows = next(starts), len(visit.curve.points)
-        return {"rows": rows, "surface": surface, "confirmed": visit.confirmed}
+    def stored(visit: Visit) -> dict[str, object]:
+        kept = _fields(visit) | {"rows": (next(starts), len(visit.curve.points))}
+        kept["surface"] = record_of(visit.surface, folder) if visit.surface else None
+        del kept["curve"]
+        return kept
 
-    cases = [
-        _fields(c) | {"before": stored(c.before), "after": stored(c.after)} for c in cohort.cases
+    described = _fields(cohort) | {"curves": np.concatenate([np.empty((0, 3)), *curves])}
+    del described["cases"], described["absent"]
+    patients = [
+        _fields(each) | {"visits": {stage: stored(visit) for stage, visit in each.visits.items()}}
+        for each in cohort.patients
     ]
-    return _fields(cohort) | {"cases": cases, "curves": np.concatenate([np.empty((0, 3)), *curves])}
+    return described | {"patients": patients}
 
 
 def _fields(value: Any) -> dict[str, object]:
