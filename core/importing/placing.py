@@ -17,7 +17,7 @@ from ..model.frame import MM_PER_UNIT, Frame
 from . import anatomy
 from .anatomy import SAMPLES, Shapes, measure, upright, zigzags
 from .options import ImportOptions
-from .problems import Doubt, ImportProblem, Kind
+from .problems import Caution, ImportProblem, Kind
 
 FEWEST_POINTS = 4
 
@@ -154,7 +154,7 @@ def _settle_axes(placing: Placing, samples: Floats, given: str | None) -> str:
     read = f"Read as {axes}, {'the curve does' if len(samples) == 1 else 'the curves do'} not"
 
     def state(sentence: str, is_sure: bool) -> None:
-        doubt = Doubt(f"{sentence} The shape does not confirm this: check right and left.")
+        doubt = Caution(f"{sentence} The shape does not confirm this: check right and left.")
         placing.assumptions.append(sentence if is_sure else doubt)
 
     if anatomy.lies_down(profiles):

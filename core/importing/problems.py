@@ -24,7 +24,7 @@ Kind = Literal[
 ]
 
 
-class Doubt(str):
+class Caution(str):
     """An assumption that the data do not bear out, and that the user should check."""
 
 

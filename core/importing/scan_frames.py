@@ -9,7 +9,7 @@ from ..model.arrays import Floats
 from ..model.errors import Cure, InputError, Option
 from ..model.frame import MM_PER_UNIT, ROTATIONS, Frame, axes_matrix, axes_meaning
 from ..model.surface import Surface
-from .problems import Doubt
+from .problems import Caution
 
 # From a small child's back to a tall adult with raised arms, mm.
 _SMALLEST, _LARGEST = 250.0, 2500.0
@@ -69,7 +69,7 @@ def settle_frame(
         *(
             []
             if is_usual
-            else [Doubt("The surface looks little like a whole back: check the curve.")]
+            else [Caution("The surface looks little like a whole back: check the curve.")]
         ),
     )
 

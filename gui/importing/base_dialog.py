@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from backvalley.core.importing.problems import Doubt
+from backvalley.core.importing.problems import Caution
 from backvalley.core.model.errors import Cure, Option
 
 from ..app.state import AppState
@@ -134,10 +134,10 @@ class Assumptions(QWidget):
         self.hide()
 
     def state(self, sentences: Sequence[str], shown: Callable[[str], str] = str) -> None:
-        plain = (shown(each) for each in sentences if not isinstance(each, Doubt))
+        plain = (shown(each) for each in sentences if not isinstance(each, Caution))
         lines = (f'<p style="margin: 0 0 5px 0">{escape(each)}</p>' for each in plain)
         self.text.setText("".join(lines))
-        self.doubts.say(" ".join(shown(each) for each in sentences if isinstance(each, Doubt)))
+        self.doubts.say(" ".join(shown(each) for each in sentences if isinstance(each, Caution)))
         self.setVisible(bool(sentences))
 
 
