@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from datetime import date
+from typing import Any, Literal
 
 import numpy as np
 
 from ..model.arrays import Bools, Floats, Ints
 from ..model.curve import LEVELS, position_of
 
-Timepoint = Literal["before", "after"]
+# "after" is the visit at six weeks.
+Timepoint = Literal["before", "after", "1yr", "2yr"]
 
 # Where a curve's points lie, as shares of the height from L5 to C7.
 HEIGHTS = np.linspace(0.0, 1.0, 81)
@@ -41,7 +43,22 @@ _ROTATION_PER_COBB = np.array([0.265, 0.29, 0.16])
 _ROTATION_CORRECTED = 0.42
 _BULGE_MM_PER_DEGREE = 1.35
 
-_NORMALS, _UNIFORMS = 64, 4
+# The share of all later change that has happened by each follow-up.
+FOLLOW_UPS: dict[Timepoint, float] = {"1yr": 0.7, "2yr": 1.0}
+# Degrees of correction lost by two years.
+_LOSS_FUSED, _LOSS_UNFUSED = 2.5, 3.5
+# Days from surgery: when each visit is due, the most by which it is off, and the share who miss it.
+_SCHEDULE: dict[Timepoint, tuple[int, int, float]] = {
+    "before": (-21, 18, 0.0),
+    "after": (42, 7, 0.0),
+    "1yr": (365, 30, 0.08),
+    "2yr": (730, 45, 0.12),
+}
+_FIRST_SURGERY, _LAST_SURGERY, _RECORDS_END = np.array(
+    ["2014-01-06", "2023-09-29", "2024-06-28"], dtype="datetime64[D]"
+)
+# Saved studies rebuild their trunks from these draws, so a new draw goes after all the others.
+_NORMALS, _UNIFORMS = 80, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +86,9 @@ class Patients:
     # (patients, 2) factors on the relief of the back muscles and of the shoulder blades.
     relief: Floats
     backs: dict[Timepoint, Backs]
+    surgery: list[date]
+    # None for a visit that was missed, or is not due yet.
+    dates: dict[Timepoint, list[date | None]]
 
 
 class _Draws:
@@ -79,6 +99,8 @@ class _Draws:
         self.uniforms = np.reshape([s.random(_UNIFORMS) for s in streams], (-1, _UNIFORMS)).T
         normals = np.reshape([s.standard_normal(_NORMALS) for s in streams], (-1, _NORMALS))
         self._normals = iter(np.clip(normals.T, -2.6, 2.6))
+        count = 1 + 2 * len(_SCHEDULE)
+        self.for_dates = np.reshape([s.random(count) for s in streams], (-1, count)).T
 
     def normal(self) -> Floats:
         return np.asarray(next(self._normals))
@@ -144,18 +166,53 @@ def draw_patients(seed: int, indices: Iterable[int]) -> Patients:
     lowest, highest = _FUSION_ENDS[kind].T
     girth = 0.062 * size + 0.038 * draws.normal()
     of_sex = np.where(female[:, None], (-0.012, -0.005, 0.012, 0.0), (0.048, 0.02, -0.048, 0.0))
+    age = np.clip(14.6 + 1.8 * maturity, 11.0, 18.0).round(1)
+    build = 1 + girth[:, None] + of_sex + 0.025 * draws.normals(4)
+    relief = np.exp(0.15 * draws.normals(2))
+    rotation_after = rotation * (1 - derotation)
+    backs: dict[Timepoint, Backs] = {
+        "before": visit(cobb, rotation, sagittal, length_after - gain),
+        "after": visit(cobb_after, rotation_after, sagittal_after, length_after),
+    }
+
+    # The young grow most, boys for longer, and those who grow lose more of their correction.
+    growth = 2.5 * np.maximum(np.where(female, 16.5, 18.5) - age, 0) * np.exp(0.25 * draws.normal())
+    loss = np.where(_FUSED[kind], _LOSS_FUSED, _LOSS_UNFUSED) * (0.7 + 0.05 * growth[:, None])
+    loss = np.minimum(loss * np.exp(0.4 * draws.normals(3)), np.abs(cobb - cobb_after)) * sides
+    settling = _BULGE_MM_PER_DEGREE * (2 + 2 * draws.normal())
+    for stage, share in FOLLOW_UPS.items():
+        backs[stage] = visit(
+            cobb_after + share * loss,
+            rotation_after + share * loss * _ROTATION_PER_COBB,
+            _sagittal_profile(bulge + rounding + share * settling, hollow - 0.45 * rounding),
+            length_after + share * growth,
+        )
     return Patients(
-        age=np.clip(14.6 + 1.8 * maturity, 11.0, 18.0).round(1),
-        female=female,
-        lenke=np.asarray(kind + 1),
-        levels_fused=highest - lowest + np.searchsorted((0.3, 0.75), for_fusion),
-        build=1 + girth[:, None] + of_sex + 0.025 * draws.normals(4),
-        relief=np.exp(0.15 * draws.normals(2)),
-        backs={
-            "before": visit(cobb, rotation, sagittal, length_after - gain),
-            "after": visit(cobb_after, rotation * (1 - derotation), sagittal_after, length_after),
-        },
+        age,
+        female,
+        np.asarray(kind + 1),
+        highest - lowest + np.searchsorted((0.3, 0.75), for_fusion),
+        build,
+        relief,
+        backs,
+        *_calendar(draws.for_dates),
     )
+
+
+def _calendar(uniforms: Floats) -> tuple[list[date], dict[Timepoint, list[date | None]]]:
+    """The weekdays of surgery and of each visit."""
+
+    def weekday(start: Any, days: Floats) -> Any:
+        return np.busday_offset(start + days.round().astype(int), 0, roll="backward")
+
+    surgery = weekday(_FIRST_SURGERY, uniforms[0] * (_LAST_SURGERY - _FIRST_SURGERY).astype(int))
+    dates = {}
+    for stage, for_day, for_missing in zip(_SCHEDULE, uniforms[1::2], uniforms[2::2], strict=True):
+        due, leeway, missed = _SCHEDULE[stage]
+        days = weekday(surgery, due + leeway * (2 * for_day - 1))
+        days[(for_missing < missed) | (days > _RECORDS_END)] = None
+        dates[stage] = days.tolist()
+    return surgery.tolist(), dates
 
 
 def _pinned(profiles: Floats) -> Floats:

@@ -19,31 +19,36 @@ from .text import MAX_TABLE_BYTES
 MANIFEST = "cohort.csv"
 
 _SYNTHETIC_NOTE = "synthetic data made by backvalley, not from a patient"
-_STAGES = ("pre", "post")
+_STAGES = {"before": "pre", "after": "post"}
 
 
 def write_cohort(folder: Path, cohort: Cohort, progress: Progress = silent) -> Path:
     """Returns the manifest. Only an earlier synthetic cohort's files are ever replaced."""
     curves: dict[Path, Visit] = {}
     surfaces: dict[Path, Visit] = {}
-    has_surfaces = any(v and v.surface for case in cohort.cases for v in (case.before, case.after))
+    patients = cohort.patients
+    has_surfaces = any(visit.surface for each in patients for visit in each.visits.values())
     roles = [("curve", "csv", curves), ("surface", "ply", surfaces)][: 1 + has_surfaces]
-    grouped = any(case.patient for case in cohort.cases)
-    header = ["id", *(f"{stage}_{role}" for role, _, _ in roles for stage in _STAGES)]
+    grouped = any(each.person for each in patients)
+    stages = {stage: _STAGES.get(stage, stage) for stage in cohort.all_stages}
+    header = ["id", *(f"{stage}_{role}" for role, _, _ in roles for stage in stages.values())]
+    header += [*(f"{stage}_date" for stage in stages.values()), "surgery_date"]
     header += [*["patient"] * grouped, *cohort.attribute_names]
     header += [SYNTHETIC_COLUMN] * cohort.synthetic
     rows = []
-    for number, case in enumerate(cohort.cases, 1):
-        stem = case.id if re.fullmatch(r"\w[\w-]{0,60}", case.id) else f"case.{number}"
-        row: list[Cell] = [case.id]
+    for number, each in enumerate(patients, 1):
+        stem = each.id if re.fullmatch(r"\w[\w-]{0,60}", each.id) else f"case.{number}"
+        row: list[Cell] = [each.id]
+        visits = [each.visits.get(stage) for stage in stages]
         for role, ending, files in roles:
-            for stage, visit in zip(_STAGES, (case.before, case.after), strict=True):
+            for stage, visit in zip(stages.values(), visits, strict=True):
                 name = None
                 if visit and (role == "curve" or visit.surface):
                     name = f"{role}s/{stem}_{stage}.{ending}"
                     files[folder / name] = visit
                 row.append(name)
-        row += [*[case.patient] * grouped, *map(case.attributes.get, cohort.attribute_names)]
+        row += [day and day.isoformat() for day in (*(v and v.date for v in visits), each.surgery)]
+        row += [*[each.person] * grouped, *map(each.attributes.get, cohort.attribute_names)]
         rows.append([*row, *["yes"] * cohort.synthetic])
 
     manifest = folder / MANIFEST
@@ -62,11 +67,11 @@ def write_cohort(folder: Path, cohort: Cohort, progress: Progress = silent) -> P
         elif visit.surface:
             write_mesh(path, visit.surface.load(), notes)
 
-    visits = curves | surfaces
+    wanted = curves | surfaces
     pool = ThreadPoolExecutor(4)
     try:
-        for done, _ in enumerate(pool.map(write, visits, visits.values())):
-            progress(done, len(visits), "Writing the files")
+        for done, _ in enumerate(pool.map(write, wanted, wanted.values())):
+            progress(done, len(wanted), "Writing the files")
     finally:
         pool.shutdown(cancel_futures=True)
     # Last, so that a manifest never names a file that is not there.
@@ -78,7 +83,7 @@ def _is_ours(path: Path, header: list[str]) -> bool:
     """A manifest stops being ours once it has a row or a column of someone's own."""
 
     def others(names: list[str] | tuple[str, ...]) -> list[str]:
-        return [name for name in names if not name.endswith("_surface")]
+        return [name for name in names if not name.endswith(("_curve", "_surface", "_date"))]
 
     try:
         if path.name != MANIFEST:

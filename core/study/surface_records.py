@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from ..demo.patients import Timepoint
 from ..demo.trunk import DemoSurface
 from ..io.meshes.reading import SurfaceFile
 from ..model.cohort import Visit
@@ -36,7 +37,7 @@ class DemoRecord(BaseModel):
     kind: Literal["demo"] = "demo"
     seed: int
     index: int
-    stage: Literal["before", "after"]
+    stage: Timepoint
     triangles: int
 
     def source(self, folder: Path) -> SurfaceSource:

@@ -1,3 +1,5 @@
+import hashlib
+
 import numpy as np
 import pytest
 
@@ -105,3 +107,55 @@ def test_kyphosis_moves_towards_normal_and_lordosis_stays(measures):
 def test_posture_is_new_at_each_visit(population):
     change = population.backs["after"].curves[:, -1] - population.backs["before"].curves[:, -1]
     assert change[:, 1].std() / np.sqrt(2) == pytest.approx(11, abs=0.6)
+
+
+@pytest.mark.parametrize(
+    ("seed", "digest", "trunks"),
+    [
+        (0, "f9d17b803cb443dc", [(-2.1746, -57.7157, 144.7516), (4.2156, -64.1464, 154.0335)]),
+        (5, "d84f0727414d0312", [(-14.255, -53.2789, 184.388), (-1.6928, -65.9588, 188.4669)]),
+    ],
+)
+def test_saved_studies_keep_their_curves_and_trunks(seed, digest, trunks):
+    """Pinned before the demo had follow-ups. Rounded, because processors differ in the last bit."""
+    cases, found = demo_cohort(40, seed).cases, hashlib.sha256()
+    for case in cases:
+        found.update(repr((case.id, case.attributes)).encode())
+        for visit in (case.before, case.after):
+            found.update((visit.curve.points.round(6) + 0.0).tobytes())
+    assert found.hexdigest()[:16] == digest
+    for visit, centre in zip((cases[2].before, cases[2].after), trunks, strict=True):
+        trunk = visit.surface.load()
+        assert len(trunk.faces) == 56070
+        assert trunk.vertices.astype(float).mean(axis=0) == pytest.approx(centre, abs=1e-3)
+
+
+def test_follow_ups_lose_a_little_correction_and_the_young_grow(population, measures):
+    cobb = {stage: np.abs(backs.cobb[:, 1]) for stage, backs in population.backs.items()}
+    assert (cobb["after"] <= cobb["1yr"]).all()
+    assert (cobb["1yr"] <= cobb["2yr"]).all()
+    assert (cobb["2yr"] - cobb["after"]).mean() == pytest.approx(3, abs=0.5)
+    growth = measures["2yr"]["trunk_length"] - measures["after"]["trunk_length"]
+    assert growth.mean() == pytest.approx(6, abs=1)
+    assert growth[population.age < 13].mean() > 10 > 3 > growth[population.age > 16.5].mean()
+
+
+def test_visits_are_dated_and_some_are_missing():
+    cohort = demo_cohort(1000, surfaces=False)
+    assert cohort.all_stages == ("before", "after", "1yr", "2yr")
+    for stage, share, earliest, latest in [
+        ("before", 1, -41, -3),
+        ("after", 1, 33, 49),
+        ("1yr", 0.9, 333, 395),
+        ("2yr", 0.76, 683, 775),
+    ]:
+        seen = [each for each in cohort.patients if stage in each.visits]
+        days = [(each.visits[stage].date - each.surgery).days for each in seen]
+        assert len(seen) / 1000 == pytest.approx(share, abs=0.03)
+        assert earliest <= min(days) < max(days) <= latest
+    few = demo_cohort(3, surfaces=False).patient("demo-003")
+    for stage, visit in cohort.patient("demo-003").visits.items():
+        assert (visit.date, visit.recordings) == (
+            few.visits[stage].date,
+            few.visits[stage].recordings,
+        )

@@ -30,7 +30,7 @@ def test_the_demo_comes_back(cli, tmp_path):
 
 def test_every_demo_file_says_synthetic(written):
     files = [path for path in written.rglob("*") if path.is_file()]
-    assert len(files) == 9
+    assert len(files) == 15
     assert all(b"synthetic" in path.read_bytes()[:300] for path in files)
     assert read_visit(written / "curves/demo-001_pre.csv").synthetic
 
