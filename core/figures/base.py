@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 # What an option refers to, so that a form can offer the study's own choices.
-Role = Literal["case", "method", "attribute", "analysis"]
+Role = Literal["case", "method", "attribute", "analysis", "stage", "measure"]
 
 
 def refers_to(role: Role, title: str, description: str, default: Any = None) -> Any:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ..model.errors import InputError
 from ..study.saved_figures import MAX_PANELS, Panel
 from .base import FigureKind, Needs, Options, Role
-from .plots import analyses, learned, neighbours, patient, profiles, scores
+from .plots import analyses, history, learned, neighbours, patient, profiles, scores
 from .plots.choices import AnalysisOptions, MetricOptions
 from .plots.profiles import ProfileOptions, TestedOptions
 from .scenes import comparison_figures, patient_figures
@@ -87,6 +87,15 @@ PATIENT_KINDS: tuple[FigureKind, ...] = (
         patient.draw_patient_curves,
         aspect=0.95,
         needs=Needs("recommended"),
+        of_one_patient=True,
+    ),
+    FigureKind(
+        "over-time",
+        "Measure over time",
+        "One patient's measure at each visit, with its predictions and the cohort's spread.",
+        history.HistoryOptions,
+        history.draw_history,
+        needs=lambda options: Needs("recommended", options.measure == "rib_hump"),
         of_one_patient=True,
     ),
     FigureKind(

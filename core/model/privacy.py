@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from .cohort import Attribute, Cohort
 from .errors import InputError
+from .stages import stage_words
 
 HIDDEN = "Hidden in presentation mode"
 
@@ -119,7 +120,9 @@ class Gate:
         return public_attributes(self.cohort) if self.presenting else self.cohort.attribute_names
 
     def case_name(self, case_id: str) -> str:
-        """The ID, or the case's number."""
+        """The ID, or the case's number. Patients who are no case are counted apart."""
+        if self.presenting and case_id not in self.cohort:
+            return f"Unlisted patient {self._absent_numbers[case_id]}"
         return f"Case {self.cohort.number(case_id)}" if self.presenting else case_id
 
     @property
@@ -141,8 +144,13 @@ class Gate:
         text = "\n".join(lines)
         for name in sorted((name for name in self._names if name in text), key=len, reverse=True):
             text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "…", text)
-        harmless = {*self.cohort.attribute_names, *self.cohort.stages}
+        stages = self.cohort.all_stages
+        harmless = {*self.cohort.attribute_names, *stages, *map(stage_words, stages)}
         return _QUOTED.sub(lambda quoted: quoted[0] if quoted[1] in harmless else "“…”", text)
+
+    @cached_property
+    def _absent_numbers(self) -> dict[str, int]:
+        return {each.id: number for number, each in enumerate(self.cohort.absent.values(), 1)}
 
     @cached_property
     def _names(self) -> set[str]:

@@ -57,6 +57,12 @@ def stage_words(name: str) -> str:
     return f"{period[0]:g} {period[1]}{'s' * (period[0] != 1)}" if period else name
 
 
+def stage_title(name: str) -> str:
+    """Its words, as a heading: "Before" for "before"."""
+    words = stage_words(name)
+    return words[:1].upper() + words[1:]
+
+
 def is_surgical(task: Task) -> bool:
     """Whether the task's names say that it goes from before surgery to after it."""
     first, second = task

@@ -14,6 +14,8 @@ from backvalley.core.figures.registry import GROUPS, KINDS, options_of, panel_of
 from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import public_attributes
+from backvalley.core.model.stages import stage_title
+from backvalley.core.study.history import all_measures
 
 from ..app import exporting
 from ..app.shell import Shell
@@ -99,6 +101,8 @@ class Chooser(QSplitter):
             "method": [(method.key, method.label) for method in study.methods],
             "attribute": [(name, name) for name in public_attributes(study.cohort)],
             "analysis": list(self._state.analysis_names.items()),
+            "stage": [(stage, stage_title(stage)) for stage in study.cohort.all_stages],
+            "measure": [(key, measure.label) for key, measure in all_measures().items()],
         }
 
     @property

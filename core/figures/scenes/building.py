@@ -9,8 +9,9 @@ from pydantic import Field
 
 from ...model.cohort import Cohort
 from ...model.curve import LEVEL_POSITIONS, Curve
+from ...model.stages import stage_words
 from ..base import refers_to
-from ..look import PREDICTED
+from ..look import AFTER, BEFORE, EARLIER, PREDICTED
 from .camera import Camera
 from .scene import Arrows, ColourBar, Framing, Line, Scene, Skin, Tube, level_labels
 from .subject import COLOURS, STAGES, STYLES, CurveRole, Subject, curves_of, stage_names
@@ -25,7 +26,7 @@ ILLUSTRATION = "The predicted trunk is an illustration"
 # This one grows lighter from end to end, so that its sign survives in greyscale.
 _DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", "#FFF78F")
 _SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
-_TINTS: dict[CurveRole, str] = {"before": "#8FC1E3", "predicted": "#8FD6BE", "after": "#F2B48A"}
+_TINTS = {BEFORE: "#8FC1E3", PREDICTED: "#8FD6BE", AFTER: "#F2B48A", EARLIER: "#D9AFD0"}
 _CURVE_POINTS = 120
 
 
@@ -41,6 +42,9 @@ class SceneOptions(Camera):
         "before and after",
         title="Compare",
         description="The two trunks that are overlaid, or coloured by their distance.",
+    )
+    visits: tuple[str, ...] = refers_to(
+        "stage", "Visits", "Any two, which take the place of before and after.", ()
     )
     progress: float = Field(
         1.0,
@@ -142,9 +146,9 @@ def _along(scene: Scene, spine: Curve, labelled: bool) -> Scene:
 
 
 def stage_lines(subject: Subject, stages: Collection[CurveRole] = STAGES) -> list[Line]:
-    names = stage_names(subject.cohort)
+    names = stage_names(subject)
     return [
-        Line(curve.resampled(_CURVE_POINTS), COLOURS[stage], names[stage], STYLES[stage])
+        Line(curve.resampled(_CURVE_POINTS), subject.colours[stage], names[stage], STYLES[stage])
         for stage, curve in subject.curves.items()
         if stage in stages
     ]
@@ -156,7 +160,7 @@ def neighbour_lines(subject: Subject, case_id: str | None) -> list[Line]:
         return []
     curves = curves_of(subject.cohort[case_id])
     scale = subject.curves["before"].span / curves["before"].span
-    words = dict(zip(("before", "after"), subject.cohort.stages, strict=True))
+    words = dict(zip(("before", "after"), map(stage_words, subject.cohort.stages), strict=True))
     return [
         Line(
             curve.resampled(_CURVE_POINTS) * scale,
@@ -196,7 +200,7 @@ def _arrows(
 def _stage_pane(subject: Subject, options: SceneOptions, stage: CurveRole) -> Scene:
     scene = _with_trunk(_curves_scene(subject, options, (stage,)), subject, stage, 1.0)
     skins = tuple(replace(skin, label="") for skin in scene.skins)
-    return replace(scene, skins=skins, title=stage_names(subject.cohort)[stage])
+    return replace(scene, skins=skins, title=stage_names(subject)[stage])
 
 
 def _with_trunk(scene: Scene, subject: Subject, stage: CurveRole, progress: float) -> Scene:
@@ -216,7 +220,7 @@ def _with_trunk(scene: Scene, subject: Subject, stage: CurveRole, progress: floa
 
 
 def _trunk_label(subject: Subject, stage: CurveRole) -> str:
-    before, after = subject.cohort.stages
+    before, after = map(stage_words, subject.stages)
     return "Trunk, " + {"before": before, "predicted": "predicted", "after": after}[stage]
 
 
@@ -224,7 +228,7 @@ def _overlaid(
     scene: Scene, subject: Subject, _: SceneOptions, first: CurveRole, second: CurveRole
 ) -> Scene:
     skins = tuple(
-        Skin(mesh, _TINTS[stage], opacity, _trunk_label(subject, stage))
+        Skin(mesh, _TINTS[subject.colours[stage]], opacity, _trunk_label(subject, stage))
         for stage, opacity in ((second, 1.0), (first, 0.85))
         if (mesh := subject.mesh(stage))
     )
@@ -235,7 +239,7 @@ def _overlaid(
 def _by_distance(
     scene: Scene, subject: Subject, options: SceneOptions, reference: CurveRole, stage: CurveRole
 ) -> Scene:
-    names, reach = stage_names(subject.cohort), options.distance_range
+    names, reach = stage_names(subject), options.distance_range
     scene = _with_trunk(scene, subject, stage, 1.0)
     bar = ColourBar("Distance (mm)", -reach, reach, _DIVERGING)
     distances = subject.distances(reference, stage)

@@ -93,6 +93,9 @@ class DistanceOptions(_Predicting, _Patient):
         title="Compare",
         description="The second trunk is coloured by its distance from the first.",
     )
+    visits: tuple[str, ...] = refers_to(
+        "stage", "Visits", "Any two, which take the place of before and after.", ()
+    )
     colour_range: Reach = None
     levels: Levels = False
 
@@ -117,7 +120,7 @@ class MontageOptions(_Predicting):
 
 
 def draw_overlay(figure: "FigureBase", context: Context, options: SceneOptions) -> Drawn:
-    subject = _subject(context, options.case, options.method)
+    subject = _subject(context, options.case, options.method).between(options.visits)
     return _draw(figure, context, subject, options, "Back-valley curves")
 
 
@@ -146,7 +149,7 @@ def draw_displacement(
 
 
 def draw_distance(figure: "FigureBase", context: Context, options: DistanceOptions) -> Drawn:
-    subject = _subject(context, options.case, options.method)
+    subject = _subject(context, options.case, options.method).between(options.visits)
     layers = options.layers(
         surface="distance", before=False, after=False, predicted=False, tube=False
     )

@@ -1,5 +1,6 @@
 """One patient's curves and trunks, each moved so that L5 is at the origin."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -12,11 +13,11 @@ from ...model.cohort import Case, Cohort, Visit
 from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.prediction import Prediction
-from ...model.stages import stage_words
+from ...model.stages import Task, stage_key, stage_named, stage_title
 from ...model.surface import Surface
 from ...study.forecaster import Forecaster
 from ...study.predicted_surface import bent, predicted_surface, surface_error, visit_surface
-from ..look import AFTER, BEFORE, PREDICTED
+from ..look import AFTER, BEFORE, EARLIER, PREDICTED
 from .meshes import Mesh, visit_mesh
 from .scene import LineStyle
 
@@ -27,8 +28,13 @@ STYLES: dict[CurveRole, LineStyle] = {"before": "dotted", "predicted": "dashed",
 _ORIGIN = np.zeros(3)
 
 
-def stage_names(cohort: Cohort) -> dict[CurveRole, str]:
-    before, after = (name[:1].upper() + name[1:] for name in map(stage_words, cohort.stages))
+def is_before(cohort: Cohort, stage: str) -> bool:
+    """Whether the stage is drawn in blue: it is before surgery, or is what is predicted from."""
+    return stage == cohort.stages[0] or stage_key(stage) == "pre"
+
+
+def stage_names(shown: "Cohort | Subject") -> dict[CurveRole, str]:
+    before, after = map(stage_title, shown.stages)
     return {"before": before, "predicted": "Predicted", "after": after}
 
 
@@ -63,6 +69,8 @@ class Subject:
     case: Case
     prediction: Prediction | None
     full: bool = False
+    # The stages of the case's two visits, where they are not the task's.
+    visits: Task | None = None
     # Why a stage's surface could not be read.
     problems: dict[CurveRole, InputError] = field(default_factory=dict, init=False)
     _meshes: dict[CurveRole, Mesh | None] = field(default_factory=dict, init=False)
@@ -78,6 +86,32 @@ class Subject:
             raise InputError("The study has no cases.", "Import a cohort, or open the demo.")
         case = cohort.cases[0] if case_id is None else cohort[case_id]
         return Subject(cohort, case, shown_prediction(forecaster, case, key), full)
+
+    def between(self, stages: Sequence[str]) -> "Subject":
+        """Any two of this patient's visits, earliest first. With no `stages`, the task's own."""
+        if not stages:
+            return self
+        patient, known = self.cohort.patient(self.case.id), self.cohort.all_stages
+        own = [stage for stage in known if stage in patient.visits]
+        chosen = sorted({stage_named(name, known) for name in stages}, key=known.index)
+        if len(chosen) != 2 or not set(chosen) <= set(own):
+            raise InputError(
+                "Choose two of this patient's visits.", f"There are: {', '.join(own)}."
+            )
+        pair = chosen[0], chosen[1]
+        if pair == self.stages:
+            return self
+        case = patient.case(pair)
+        assert case
+        return Subject(self.cohort, case, None, self.full, pair)
+
+    @property
+    def stages(self) -> Task:
+        return self.visits or self.cohort.stages
+
+    @property
+    def colours(self) -> dict[CurveRole, str]:
+        return COLOURS if is_before(self.cohort, self.stages[0]) else COLOURS | {"before": EARLIER}
 
     @property
     def synthetic(self) -> bool:
