@@ -54,7 +54,7 @@ def deform(
         smooth = blurred(exact, _BLUR / _STEP)
         straight = blurred(np.interp(heights, known[[0, -1]], shifts[[0, -1]]), _BLUR / _STEP)
         coordinate += at(smooth) + in_valley * at(exact - smooth) + in_arm * at(straight - smooth)
-    return Surface(np.ascontiguousarray(vertices), surface.faces)
+    return Surface(np.ascontiguousarray(vertices), surface.faces, surface.colours)
 
 
 def _turns(heights: Floats, curve: Curve, degrees: Floats) -> Floats:

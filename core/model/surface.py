@@ -1,11 +1,15 @@
 """Trunk surfaces, and references to them that load on demand."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Floats, Ints
+
+# (n, 3): red, green and blue, from 0 to 255.
+Colours = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +18,8 @@ class Surface:
 
     vertices: Floats
     faces: Ints = field(default_factory=lambda: np.empty((0, 3), dtype=np.int32))
+    # One for each vertex, where the scanner recorded them.
+    colours: Colours | None = None
 
     @property
     def is_cloud(self) -> bool:
@@ -22,10 +28,10 @@ class Surface:
     def transformed(self, matrix: Floats) -> "Surface":
         """Under a 3 x 3 linear map. A mirroring one keeps the faces' outsides out."""
         faces = self.faces[:, ::-1] if np.linalg.det(matrix) < 0 else self.faces
-        return Surface(self.vertices @ matrix.T, faces)
+        return replace(self, vertices=self.vertices @ matrix.T, faces=faces)
 
     def shifted(self, offset: Floats) -> "Surface":
-        return Surface(self.vertices + offset, self.faces)
+        return replace(self, vertices=self.vertices + offset)
 
 
 class SurfaceSource(Protocol):

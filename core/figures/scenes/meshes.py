@@ -3,9 +3,10 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...model.arrays import Floats, Ints
 from ...model.cohort import Visit
@@ -25,7 +26,7 @@ class Mesh:
     def of(surface: Surface) -> "Mesh":
         vertices = np.ascontiguousarray(surface.vertices, np.float32)
         faces = np.ascontiguousarray(surface.faces, np.int32)
-        return Mesh(Surface(vertices, faces), _normals(vertices, faces))
+        return Mesh(Surface(vertices, faces, surface.colours), _normals(vertices, faces))
 
     @staticmethod
     def for_screen(surface: Surface) -> "Mesh":
@@ -35,7 +36,7 @@ class Mesh:
         """Part of the way to another shape with the same faces."""
         start, end = self.surface.vertices, other.surface.vertices
         return Mesh(
-            Surface(start + share * (end - start), self.surface.faces),
+            Surface(start + share * (end - start), self.surface.faces, self.surface.colours),
             self.normals + share * (other.normals - self.normals),
         )
 
@@ -67,10 +68,14 @@ def reduced(surface: Surface, triangles: int) -> Surface:
     for axis in vertices.T:
         keys = (keys << 21) + ((axis - axis.min()) / cell).astype(np.int64)
     _, owner, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    centres = np.stack([np.bincount(owner, axis) / counts for axis in vertices.T], axis=1)
+
+    def means(values: NDArray[Any]) -> Floats:
+        return np.stack([np.bincount(owner, column) / counts for column in values.T], axis=1)
+
+    colours = None if surface.colours is None else means(surface.colours).round().astype(np.uint8)
     a, b, c = (owner.astype(np.int32).take(corner) for corner in faces.T)
     whole = (a != b) & (b != c) & (a != c)
-    return Surface(centres, np.stack([a[whole], b[whole], c[whole]], axis=1))
+    return Surface(means(vertices), np.stack([a[whole], b[whole], c[whole]], axis=1), colours)
 
 
 def _face_normals(vertices: Floats, faces: Ints) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...model.arrays import Floats, Ints
 from ...model.errors import MAX_TRIANGLES, InputError
+from ...model.surface import Colours
 
 EXPORT_AGAIN = "Copy or export it again."
 _BLOCK_BYTES = 128 * 1024
@@ -22,6 +23,7 @@ class RawMesh:
     faces: Ints = field(default_factory=lambda: np.empty((0, 3), dtype=np.int32))
     comments: str = ""
     lines: tuple[Ints, ...] = ()
+    colours: Colours | None = None
 
 
 def cut_short() -> InputError:
@@ -55,6 +57,16 @@ def numbers(text: bytes) -> Floats:
         return np.loadtxt([line], comments=None, ndmin=1) if line else np.empty(0)
     except ValueError:
         raise damaged("it has text where a number should be") from None
+
+
+def as_colours(values: NDArray[Any]) -> Colours:
+    """(n, 3) channels that run up to 1, 255 or 65,535, as bytes."""
+    if values.dtype == np.uint8:
+        return values
+    values = np.nan_to_num(values).clip(0, 65_535)
+    most = values.max(initial=0)
+    scale = 255 if most <= 1.001 else 1 if most <= 255 else 1 / 257
+    return np.asarray((values * scale).round(), np.uint8)
 
 
 def triangles(corners: NDArray[Any], counts: Ints) -> Ints:

@@ -1,7 +1,7 @@
 """PLY, text or binary. VTK's reader ends the process on a damaged one."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ...model.arrays import Ints
 from .parsing import (
     RawMesh,
+    as_colours,
     blocks,
     cut_short,
     damaged,
@@ -24,6 +25,10 @@ _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4
 _TYPES |= {"float": "f4", "double": "f8", "float32": "f4", "float64": "f8"}
 _TYPES |= {f"{u}int{bits}": f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)}
 _BYTE_ORDERS = {"ascii": None, "binary_little_endian": "<", "binary_big_endian": ">"}
+_CHANNELS = (
+    ("r", "g", "b"),
+    *([f"{kind}{c}" for c in ("red", "green", "blue")] for kind in ("diffuse_", "")),
+)
 _LONGEST_HEADER = 1 << 16
 
 
@@ -69,18 +74,22 @@ def read_ply(path: Path) -> RawMesh:
         raise damaged("it holds more numbers than its header says")
     if not {"x", "y", "z"} <= tables.get("vertex", {}).keys():
         raise damaged("it has no points with x, y and z")
-    vertices = np.stack([tables["vertex"][axis][0].ravel() for axis in "xyz"], axis=1)
+    points = {name: values.ravel() for name, (values, _) in tables["vertex"].items()}
+    cloud = RawMesh(np.stack([points[axis] for axis in "xyz"], axis=1), comments=header)
+    for names in _CHANNELS:
+        if all(len(points.get(name, ())) == len(cloud.vertices) for name in names):
+            cloud = replace(cloud, colours=as_colours(np.stack([points[n] for n in names], axis=1)))
     for name in ("vertex_indices", "vertex_index"):
         if name in tables.get("face", {}):
             corners, counts = tables["face"][name]
-            return RawMesh(vertices, triangles(corners.ravel(), counts), header)
+            return replace(cloud, faces=triangles(corners.ravel(), counts))
         if name in tables.get("tristrips", {}):
             corners, counts = tables["tristrips"][name]
             joined = np.insert(corners.ravel().astype(np.int64), counts.cumsum(), -1)
-            return RawMesh(vertices, strip_triangles(joined), header)
+            return replace(cloud, faces=strip_triangles(joined))
     if tables.get("face") or tables.get("tristrips"):
         raise damaged("its faces have no vertex_indices")
-    return RawMesh(vertices, comments=header)
+    return cloud
 
 
 def _elements(header: str) -> tuple[list[_Element], bool]:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -62,7 +62,7 @@ def _checked(raw: RawMesh) -> MeshFile:
     for indices in (raw.faces, *raw.lines):
         if indices.size and not 0 <= indices.min() <= indices.max() < len(vertices):
             raise damaged("a face or line names a point that is not there")
-    faces = raw.faces.astype(np.int32)
+    faces, colours = raw.faces.astype(np.int32), raw.colours
     if (faces != raw.faces).any():
         raise damaged("a face names a point by a fraction")
     polylines: list[Floats] = [vertices[line] for line in _joined(raw.lines)]
@@ -72,6 +72,7 @@ def _checked(raw: RawMesh) -> MeshFile:
         if polylines or not is_known[faces].all():
             raise damaged("a coordinate is not a number")
         vertices, faces = vertices[is_known], (is_known.cumsum(dtype=np.int32) - 1)[faces]
+        colours = None if colours is None else colours[is_known]
     if not len(vertices):
         raise InputError("The file holds no points.", EXPORT_AGAIN)
     axes = next(iter(re.findall(r"\bSPACE=([LRPASI]{3})\b", raw.comments)), None)
@@ -82,7 +83,7 @@ def _checked(raw: RawMesh) -> MeshFile:
         units = next((unit for unit, mm in MM_PER_UNIT.items() if mm == float(size[1])), None)
         if units is None:
             vertices, units = vertices * float(size[1]), "mm"
-    return MeshFile(Surface(vertices, faces), polylines, axes, units, declared.synthetic)
+    return MeshFile(Surface(vertices, faces, colours), polylines, axes, units, declared.synthetic)
 
 
 def _joined(lines: Sequence[Ints]) -> list[list[int]]:
@@ -136,7 +137,13 @@ class SurfaceFile:
             )
         surface = recent_mesh(self.path, self.checksum).surface.transformed(np.array(self.matrix))
         if not surface.is_cloud:
-            return facing_outwards(surface)
+            return replace(surface, faces=facing_outwards(surface).faces)
+        from scipy.spatial import KDTree
+
         from ...geometry.scan.meshing import mesh_cloud
 
-        return mesh_cloud(surface.vertices)
+        mesh = mesh_cloud(surface.vertices)
+        if surface.colours is None:
+            return mesh
+        tree = KDTree(surface.vertices, balanced_tree=False, compact_nodes=False)
+        return replace(mesh, colours=surface.colours[tree.query(mesh.vertices)[1]])

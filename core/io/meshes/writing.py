@@ -30,20 +30,24 @@ def write_mesh(path: Path, surface: Surface, notes: Sequence[str] = ()) -> None:
 
 
 def _write_ply(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
+    channels = () if surface.colours is None else ("red", "green", "blue")
     header = [
         "ply",
         "format binary_little_endian 1.0",
         *(f"comment {line}" for line in (_DECLARATION, *notes)),
         f"element vertex {len(surface.vertices)}",
         *(f"property float {axis}" for axis in "xyz"),
+        *(f"property uchar {channel}" for channel in channels),
         f"element face {len(surface.faces)}",
         "property list uchar int vertex_indices",
         "end_header\n",
     ]
+    points = np.empty(len(surface.vertices), [("at", "<f4", 3), ("colour", "u1", (len(channels),))])
+    points["at"], points["colour"] = surface.vertices, surface.colours if channels else 0
     faces = np.empty(len(surface.faces), [("count", "u1"), ("corners", "<i4", 3)])
     faces["count"], faces["corners"] = 3, surface.faces
     file.write("\n".join(header).encode())
-    file.write(surface.vertices.astype("<f4").tobytes())
+    file.write(points.tobytes())
     file.write(faces.tobytes())
 
 
