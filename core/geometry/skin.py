@@ -1,0 +1,152 @@
+"""The skin of any back on one grid, so that backs can be compared, averaged and changed.
+
+The trunk is straightened along its curve. Rays leave an axis inside it: level from L5 up to the
+shoulder blades, then fanning up over the shoulders. They sweep from one flank to the other, so they
+reach the outline. A back's *radii* are how far each ray goes to the skin, (ROWS, COLUMNS) in mm.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from ..model.arrays import Bools, Floats, Ints
+from ..model.curve import Curve
+from ..model.surface import Surface
+from .profiles import smoothstep
+from .ribbon import HEIGHT, Ribbon
+
+ROWS, COLUMNS = 31, 31
+# How far in front of the curve the axis lies, and the height at which the rays start to fan, mm.
+_DEPTH, _FAN = 80.0, 300.0
+# From one ray to the next: mm up the axis, and radians around it or up the fan.
+_RISE, _TURN = 15.0, np.radians(6)
+# Skin is sampled this many times finer, to find where the trunk ends.
+_FINE = 2
+# Past this angle from the midline is the flank. It ends at a gap, or where the surface runs away
+# from the axis at more than this slope: what lies beyond is an arm.
+_FLANK, _STEEPEST = np.radians(48), 1.4
+# The skin this near to the curve follows its every wiggle, mm.
+_VALLEY = 50.0
+
+
+def radii_of(surface: Surface, curve: Curve) -> Floats:
+    """(ROWS, COLUMNS) in mm: rows run up from L5, and columns from the patient's right to left.
+
+    NaN where the mesh has a hole, ends, or shows an arm in place of the trunk.
+    """
+    row, column, radius = _polar(Ribbon(curve).straightened(surface.vertices))
+    # Faces on the chest may join the two ends of a row.
+    faces = surface.faces[(np.abs(column - COLUMNS // 2) < COLUMNS * 0.8)[surface.faces].all(1)]
+    fine = _first_hits(row * _FINE, column * _FINE, radius, faces)
+    middle, step = fine.shape[1] // 2, _TURN / _FINE
+    first = round(_FLANK / step)
+    for side in (fine[:, middle + first :], fine[:, middle - first :: -1]):
+        ended = ~(np.diff(np.log(side)) < _STEEPEST * step)
+        side[:, 1:][np.logical_or.accumulate(ended, axis=1)] = np.nan
+    return fine[::_FINE, ::_FINE]
+
+
+def skin_points(radii: Floats, curve: Curve) -> Floats:
+    """(ROWS, COLUMNS, 3) in the patient frame, mm. NaN where `radii` is."""
+    rows, columns = np.indices(radii.shape).reshape(2, -1)
+    points = Ribbon(curve).bent(_cartesian(rows, columns, np.nan_to_num(radii).ravel()))
+    return np.where(np.isnan(radii)[..., None], np.nan, points.reshape(*radii.shape, 3))
+
+
+def carried(surface: Surface, before: Curve, after: Curve, change: Floats | None = None) -> Surface:
+    """The same vertices and faces, moved from the curve `before` so that `after` lies on them.
+
+    `change` is added to the radii: (ROWS, COLUMNS) in mm. It dies away past the grid's edges.
+    """
+    start, end = Ribbon(before), Ribbon(after)
+    straight = start.straightened(surface.vertices)
+    line, goal = start.straightened(before.resampled(200)), end.straightened(after.resampled(200))
+    moved, missed = _changed(straight, change), goal - _changed(line, change)
+    left, behind, up = straight.T
+    beyond = up - up.clip(0, HEIGHT)
+    near = smoothstep(np.sqrt(left**2 + behind**2 + beyond**2), _VALLEY, 0.0)
+    heights = np.maximum.accumulate(line[:, 2])
+    moved = moved + np.stack([near * np.interp(up, heights, axis) for axis in missed.T], axis=1)
+    vertices = surface.vertices + end.bent(moved) - start.bent(straight)
+    return Surface(vertices, surface.faces)
+
+
+def skin_errors(predicted: Floats, true: Floats) -> Floats:
+    """(ROWS, COLUMNS): mm between two backs' `skin_points`. NaN where either lacks the point.
+
+    It is the RMS of each one's distance to the nearest skin of the other, so skin that stands out
+    past the other's outline counts in full, whichever is the wider.
+    """
+    shared = np.isfinite(predicted + true).all(axis=-1)
+    errors = np.full(shared.shape, np.nan)
+    if shared.any():
+        there, back = _gaps(predicted[shared], true), _gaps(true[shared], predicted)
+        errors[shared] = np.sqrt((there**2 + back**2) / 2)
+    return errors
+
+
+def _gaps(points: Floats, skin: Floats) -> Floats:
+    """From each point to the nearest of the flat patches that lie around the skin's points."""
+    from scipy.spatial import KDTree
+
+    known = np.isfinite(skin[..., 0])
+    up, across = (_tangents(skin, axis)[known] for axis in (0, 1))
+    nearest = KDTree(skin[known]).query(points)[1]
+    offsets, up, across = points - skin[known][nearest], up[nearest], across[nearest]
+    sides = np.stack([up, across], axis=1)
+    shares = np.linalg.solve(sides @ sides.mT + 1e-6 * np.eye(2), sides @ offsets[..., None])
+    return np.asarray(np.linalg.norm(offsets - (shares.clip(-0.6, 0.6) * sides).sum(1), axis=1))
+
+
+def _tangents(skin: Floats, axis: int) -> Floats:
+    """The mean step to a point's neighbours along an axis; zero if it has none."""
+    steps = np.diff(skin, axis=axis, prepend=np.nan), np.diff(skin, axis=axis, append=np.nan)
+    return np.asarray(np.nansum(steps, axis=0) / np.isfinite(steps).sum(axis=0).clip(1))
+
+
+def _changed(straight: Floats, change: Floats | None) -> Floats:
+    """Each point slides along its own ray, so no two can cross."""
+    if change is None:
+        return straight
+    row, column, radius = _polar(straight)
+    margin = 8
+    faded = np.pad(change, ((margin, 4), (margin, margin)), mode="linear_ramp")
+    shift = ndimage.map_coordinates(faded, [row + margin, column + margin], order=3, mode="nearest")
+    # What lies near the axis stays on its own side of it.
+    return _cartesian(row, column, radius + shift.clip(-0.9 * _DEPTH) * (radius / _DEPTH).clip(0, 1))
+
+
+def _polar(straight: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each straightened point's row, column and radius."""
+    left, behind, up = straight.T
+    out, over = np.hypot(left, behind + _DEPTH), np.maximum(up - _FAN, 0)
+    row = (up - over) / _RISE + np.arctan2(over, out) / _TURN
+    return row, np.arctan2(left, behind + _DEPTH) / _TURN + COLUMNS // 2, np.hypot(out, over)
+
+
+def _cartesian(row: Floats, column: Floats, radius: Floats) -> Floats:
+    around, raised = (column - COLUMNS // 2) * _TURN, np.maximum(row - _FAN / _RISE, 0) * _TURN
+    out, up = radius * np.cos(raised), np.minimum(row * _RISE, _FAN) + radius * np.sin(raised)
+    return np.stack([out * np.sin(around), out * np.cos(around) - _DEPTH, up], axis=1)
+
+
+def _first_hits(row: Floats, column: Floats, radius: Floats, faces: Ints) -> Floats:
+    """The least radius of the faces at each whole row and column of the fine grid, or NaN."""
+    shape = (ROWS - 1) * _FINE + 1, (COLUMNS - 1) * _FINE + 1
+    corners = np.ascontiguousarray(faces.T)
+    rows, columns = (
+        np.ceil(each).clip(0, size).astype(np.int16)[corners]
+        for each, size in zip((row, column), shape, strict=True)
+    )
+    low, left = rows.min(axis=0), columns.min(axis=0)
+    width = (columns.max(axis=0) - left).astype(int)
+    counts = width * (rows.max(axis=0) - low)
+    face = np.repeat(np.arange(len(faces)), counts)
+    i, j = np.divmod(np.arange(len(face)) - (counts.cumsum() - counts)[face], width[face])
+    i, j, corners = i + low[face], j + left[face], corners[:, face]
+    a, b = row[corners] - i, column[corners] - j
+    weights = np.roll(a, 1, 0) * np.roll(b, 2, 0) - np.roll(a, 2, 0) * np.roll(b, 1, 0)
+    total = weights.sum(axis=0)
+    hit = (total != 0) & (weights * np.sign(total) >= -1e-9).all(axis=0)
+    hits = np.full(shape, np.nan)
+    np.fmin.at(hits, (i[hit], j[hit]), (weights * radius[corners]).sum(axis=0)[hit] / total[hit])
+    return hits
