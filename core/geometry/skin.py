@@ -5,10 +5,12 @@ shoulder blades, then fanning up over the shoulders. They sweep from one flank t
 reach the outline. A back's *radii* are how far each ray goes to the skin, (ROWS, COLUMNS) in mm.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 
-from ..model.arrays import Bools, Floats, Ints
+from ..model.arrays import Floats, Ints
 from ..model.curve import Curve
 from ..model.surface import Surface
 from .profiles import smoothstep
@@ -52,22 +54,62 @@ def skin_points(radii: Floats, curve: Curve) -> Floats:
     return np.where(np.isnan(radii)[..., None], np.nan, points.reshape(*radii.shape, 3))
 
 
+def skin_mesh(points: Floats) -> Surface:
+    """Triangles between the known ones of `skin_points`, which are its vertices, in order."""
+    known = np.isfinite(points[..., 0])
+    number = np.where(known, known.cumsum().reshape(known.shape) - 1, -1)
+    quads = np.stack([number[:-1, :-1], number[1:, :-1], number[1:, 1:], number[:-1, 1:]], -1)
+    faces = quads[..., [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    return Surface(points[known], faces[faces.min(axis=1) >= 0])
+
+
+def on_vertices(values: Floats, surface: Surface, curve: Curve) -> Floats:
+    """(ROWS, COLUMNS) `values` at each vertex. NaN away from the skin that has them."""
+    row, column, radius = _polar(Ribbon(curve).straightened(surface.vertices))
+    radii = radii_of(surface, curve)
+    known = np.isfinite(values + radii)
+    weight, value, skin = (
+        ndimage.map_coordinates(
+            np.where(known, each, 0.0), [row, column], order=1, mode="grid-constant"
+        )
+        for each in (1.0, values, radii)
+    )
+    weight[weight < 0.5] = np.nan
+    return np.where(np.abs(skin / weight - radius) < _RISE, value / weight, np.nan)
+
+
+def smoothed(change: Floats, radii: Floats) -> Floats:
+    """A learned change in `radii`, as it is applied: both are (ROWS, COLUMNS), in mm.
+
+    It is taken only where this back has skin, and dies away beyond. Few scans show the flanks,
+    so there it is averaged more widely.
+    """
+    known = np.isfinite(change + radii)
+    parts = np.array([np.where(known, change, 0), known], dtype=float)
+    (sharp, near), (broad, far) = (
+        ndimage.gaussian_filter(parts, width, mode="constant", axes=(1, 2)) for width in (0.8, 2.5)
+    )
+    inside = smoothstep(ndimage.gaussian_filter(parts[1], 1.5, mode="nearest"), 0.6, 1.0)
+    return np.asarray(inside * sharp / near.clip(0.1) + (1 - inside) * broad / np.hypot(far, 0.1))
+
+
 def carried(surface: Surface, before: Curve, after: Curve, change: Floats | None = None) -> Surface:
     """The same vertices and faces, moved from the curve `before` so that `after` lies on them.
 
-    `change` is added to the radii: (ROWS, COLUMNS) in mm. It dies away past the grid's edges.
+    `change`, (ROWS, COLUMNS) in mm, is `smoothed` and added to the radii.
     """
     start, end = Ribbon(before), Ribbon(after)
-    straight = start.straightened(surface.vertices)
+    moved = straight = start.straightened(surface.vertices)
     line, goal = start.straightened(before.resampled(200)), end.straightened(after.resampled(200))
-    moved, missed = _changed(straight, change), goal - _changed(line, change)
+    if change is not None:
+        shifts = smoothed(change, radii_of(surface, before))
+        moved, line = _changed(straight, shifts), _changed(line, shifts)
     left, behind, up = straight.T
-    beyond = up - up.clip(0, HEIGHT)
-    near = smoothstep(np.sqrt(left**2 + behind**2 + beyond**2), _VALLEY, 0.0)
+    near = smoothstep(np.sqrt(left**2 + behind**2 + (up - up.clip(0, HEIGHT)) ** 2), _VALLEY, 0.0)
     heights = np.maximum.accumulate(line[:, 2])
-    moved = moved + np.stack([near * np.interp(up, heights, axis) for axis in missed.T], axis=1)
-    vertices = surface.vertices + end.bent(moved) - start.bent(straight)
-    return Surface(vertices, surface.faces)
+    missed = np.stack([near * np.interp(up, heights, axis) for axis in (goal - line).T], axis=1)
+    vertices = surface.vertices + end.bent(moved + missed) - start.bent(straight)
+    return replace(surface, vertices=vertices)
 
 
 def skin_errors(predicted: Floats, true: Floats) -> Floats:
@@ -82,6 +124,14 @@ def skin_errors(predicted: Floats, true: Floats) -> Floats:
         there, back = _gaps(predicted[shared], true), _gaps(true[shared], predicted)
         errors[shared] = np.sqrt((there**2 + back**2) / 2)
     return errors
+
+
+def skin_rms(errors: Floats) -> Floats:
+    """The RMS over each back of (..., ROWS, COLUMNS) `errors`. NaN if it has none."""
+    counts = np.isfinite(errors).sum(axis=(-2, -1))
+    return np.asarray(
+        np.sqrt(np.nansum(errors**2, axis=(-2, -1)) / np.where(counts, counts, np.nan))
+    )
 
 
 def _gaps(points: Floats, skin: Floats) -> Floats:
@@ -103,16 +153,15 @@ def _tangents(skin: Floats, axis: int) -> Floats:
     return np.asarray(np.nansum(steps, axis=0) / np.isfinite(steps).sum(axis=0).clip(1))
 
 
-def _changed(straight: Floats, change: Floats | None) -> Floats:
+def _changed(straight: Floats, change: Floats) -> Floats:
     """Each point slides along its own ray, so no two can cross."""
-    if change is None:
-        return straight
     row, column, radius = _polar(straight)
     margin = 8
     faded = np.pad(change, ((margin, 4), (margin, margin)), mode="linear_ramp")
     shift = ndimage.map_coordinates(faded, [row + margin, column + margin], order=3, mode="nearest")
     # What lies near the axis stays on its own side of it.
-    return _cartesian(row, column, radius + shift.clip(-0.9 * _DEPTH) * (radius / _DEPTH).clip(0, 1))
+    shift = shift.clip(-0.9 * _DEPTH) * (radius / _DEPTH).clip(0, 1)
+    return _cartesian(row, column, radius + shift)
 
 
 def _polar(straight: Floats) -> tuple[Floats, Floats, Floats]:
