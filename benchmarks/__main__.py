@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *("solver", "classical", "predictors", "coverage", "extraction"),
+    *("solver", "classical", "predictors", "coverage", "extraction", "surfaces"),
     *("api", "commands", "viewport", "window", "stalls"),
 )
 

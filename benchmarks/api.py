@@ -13,11 +13,11 @@ from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
 
 import backvalley as bv
 from backvalley.core.figures.report.report import write_report
-from backvalley.core.geometry.deformation import deform
-from backvalley.core.geometry.surface_distance import back_distance
+from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.geometry.surface_rotation import surface_rotation
 from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.study.measure_sheet import measure_table
+from backvalley.core.study.predicted_surface import bent
 
 from . import inputs
 from .harness import measure, report
@@ -79,8 +79,8 @@ def time_scan(folder: Path, triangles: int, study: bv.Study) -> None:
     surface, curve = timed("load the surface", case.before.surface.load), case.before.curve
     timed("measure its rotation", lambda: surface_rotation(surface, curve))
     found = bv.Forecaster(study).predict(case)
-    moved = timed("deform", lambda: deform(surface, curve, found.curve, found.rotation_change))
-    timed("distance to another", lambda: back_distance(surface, moved, curve))
+    moved = timed("carry it to the prediction", lambda: bent(surface, curve, found))
+    timed("distance to another", lambda: signed_distance(surface, moved))
     timed("write as PLY", lambda: write_mesh(folder / "predicted.ply", moved))
     forecaster = bv.Forecaster(study.with_case(case))
     timed("report", lambda: write_report(forecaster, case.id, folder / "report.pdf", None))

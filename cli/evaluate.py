@@ -30,6 +30,9 @@ def run(
     learning_curve: Annotated[
         bool, typer.Option("--learning-curve", help="Also score on smaller training sets.")
     ] = False,
+    surfaces: Annotated[
+        bool, typer.Option("--surfaces", help="Also score the whole back, beside both baselines.")
+    ] = False,
     label: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Predict this column's classes in place of curves."),
@@ -45,15 +48,17 @@ def run(
     from .console import print_json
     from .source import open_beside, open_for, state_assumptions, with_choices
 
-    if label and (by or test or sweep or learning_curve):
-        raise InputError("--label goes with none of --by, --test, --sweep and --learning-curve.")
+    if label and (by or test or sweep or learning_curve or surfaces):
+        raise InputError(
+            "--label goes with none of --by, --test, --sweep, --learning-curve and --surfaces."
+        )
     outputs = findings.output_paths(out) if out else []
     study = with_choices(open_for(source, reading, outputs), training, None if label else methods)
     if label:
         found = findings.of_classification(study, label, methods)
     else:
         outside = open_beside(test, reading, outputs) if test else None
-        found = findings.of_regression(study, by, outside, sweep, learning_curve)
+        found = findings.of_regression(study, by, outside, sweep, learning_curve, surfaces)
     if out:
         found.write(out)
     state_assumptions(study)

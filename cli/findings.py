@@ -12,6 +12,7 @@ from backvalley.core.evaluation.analyses.sweep import sweep
 from backvalley.core.evaluation.dataset import require_attributes
 from backvalley.core.evaluation.evaluation import Evaluation
 from backvalley.core.evaluation.scores import Score, comparisons, scores, verdict
+from backvalley.core.evaluation.surfaces import SurfaceEvaluation
 from backvalley.core.evaluation.tables import (
     all_tables,
     comparison_table,
@@ -22,7 +23,7 @@ from backvalley.core.learn.registry import CLASSIFIERS
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.table import Table
-from backvalley.core.study.running import evaluation_of
+from backvalley.core.study.running import evaluation_of, train, with_baselines
 from backvalley.core.study.study import Study
 
 from .console import out, print_table, progress_bar
@@ -31,6 +32,7 @@ from .source import split
 _TABLES = (
     *("scores", "pointwise", "case_errors", "comparisons", "level_tests", "subgroups"),
     *("sweep", "learning_curve", "outside_test", "classification", "confusion"),
+    *("surface_scores", "surface_comparisons", "surface_case_errors"),
 )
 _PLOTS = ("polar.png", "polar.pdf")
 
@@ -55,6 +57,20 @@ class Findings:
         dumped = analysis.model_dump(mode="json", exclude={"fingerprint", "kind"})
         self.add(name, analysis.title, analysis.table(), dumped)
 
+    def add_surfaces(self, backs: SurfaceEvaluation) -> None:
+        self.tables |= (tables := backs.tables())
+        self.json["surfaces"] = {
+            "cases": len(backs.dataset),
+            "methods": {s.method.key: vars(s) | {"method": s.method.text} for s in backs.scores},
+            "comparisons": _records(tables["surface_comparisons"]),
+        }
+        rows = [
+            [s.method.label, f"{s.rmse_mm:.1f}", "{:.1f} to {:.1f}".format(*s.interval_mm)]
+            for s in backs.scores
+        ]
+        title = f"The whole back, in {len(backs.dataset)} cases scanned at both stages"
+        self.shown += [title, Table(["method", "mm", "95% interval"], rows), *backs.verdicts]
+
     def write(self, folder: Path) -> None:
         from backvalley.core.io.tables.writing import write_table
 
@@ -74,7 +90,12 @@ def output_paths(folder: Path) -> list[Path]:
 
 
 def of_regression(
-    study: Study, by: str | None, outside: Cohort | None, swept: str | None, learning: bool
+    study: Study,
+    by: str | None,
+    outside: Cohort | None,
+    swept: str | None,
+    learning: bool,
+    surfaces: bool,
 ) -> Findings:
     cohort, settings = study.cohort, study.settings
     require_attributes(cohort, [by] if by else [])
@@ -88,6 +109,9 @@ def of_regression(
             analyses["sweep"] = winner = sweep(
                 cohort, first, setting.strip(), split(values), settings, progress
             )
+        if surfaces:
+            study = train(with_baselines(study), progress, surfaces="all")
+            backs = study.surface_evaluation
         evaluation = evaluation_of(study, progress)
         if outside:
             analyses["outside_test"] = outside_test(evaluation, outside, progress)
@@ -114,6 +138,8 @@ def of_regression(
     if by:
         table = subgroup_table(evaluation, by)
         found.add("subgroups", f"By {by}", table, _records(table))
+    if surfaces:
+        found.add_surfaces(backs)
     for name, analysis in analyses.items():
         found.add_analysis(name, analysis)
     if swept:

@@ -74,6 +74,12 @@ class Training:
         str | None,
         typer.Option("--inputs", metavar="A,B", help="Attributes, known before surgery, to use."),
     ] = None
+    surface_input: Annotated[
+        bool | None,
+        typer.Option(
+            "--surface-input/--no-surface-input", help="Use the earlier scan as an input."
+        ),
+    ] = None
     points: Annotated[int | None, typer.Option(help="Points on each resampled curve (50).")] = None
     registration: Annotated[
         str | None,

@@ -28,8 +28,8 @@ def run(
     source_axes: Annotated[str | None, typer.Option(help="As --axes, for SOURCE.")] = None,
     replace: options.Replace = False,
 ) -> None:
-    """Predict each FILE's curve, with its tube and measures. --units and --axes describe FILEs."""
-    from backvalley.core.importing.visits import read_visit
+    """Predict each FILE's curve, measures and back. --units and --axes describe FILEs."""
+    from backvalley.core.importing.visits import is_scan, read_visit
     from backvalley.core.io.curves.writing import refuse_edited
     from backvalley.core.model.cohort import Case
     from backvalley.core.model.errors import InputError
@@ -42,13 +42,15 @@ def run(
     from .source import open_for, state_assumptions, with_choices
 
     outputs = [predictions.output_path(file, out) for file in files]
-    refuse_collisions(outputs, files)
+    scans = (output for output, file in zip(outputs, files, strict=True) if is_scan(file))
+    written = [*outputs, *(output.with_suffix(".ply") for output in scans)]
+    refuse_collisions(written, files)
     refuse_edited(() if replace else outputs)
     of_files = options.Reading(reading.units, reading.axes).import_options()
     visits = [read_visit(file, of_files) for file in files]
     of_source = dataclasses.replace(reading, units=source_units, axes=source_axes)
     try:
-        study = open_for(source, of_source, outputs)
+        study = open_for(source, of_source, written)
     except InputError as error:
         raise InputError(error.cause, worded(error.cure, "source-"), error.file) from error
     study = with_choices(study, training).with_only([method])

@@ -8,6 +8,7 @@ import numpy as np
 from backvalley.core.importing.imported import ImportedVisit
 from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.io.declarations import UNCONFIRMED_NOTE
+from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.io.tables.cells import number
 from backvalley.core.model.cohort import Attribute, Case
 from backvalley.core.model.errors import InputError
@@ -16,6 +17,7 @@ from backvalley.core.model.prediction import Prediction
 from backvalley.core.model.table import Table
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.measure_sheet import measure_sheet
+from backvalley.core.study.predicted_surface import predicted_surface
 from backvalley.core.study.study import Study
 
 from .console import out, print_table
@@ -65,6 +67,11 @@ def deliver(
     radius = np.full(len(points), np.nan) if prediction.radius is None else prediction.radius
     write_curve(output, points, frame=frame, radius=radius, notes=notes)
     out.print(output, style="bold")
+    if case.before.surface:
+        back = predicted_surface(case, prediction).transformed(np.linalg.inv(frame.matrix))
+        own = [note for note in notes if not note.startswith("radius")]
+        write_mesh(output.with_suffix(".ply"), back, [*own, "an illustration, not a scan"])
+        out.print(output.with_suffix(".ply"), style="bold")
     for line in (*reading.assumptions, *notes):
         out.print(f"  {line}")
     sheet = measure_sheet(forecaster, case, prediction)

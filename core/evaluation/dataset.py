@@ -3,21 +3,30 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
+from ..geometry.skin import COLUMNS, ROWS
+from ..learn.svd import Components
 from ..model.arrays import Floats, Ints
 from ..model.cohort import Attribute, Case, Cohort, Visit
 from ..model.curve import Curve, resample
 from ..model.errors import InputError
 from ..outcomes.curve import CurveOutcome, spans
-from ..outcomes.outcome import Outcome
+from ..outcomes.outcome import Outcome, observe
+from ..outcomes.surface import SURFACE
 from .repeats import Outlines, are_repeats, group_rows, outlines_of, recordings_of
 from .settings import Settings
+
+_SKIN_COMPONENTS = 8
+
+# Gives a visit's radii, if it has any.
+SkinReader = Callable[[Visit], Floats | None]
+_read_skin: SkinReader = partial(observe, SURFACE)
 
 
 def stack_curves(curves: Sequence[Curve], points: int) -> Floats:
@@ -27,6 +36,15 @@ def stack_curves(curves: Sequence[Curve], points: int) -> Floats:
     for size in np.unique(sizes):
         rows = np.flatnonzero(sizes == size).tolist()
         stacked[rows] = resample(np.array([curves[row].points for row in rows]), points)
+    return stacked
+
+
+def stack_skins(cases: Sequence[Case], read: SkinReader) -> Floats:
+    """(cases, rows x columns): the radii at each earlier visit, NaN where there are none."""
+    stacked = np.full((len(cases), ROWS * COLUMNS), np.nan)
+    for row, case in enumerate(cases):
+        if (radii := read(case.before)) is not None:
+            stacked[row] = radii.ravel()
     return stacked
 
 
@@ -44,9 +62,13 @@ class CaseArrays:
     outcome: Outcome
     observed: Floats
     inputs: Floats
+    # The earlier scans' radii, if the settings make them an input of the curve.
+    skins: Floats | None
 
     @staticmethod
-    def of_cases(cases: Sequence[Case], settings: Settings) -> "CaseArrays":
+    def of_cases(
+        cases: Sequence[Case], settings: Settings, read: SkinReader = _read_skin
+    ) -> "CaseArrays":
         outcome = CurveOutcome(settings.points, settings.registration)
         before = stack_curves([case.before.curve for case in cases], settings.points)
         return CaseArrays(
@@ -60,12 +82,14 @@ class CaseArrays:
             outcome=outcome,
             observed=before,
             inputs=outcome.inputs(before, [case.before for case in cases]),
+            skins=stack_skins(cases, read) if settings.surface_input else None,
         )
 
     def observing(self, outcome: Outcome, observed: Floats, visits: Sequence[Visit]) -> Self:
         """The same patients, for a further outcome that was `observed` at these earlier visits."""
         inputs = outcome.inputs(observed, visits) if len(self) else np.empty((0, 0))
-        return replace(self, attributes={}, outcome=outcome, observed=observed, inputs=inputs)
+        plain = replace(self, attributes={}, skins=None)
+        return replace(plain, outcome=outcome, observed=observed, inputs=inputs)
 
     def __getstate__(self) -> dict[str, object]:
         """A copy: another thread may cache a property while this is on its way to a worker."""
@@ -77,6 +101,20 @@ class CaseArrays:
     @property
     def points(self) -> int:
         return int(self.before.shape[1])
+
+    @property
+    def curve_points(self) -> int | None:
+        """`points`, if the inputs and the targets are curves."""
+        return self.points if isinstance(self.outcome, CurveOutcome) else None
+
+    @cached_property
+    def input_components(self) -> Components | None:
+        count = self.outcome.components
+        return Components.of(self.inputs, count) if count else None
+
+    @cached_property
+    def skin_components(self) -> Components | None:
+        return None if self.skins is None else Components.of(self.skins, _SKIN_COMPONENTS)
 
     @cached_property
     def spans(self) -> Floats:
@@ -130,6 +168,7 @@ class CaseArrays:
             before=before,
             observed=before if self.observed is self.before else self.observed[rows],
             inputs=self.inputs[rows],
+            skins=None if self.skins is None else self.skins[rows],
             attributes={
                 name: tuple(values[row] for row in picked)
                 for name, values in self.attributes.items()
@@ -149,13 +188,15 @@ class Dataset(CaseArrays):
     after: Floats
 
     @staticmethod
-    def of(cohort: Cohort, settings: Settings | None = None) -> "Dataset":
+    def of(
+        cohort: Cohort, settings: Settings | None = None, read: SkinReader = _read_skin
+    ) -> "Dataset":
         """The training cases of `cohort`, resampled and registered as `settings` say."""
         settings = settings or Settings()
         require_kind(cohort, Cohort, "load_cohort gives one")
         require_kind(settings, Settings, "Settings(folds=5) is one")
         require_attributes(cohort, settings.attributes)
-        backs = CaseArrays.of_cases(cohort.training, settings)
+        backs = CaseArrays.of_cases(cohort.training, settings, read)
         outcomes = [case.after.curve for case in cohort.training if case.after]
         return Dataset(**vars(backs), after=stack_curves(outcomes, settings.points))
 
@@ -164,6 +205,17 @@ class Dataset(CaseArrays):
         """(cases, targets). What a visit does not show takes the mean of these rows."""
         vectors = self.outcome.encode(self.after, self.observed)
         return imputed(vectors, vectors)
+
+    @cached_property
+    def outcome_components(self) -> Components | None:
+        count = self.outcome.components
+        return Components.of(self.outcomes, count) if count else None
+
+    @cached_property
+    def targets(self) -> Floats:
+        """What an estimator is given to learn."""
+        reduction = self.outcome_components
+        return reduction.scores(self.outcomes) if reduction else self.outcomes
 
     def subset(self, rows: Ints) -> Self:
         """The cases at these row numbers."""
@@ -208,6 +260,11 @@ def fingerprint(cases: Iterable[Case], settings: Settings, label: str | None = N
             case.before.curve.digest,
             case.after.curve.digest if case.after and not label else None,
             [_plain(case.attributes.get(name)) for name in names] if names else (),
+            *(
+                [case.before.recordings, bool(case.before.surface)]
+                if settings.surface_input
+                else ()
+            ),
         )
         for case in cases
     ]

@@ -17,15 +17,19 @@ from .dataset import CaseArrays, Dataset, imputed
 ATTRIBUTE_SPREAD = 1 / 3
 # In the log of the span: keeps rounding from counting as size in a cohort of one length.
 LEAST_SIZE_SPREAD = 0.05
+# The surface counts as much as this many attributes do in spread.
+_SKIN_WEIGHT = 2.0
 _FEW = 20
 
 
 def features(backs: CaseArrays, training: CaseArrays, with_length: bool = False) -> Floats:
     """Rows for `backs`, with every mean, scale and category taken from `training` alone."""
-    if not (training.attributes or with_length):
-        return imputed(backs.inputs, training.inputs)
+    reduction = training.input_components
+    own = reduction.scores(backs.inputs) if reduction else imputed(backs.inputs, training.inputs)
+    if not (training.attributes or with_length or training.skin_components):
+        return own
     spread = ATTRIBUTE_SPREAD * np.sqrt(imputed(training.inputs, training.inputs).var(axis=0).sum())
-    blocks = [imputed(backs.inputs, training.inputs)]
+    blocks = [own]
     for name, known in training.attributes.items():
         if all(value is None for value in known):
             continue
@@ -37,6 +41,10 @@ def features(backs: CaseArrays, training: CaseArrays, with_length: bool = False)
         scale = np.sqrt(np.nanvar(reference, axis=0).sum())
         # A missing value becomes the training mean, which is zero once centred.
         blocks.append(np.nan_to_num(centred) * (spread / scale if scale > 1e-12 else 0.0))
+    if skin := training.skin_components:
+        assert backs.skins is not None and training.skins is not None
+        scale = np.sqrt(skin.scores(training.skins).var(axis=0).sum())
+        blocks.append(skin.scores(backs.skins) * (_SKIN_WEIGHT * spread / max(scale, 1e-6)))
     if with_length:
         # The vectors are in spans, so they have lost the trunk's size. A cohort says nothing of
         # sizes beyond its own, and nothing of size at all if it has only one.
@@ -78,6 +86,9 @@ def missing_value_notes(backs: CaseArrays, training: CaseArrays) -> tuple[str, .
         if missing:
             whom = "this patient" if len(backs) == 1 else f"{missing} of {len(backs)} cases"
             notes.append(f"'{name}' is missing or new for {whom}: the cohort's average stands in.")
+    if backs.skins is not None and (bare := np.isnan(backs.skins).all(axis=1).sum()):
+        whom = "this patient" if len(backs) == 1 else f"{bare} of {len(backs)} cases"
+        notes.append(f"There is no scan for {whom}: the cohort's average surface stands in.")
     return tuple(notes)
 
 
@@ -124,9 +135,9 @@ class Model:
 
     @staticmethod
     def fit(spec: Method, training: Dataset) -> "Model":
-        estimator = spec.build(training.points)
+        estimator = spec.build(training.curve_points)
         groups = {"groups": training.groups} if spec.takes_groups else {}
-        estimator.fit(features(training, training, spec.reads_length), training.outcomes, **groups)
+        estimator.fit(features(training, training, spec.reads_length), training.targets, **groups)
         return Model(spec, estimator, training)
 
     @staticmethod
@@ -134,7 +145,7 @@ class Model:
         """From the arrays that `state` gave, or by a new fit if the method saves none."""
         if not (spec.state and state):
             return Model.fit(spec, training)
-        return Model(spec, spec.restore(training.points, state), training)
+        return Model(spec, spec.restore(training.curve_points, state), training)
 
     def state(self) -> State:
         """The arrays to store, once they are known to give this model's predictions back."""
@@ -148,7 +159,7 @@ class Model:
         )
         try:
             restored = Model(
-                self.spec, self.spec.restore(self.training.points, state), self.training
+                self.spec, self.spec.restore(self.training.curve_points, state), self.training
             )
         except InputError as error:
             raise refusal from error
@@ -160,13 +171,14 @@ class Model:
     def predict(self, backs: CaseArrays) -> Floats:
         """(backs, outputs), in the units of the training outcomes."""
         predicted = np.asarray(self.estimator.predict(self._features(backs)), dtype=float)
-        shape = len(backs), self.training.outcomes.shape[1]
+        shape = len(backs), self.training.targets.shape[1]
         if predicted.shape != shape or not np.isfinite(predicted).all():
             raise FitError(
                 f"{self.spec.label} gave no usable prediction.",
                 f"Its estimator must return finite numbers in the shape {shape}.",
             )
-        return predicted
+        reduction = self.training.outcome_components
+        return reduction.rows(predicted) if reduction else predicted
 
     def distances(self, backs: CaseArrays) -> Floats | None:
         """(backs, training cases), in the method's own units. None if it has no distance."""

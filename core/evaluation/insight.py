@@ -60,9 +60,11 @@ class MetricInsight:
         shares, curve = {}, 3 * self.dataset.points
         start = curve
         for name, values in self.dataset.attributes.items():
-            alone = replace(self.dataset, attributes={name: values})
+            alone = replace(self.dataset, attributes={name: values}, skins=None)
             end = start + features(alone, alone).shape[1] - curve
             shares[name], start = float(self._shares[start:end].sum()), end
+        if self.dataset.skins is not None:
+            shares["surface"] = float(self._shares[start : -1 if self.with_length else None].sum())
         return shares | ({"trunk length": float(self._shares[-1])} if self.with_length else {})
 
     @cached_property

@@ -1,8 +1,9 @@
 """Each method's score, in the cohort or a subgroup, and what the differences show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
@@ -51,38 +52,20 @@ class Score:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    """`first` less `second`, case by case: negative where `first` is better."""
+class Difference:
+    """`first`'s error less `second`'s, case by case: negative where `first` is better."""
 
     first: MethodEntry
     second: MethodEntry
-    difference: float
     difference_mm: float
     interval_mm: tuple[float, float] | None
-    # Paired t-tests with Holm's correction: over all pairs of methods, and over pairs and levels.
-    # Any p is NaN where no test can be made.
+    # A paired t-test, with Holm's correction over all pairs. NaN where no test can be made.
     p: float
-    level_difference: Floats
-    level_p: Floats
-    # The paper's test: two-sample, at the mid-lumbar level, uncorrected.
-    mid_lumbar_p: float
 
-    @property
-    def significant_levels(self) -> tuple[str, ...]:
-        return tuple(n for n, p in zip(LEVELS, self.level_p, strict=True) if p < SIGNIFICANCE)
-
-    def reversed(self) -> "Comparison":
-        return Comparison(
-            self.second,
-            self.first,
-            -self.difference,
-            -self.difference_mm,
-            self.interval_mm and (-self.interval_mm[1], -self.interval_mm[0]),
-            self.p,
-            -self.level_difference,
-            self.level_p,
-            self.mid_lumbar_p,
-        )
+    def reversed(self) -> Self:
+        ends = self.interval_mm and (-self.interval_mm[1], -self.interval_mm[0])
+        swapped = replace(self, first=self.second, second=self.first)
+        return replace(swapped, difference_mm=-self.difference_mm, interval_mm=ends)
 
     @property
     def sentence(self) -> str:
@@ -103,6 +86,28 @@ class Comparison:
         if any(signs):
             return f"{claim}, but the evidence is weak ({figures})."
         return f"No evidence of a difference between {first} and {second} ({gain} mm; {figures})."
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Difference):
+    """Of two methods' curves: also in spans, and at each level."""
+
+    difference: float
+    # Their tests are corrected over pairs and levels.
+    level_difference: Floats
+    level_p: Floats
+    # The paper's test: two-sample, at the mid-lumbar level, uncorrected.
+    mid_lumbar_p: float
+
+    @property
+    def significant_levels(self) -> tuple[str, ...]:
+        return tuple(n for n, p in zip(LEVELS, self.level_p, strict=True) if p < SIGNIFICANCE)
+
+    def reversed(self) -> Self:
+        negated = replace(
+            self, difference=-self.difference, level_difference=-self.level_difference
+        )
+        return Difference.reversed(negated)
 
 
 def scores(evaluation: Evaluation) -> list[Score]:

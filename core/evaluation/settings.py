@@ -40,6 +40,11 @@ class Settings(BaseModel):
     attributes: tuple[str, ...] = Field(
         (), title="Inputs", description="Attributes known before surgery that join the inputs."
     )
+    surface_input: bool = Field(
+        False,
+        title="Surface as an input",
+        description="The scan before surgery joins the inputs from which the curve is predicted.",
+    )
 
     def __init__(self, **values: Any) -> None:
         if isinstance(values.get("attributes"), str):

@@ -55,7 +55,7 @@ class Needs:
 
     # What stands in where they name none: "next" fills each gap in the study's order.
     methods: Literal["all", "recommended", "metric", "next", "none"] = "all"
-    # Its rib hump is turned by a model of its own, which reads every surface to learn.
+    # The methods must learn the surface too, which reads every scan.
     predicted_trunk: bool = False
 
 

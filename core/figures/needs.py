@@ -26,7 +26,7 @@ def trained_for(study: Study, panels: Iterable[Panel], progress: Progress = sile
 def trained(study: Study, keys: Collection[str], progress: Progress, *, surfaces: bool) -> Study:
     """The other methods stay as they are, trained or not."""
     wanted = study.with_methods([method for method in study.methods if method.key in keys])
-    done = train(wanted, progress, surfaces=surfaces)
+    done = train(wanted, progress, surfaces="all" if surfaces else False)
     return replace(study, results={**study.results, **done.results})
 
 

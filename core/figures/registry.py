@@ -12,7 +12,7 @@ from .base import FigureKind, Needs, Options, Role
 from .plots import analyses, history, learned, neighbours, patient, profiles, scores
 from .plots.choices import AnalysisOptions, MetricOptions
 from .plots.profiles import ProfileOptions, TestedOptions
-from .scenes import comparison_figures, patient_figures
+from .scenes import comparison_figures, patient_figures, surface_figures
 from .scenes.building import SceneOptions
 from .scenes.patient_figures import (
     DisplacementOptions,
@@ -65,6 +65,26 @@ SCENE_KINDS: tuple[FigureKind, ...] = (
         patient_figures.draw_predicted_back,
         _THREE_TRUNKS,
         needs=Needs("recommended", predicted_trunk=True),
+        of_one_patient=True,
+    ),
+    FigureKind(
+        "uncertainty-map",
+        "Uncertainty map",
+        "The predicted back, coloured by how far the true skin may lie from it.",
+        surface_figures.UncertaintyOptions,
+        surface_figures.draw_uncertainty,
+        1.2,
+        needs=Needs("recommended", predicted_trunk=True),
+        of_one_patient=True,
+    ),
+    FigureKind(
+        "skin-displacement",
+        "Displacement of the skin",
+        "How far each part of the back moved, or is predicted to move, and which way.",
+        surface_figures.FieldOptions,
+        surface_figures.draw_field,
+        1.2,
+        needs=lambda o: Needs("none") if o.towards == "actual" else Needs("recommended", True),
         of_one_patient=True,
     ),
     FigureKind(
@@ -170,6 +190,15 @@ PLOT_KINDS: tuple[FigureKind, ...] = (
         aspect_for=comparison_figures.side_by_side_aspect,
         needs=Needs(predicted_trunk=True),
         of_one_patient=True,
+    ),
+    FigureKind(
+        "error-map",
+        "Error over the back",
+        "Each method's held-out error at each part of the skin.",
+        surface_figures.ErrorMapOptions,
+        surface_figures.draw_error_map,
+        aspect=0.8,
+        needs=Needs(predicted_trunk=True),
     ),
     FigureKind(
         "weights",

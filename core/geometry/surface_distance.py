@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..model.arrays import Bools, Floats, Ints
-from ..model.curve import Curve
 from ..model.errors import InputError
 from ..model.surface import Surface
 
@@ -13,40 +12,14 @@ _MAX_EXTRA_PIECES = 500_000
 _FEW_CANDIDATES, _MANY_CANDIDATES = 3, 16
 _TOLERANCE_MM = 0.02
 _BLOCK = 16_384
-_BACK_REACH_MM = 120.0
-_BACK_DEPTH_MM = 70.0
 _TINY = 1e-12
 
 
 def signed_distance(surface: Surface, reference: Surface) -> Floats:
     """(vertices,) mm from `surface` to `reference`: positive outside, NaN past its open edges."""
-    return _distances(surface.vertices, reference)
-
-
-def back_distance(surface: Surface, reference: Surface, curve: Curve) -> float:
-    """RMS mm over the back of `surface` from L5 to C7 of its `curve`; NaN if none is opposite."""
-    x, y, z = surface.vertices.T
-    left, behind, up = curve.points.T
-    up = np.maximum.accumulate(up)
-    back = np.flatnonzero(
-        (z >= up[0])
-        & (z <= up[-1])
-        & (np.abs(x - np.interp(z, up, left)) <= _BACK_REACH_MM)
-        & (y - np.interp(z, up, behind) >= -_BACK_DEPTH_MM)
-    )
-    distances = _distances(surface.vertices[back], reference)
-    # By area as seen from behind, so that the density of the mesh does not count.
-    areas = np.ones(len(back)) if surface.is_cloud else np.abs(_area_normals(surface)[1, back])
-    known = np.isfinite(distances) & (areas > 0)
-    if not known.any():
-        return float("nan")
-    return float(np.sqrt(np.average(distances[known] ** 2, weights=areas[known])))
-
-
-def _distances(points: Floats, reference: Surface) -> Floats:
     if reference.is_cloud:
         raise InputError("A point cloud has no inside or outside.", "Compare with a mesh.")
-    search = _FaceSearch(reference)
+    points, search = surface.vertices, _FaceSearch(reference)
     distances = np.empty(len(points))
     for first in range(0, len(points), _BLOCK):
         block = points[first : first + _BLOCK]

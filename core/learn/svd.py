@@ -37,3 +37,25 @@ class ThinSVD:
             return cls(basis, squares, table.T @ basis / np.sqrt(squares))
         axes, squares = principal_axes(table)
         return cls(table @ axes / np.sqrt(squares), squares, axes)
+
+
+@dataclass(frozen=True)
+class Components:
+    """A table's mean row and its leading principal axes. A missing value counts as the mean."""
+
+    mean: Floats
+    axes: Floats
+
+    @classmethod
+    def of(cls, table: Floats, count: int) -> "Components":
+        mean = np.nansum(table, axis=0) / np.isfinite(table).sum(axis=0).clip(1)
+        axes = principal_axes(np.nan_to_num(table - mean))[0][:, :count]
+        # Stored fits rely on the signs, which linear algebra libraries do not agree on.
+        axes = axes * np.sign(np.sqrt(np.arange(len(axes)) + 1) @ axes)
+        return cls(mean, axes if axes.size else np.zeros((len(mean), 1)))
+
+    def scores(self, rows: Floats) -> Floats:
+        return np.asarray(np.nan_to_num(rows - self.mean) @ self.axes)
+
+    def rows(self, scores: Floats) -> Floats:
+        return np.asarray(self.mean + scores @ self.axes.T)

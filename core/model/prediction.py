@@ -49,6 +49,8 @@ class Prediction:
     unusual: bool
     notes: tuple[str, ...]
     made_on: date
+    # What learned the change in the skin. Empty where the back follows the curve by geometry alone.
+    surface_method: str = ""
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:

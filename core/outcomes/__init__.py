@@ -2,9 +2,10 @@
 
 from .outcome import Outcome
 from .rib_hump import RibHump
+from .surface import SURFACE
 
 # By key. Every study learns each of them that its visits allow.
-OUTCOMES: dict[str, Outcome] = {RibHump.key: RibHump()}
+OUTCOMES: dict[str, Outcome] = {RibHump.key: RibHump(), SURFACE.key: SURFACE}
 
 
 def register_outcome(outcome: Outcome) -> None:

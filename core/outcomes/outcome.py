@@ -8,6 +8,7 @@ import numpy as np
 from ..geometry.measures import Measure
 from ..model.arrays import Floats
 from ..model.cohort import Visit
+from ..model.errors import BackvalleyError
 
 
 class Outcome(ABC):
@@ -25,6 +26,8 @@ class Outcome(ABC):
     method = "ridge"
     least_patients = 10
     needs_surface = False
+    # If set, methods see this many principal components of the inputs, and of the targets.
+    components: int | None = None
 
     @abstractmethod
     def observe(self, visit: Visit) -> Floats:
@@ -49,3 +52,11 @@ class Outcome(ABC):
     def errors(self, predicted: Floats, true: Floats) -> Floats:
         """(cases, positions): the size of the error at each position, in the observation's unit."""
         return np.abs(predicted - true).reshape(len(true), -1)
+
+
+def observe(outcome: Outcome, visit: Visit) -> Floats | None:
+    """None where the visit lacks a surface that is needed, or its file cannot be read just now."""
+    try:
+        return None if outcome.needs_surface and not visit.surface else outcome.observe(visit)
+    except BackvalleyError:
+        return None

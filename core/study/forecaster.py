@@ -15,21 +15,28 @@ from ..evaluation.ranges import cases_needed
 from ..evaluation.repeats import turned_like
 from ..evaluation.workers import REFIT_POOL, run_tasks
 from ..learn.method import Method
+from ..learn.registry import METHODS
 from ..model.arrays import Bools, Floats
 from ..model.cohort import Case, Visit
 from ..model.curve import Curve
 from ..model.errors import InputError
 from ..model.prediction import Estimate, Prediction
+from ..model.surface import Surface
 from ..outcomes import OUTCOMES
-from ..outcomes.outcome import Outcome
+from ..outcomes.outcome import Outcome, observe
+from ..outcomes.surface import SURFACE
 from ..runtime.progress import Progress, silent
-from .results import Result, result_key
-from .running import observe
-from .study import PAPER_METHOD, RECOMMENDED_METHOD, Study
+from .predicted_surface import predicted_surface
+from .results import Result, result_key, surface_key
+from .study import NO_CHANGE, PAPER_METHOD, RECOMMENDED_METHOD, Study
 from .surface_records import visit_key
 
 # Format 1 stored no bias, so it is measured when one of its results is first used.
 _LATE_BIAS: WeakKeyDictionary[Result, Bias] = WeakKeyDictionary()
+_TOO_FEW_SCANS = (
+    "The predicted back follows the curve by geometry alone: learning how the skin changes takes "
+    f"{SURFACE.least_patients} patients scanned at both stages."
+)
 
 
 @dataclass(frozen=True)
@@ -83,26 +90,60 @@ class Forecaster:
             unusual = novelty.is_member_unusual(query.row)
         curve = Curve(points).starting_at(case.before.curve.l5)
         estimates, vectors = calibration.estimates(curve.points, query.train_mask), {}
+        method = study.method(key)
+        # Until a method is trained on surfaces, the cohort's mean change stands in.
+        skin = surface_key(method) if study.result(surface_key(method)) else result_key(SURFACE)
         for outcome in OUTCOMES.values():
-            if found := self._further(outcome, case, query, progress):
+            if outcome is SURFACE and method.name == NO_CHANGE:
+                continue
+            own = skin if outcome is SURFACE else result_key(outcome)
+            if found := self._further(outcome, own, case, query, progress):
                 vectors[outcome.key] = found[0]
                 estimates |= found[1]
         radius = calibration.radius(query.train_mask) if tube else None
         notes = [self._too_small_note] if tube and radius is None else []
         notes += attribute_notes(used, study.dataset, query.train_mask)
+        skin_method = method.label if method.name == NO_CHANGE else ""
+        if SURFACE.key in vectors:
+            skin_method = (
+                method.label if skin == surface_key(method) else METHODS[SURFACE.method].label
+            )
+        elif case.before.surface and not skin_method and study.lacks_scans:
+            notes.append(_TOO_FEW_SCANS)
         return Prediction(
             curve=curve,
             radius=None if radius is None else radius * case.before.curve.span,
             coverage=study.settings.coverage,
             estimates=estimates,
             vectors=vectors,
-            method=study.method(key).label,
+            method=method.label,
             accuracy=calibration.accuracy,
             held_out=not query.train_mask.all(),
             unusual=unusual,
             notes=(*notes, *filter(None, [self.baseline_note(key)])),
             made_on=date.today(),
+            surface_method=skin_method,
         )
+
+    def surface(self, case: Case, curve: Curve | None = None, *, key: str | None = None) -> Surface:
+        """The predicted back: the case's own scan with its vertices moved, in its frame, mm.
+
+        `key` is as in `predict`. With a `curve`, it is the back that goes with that curve, whose
+        L5 is put on the scan's. The case's outcome is never learned from.
+        """
+        if curve is not None:
+            require_kind(curve, Curve, "Curve(points) makes one. Name a method as in key='ridge'")
+        return predicted_surface(case, self.predict(case, key, tube=False), curve)
+
+    def uncertainty(self, case: Case, key: str | None = None) -> Floats:
+        """(rows, columns) of the skin's grid: how far the true skin may lie from `surface`, mm.
+
+        At each point, other patients' held-out errors stayed within it as often as the study's
+        coverage says. NaN where too few of them have skin.
+        """
+        found, train_mask = self.study.surface_evaluation, self._query(case).train_mask
+        others = train_mask[[self.study.dataset.rows[each] for each in found.dataset.ids]]
+        return found.uncertainty(key or self.default_key, others)
 
     def refusal(self, case: Case) -> InputError | None:
         """Why `predict` would refuse this case's input attributes, if it would."""
@@ -162,22 +203,24 @@ class Forecaster:
         """Of the method `key`, or of the further `outcome` whose result has that key."""
         if key not in self._calibrations:
             study, result = self.study, self._result(key)
-            dataset = study.dataset_for(outcome, result.observed) if outcome else study.dataset
+            dataset = (
+                study.dataset_for(outcome, study.observed(outcome)) if outcome else study.dataset
+            )
             bias = _LATE_BIAS.get(result, result.bias)
             if bias is None:
                 bias = _LATE_BIAS[result] = measure_bias(dataset, study.method(key).spec)
             predictions = result.held_out.predictions
             if outcome:
                 predictions = predictions[[study.dataset.rows[each] for each in dataset.ids]]
+                predictions = predictions.astype(float)
             self._calibrations[key] = Calibration(dataset, study.settings, predictions, bias)
         return self._calibrations[key]
 
     @property
     def default_key(self) -> str:
-        entry = self.study.first_of_kind(RECOMMENDED_METHOD)
-        if entry is None and not self.study.methods:
+        if (entry := self.study.default_method) is None:
             raise InputError("The study has no methods.", "Add one, and train it.")
-        return (entry or self.study.methods[0]).key
+        return entry.key
 
     @property
     def metric_key(self) -> str | None:
@@ -188,7 +231,7 @@ class Forecaster:
     def _query(self, case: Case) -> _Query:
         require_kind(case, Case, "load_case gives one, and so does cohort[ID]")
         cohort, dataset = self.study.cohort, self.study.dataset
-        backs = CaseArrays.of_cases([case], self.study.settings)
+        backs = CaseArrays.of_cases([case], self.study.settings, partial(self.observed, SURFACE))
         own = dataset.rows.get(case.id)
         if own is not None and cohort[case.id] is case:
             return _Query(backs, own, dataset.groups != dataset.groups[own])
@@ -209,12 +252,11 @@ class Forecaster:
         return _Query(backs, row, ~np.isin(dataset.groups, list(related)))
 
     def _further(
-        self, outcome: Outcome, case: Case, query: _Query, progress: Progress
+        self, outcome: Outcome, key: str, case: Case, query: _Query, progress: Progress
     ) -> tuple[Floats, dict[str, Estimate]] | None:
         """A further outcome's vector and measures, if it was learned and this visit shows it."""
-        key, whole = result_key(outcome), self.study.dataset
-        result = self.study.result(key)
-        if result is None or not len(result.held_out.predictions):
+        whole, result = self.study.dataset, self.study.result(key)
+        if result is None or not result.is_learned:
             return None
         if (before := self.observed(outcome, case.before)) is None:
             return None

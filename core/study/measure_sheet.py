@@ -63,7 +63,8 @@ def measure_sheet(
     curve, visits = CurveOutcome(forecaster.study.settings.points), (case.before, case.after)
     shown: list[tuple[Outcome, list[Floats | None]]]
     shown = [(curve, [curve.observe(visit) if visit else None for visit in visits])]
-    shown += [(o, [forecaster.observed(o, visit) for visit in visits]) for o in OUTCOMES.values()]
+    further = (outcome for outcome in OUTCOMES.values() if outcome.measures)
+    shown += [(each, [forecaster.observed(each, visit) for visit in visits]) for each in further]
     rows = []
     for outcome, observed in shown:
         before, actual = ({} if each is None else outcome.measure(each[None]) for each in observed)

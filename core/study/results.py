@@ -12,11 +12,13 @@ from ..evaluation.analyses.outside import OutsideTest
 from ..evaluation.analyses.sweep import Sweep
 from ..evaluation.calibration import Bias
 from ..evaluation.cross_validation import HeldOut
+from ..evaluation.methods import MethodEntry
 from ..learn.method import State
 from ..model.arrays import Floats
 from ..model.prediction import Prediction
 from ..model.stages import Task
 from ..outcomes.outcome import Outcome
+from ..outcomes.surface import SURFACE
 
 AnyAnalysis = Sweep | LearningCurve | OutsideTest | Classification
 # Starts the key of a further outcome's result, and no method's.
@@ -39,6 +41,10 @@ class Result:
     # A further outcome's observations, by `visit_key`. A visit that could not be read is absent.
     observed: Mapping[str, Floats] = field(default_factory=dict)
 
+    @property
+    def is_learned(self) -> bool:
+        return len(self.held_out.predictions) > 0
+
 
 @dataclass(frozen=True, eq=False)
 class TaskResults:
@@ -56,3 +62,8 @@ class TaskResults:
 
 def result_key(outcome: Outcome) -> str:
     return OUTCOME_PREFIX + outcome.key
+
+
+def surface_key(method: MethodEntry) -> str:
+    """Of a method's result on surfaces. The outcome's own is the mean's, and holds the scans."""
+    return result_key(SURFACE) + ("" if method.text == SURFACE.method else f":{method.text}")

@@ -13,21 +13,26 @@ from ..evaluation.dataset import require_kind
 from ..evaluation.evaluation import Evaluation, folds_for, held_out_for
 from ..evaluation.fitting import fit_state
 from ..evaluation.methods import MethodEntry
+from ..evaluation.surfaces import SurfaceEvaluation
 from ..evaluation.workers import run_tasks
 from ..model.arrays import Floats
 from ..model.cohort import Visit
-from ..model.errors import BackvalleyError
-from ..outcomes.outcome import Outcome
+from ..outcomes.outcome import Outcome, observe
+from ..outcomes.surface import SURFACE
 from ..runtime.progress import Progress, silent
-from .results import Result
-from .study import Study
+from .results import Result, result_key
+from .study import NO_CHANGE, Study, Surfaces
 from .surface_records import visit_key
 
 _VISITS_PER_TASK = 8
 
 
-def train(study: Study, progress: Progress = silent, *, surfaces: bool = True) -> Study:
-    """The study with every result current. `surfaces=False` skips outcomes that read surfaces."""
+def train(study: Study, progress: Progress = silent, *, surfaces: Surfaces = True) -> Study:
+    """The study with every method's curves current, and the recommended method's surfaces.
+
+    `surfaces="all"` trains every method on surfaces too. False skips what reads a scan, unless the
+    settings make scans an input.
+    """
     require_kind(study, Study, "Study(cohort) makes one")
     while entry := next(study.untrained(surfaces=surfaces), None):
         study = study.with_result(entry.key, run_method(study, entry, progress))
@@ -36,6 +41,8 @@ def train(study: Study, progress: Progress = silent, *, surfaces: bool = True) -
 
 def evaluation_of(study: Study, progress: Progress = silent) -> Evaluation:
     """Every method's held-out results, without the final fits that only new patients need."""
+    if (first := next(study.untrained(surfaces=False), None)) and first.key == result_key(SURFACE):
+        study = study.with_result(first.key, run_method(study, first, progress))
     results = dict(study.evaluation.results)
     for method in study.pending:
         folds = folds_for(study.dataset, study.settings)
@@ -43,13 +50,28 @@ def evaluation_of(study: Study, progress: Progress = silent) -> Evaluation:
     return replace(study.evaluation, methods=study.methods, results=results)
 
 
+def evaluate_surfaces(study: Study, progress: Progress = silent) -> SurfaceEvaluation:
+    """Held-out backs from each of the study's methods, and from `mean` and `no-change`."""
+    require_kind(study, Study, "Study(cohort) makes one")
+    return train(with_baselines(study), progress, surfaces="all").surface_evaluation
+
+
+def with_baselines(study: Study) -> Study:
+    lacking = [name for name in (SURFACE.method, NO_CHANGE) if not study.first_of_kind(name)]
+    return study.with_only([*(method.key for method in study.methods), *lacking])
+
+
 def run_method(study: Study, entry: MethodEntry, progress: Progress = silent) -> Result:
     """Cross-validate and fit one of the study's methods, or of its further outcomes."""
     dataset, observed, rows = study.dataset, {}, None
     folds, fingerprint = folds_for(dataset, study.settings), study.fingerprint_for(entry.key)
     if outcome := study.outcome_of(entry.key):
-        observed = _observe_all(study, outcome, progress)
-        ids, dataset = dataset.ids, study.dataset_for(outcome, observed)
+        ids = dataset.ids
+        if entry.key in study.surface_methods:
+            dataset = study.surface_dataset
+        else:
+            observed = _observe_all(study, outcome, progress)
+            dataset = study.dataset_for(outcome, observed)
         rows = np.array([dataset.rows.get(each, -1) for each in ids])
         folds = [kept for fold in folds if len(kept := rows[fold][rows[fold] >= 0])]
         if len(np.unique(dataset.groups)) < outcome.least_patients or len(folds) < 2:
@@ -60,20 +82,14 @@ def run_method(study: Study, entry: MethodEntry, progress: Progress = silent) ->
     if rows is not None:
         held_out = held_out.subset(rows)
         held_out.predictions[rows < 0] = np.nan
+    if outcome is SURFACE:
+        held_out = replace(held_out, predictions=held_out.predictions.astype(np.float16))
     bias = measure_bias(dataset, entry.spec, progress)
     (state,) = run_tasks(
         [partial(fit_state, entry.spec, dataset)],
         lambda *_: progress(1, 1, f"{entry.label}: fitting on all cases"),
     )
     return Result(fingerprint, entry.text, held_out, state, _versions(), bias, observed)
-
-
-def observe(outcome: Outcome, visit: Visit) -> Floats | None:
-    """None where the visit lacks a surface that is needed, or its file cannot be read just now."""
-    try:
-        return None if outcome.needs_surface and not visit.surface else outcome.observe(visit)
-    except BackvalleyError:
-        return None
 
 
 def _observe_all(study: Study, outcome: Outcome, progress: Progress) -> dict[str, Floats]:

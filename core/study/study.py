@@ -1,5 +1,6 @@
 """A cohort with its settings and results. Every edit makes a new study."""
 
+import hashlib
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,11 +9,12 @@ from typing import Literal
 
 import numpy as np
 
-from ..evaluation.dataset import Dataset, require_kind
+from ..evaluation.dataset import Dataset, require_kind, stack_skins
 from ..evaluation.evaluation import Evaluation
 from ..evaluation.methods import MethodEntry, entries_for, new_entry
 from ..evaluation.novelty import Novelty
 from ..evaluation.settings import Settings
+from ..evaluation.surfaces import SurfaceEvaluation
 from ..learn.registry import DEFAULT_METHODS
 from ..model.arrays import Floats
 from ..model.cohort import Case, Cohort, Patient
@@ -21,14 +23,19 @@ from ..model.prediction import Prediction
 from ..model.stages import Task
 from ..outcomes import OUTCOMES
 from ..outcomes.outcome import Outcome
-from .results import OUTCOME_PREFIX, AnyAnalysis, Result, TaskResults, result_key
+from ..outcomes.surface import SURFACE
+from .results import OUTCOME_PREFIX, AnyAnalysis, Result, TaskResults, result_key, surface_key
 from .saved_figures import SavedFigure
 from .surface_records import visit_key
 from .training_set import TrainingSet
 
 Status = Literal["current", "stale", "missing"]
+# Which outcomes that read surfaces to train: none, those that are shown, or every method's too.
+Surfaces = bool | Literal["all"]
+
 RECOMMENDED_METHOD = "kriging"
 PAPER_METHOD = "lmnn"
+NO_CHANGE = "no-change"
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +85,22 @@ class Study:
 
     @property
     def fingerprint(self) -> str:
-        return self.training_set.fingerprint
+        return self.training_set.fingerprint + (
+            self._scans_read if self.settings.surface_input else ""
+        )
 
-    @property
+    @cached_property
+    def _scans_read(self) -> str:
+        """A digest of which scans are on record, so that what lacked one goes stale."""
+        return hashlib.sha256(" ".join(sorted(self.observed(SURFACE))).encode()).hexdigest()
+
+    @cached_property
     def dataset(self) -> Dataset:
-        return self.training_set.dataset
+        dataset, known = self.training_set.dataset, self.observed(SURFACE)
+        if not self.settings.surface_input:
+            return dataset
+        skins = stack_skins(self.cohort.training, lambda visit: known.get(visit_key(visit)))
+        return replace(dataset, skins=skins)
 
     @cached_property
     def evaluation(self) -> Evaluation:
@@ -90,6 +108,37 @@ class Study:
         current = {m.key: result.held_out for m in self.methods if (result := self.result(m.key))}
         methods = tuple(method for method in self.methods if method.key in current)
         return Evaluation(self.cohort, self.settings, self.dataset, methods, current)
+
+    @cached_property
+    def surface_evaluation(self) -> SurfaceEvaluation:
+        """The methods whose curves and surfaces are both current. Raises if there are none."""
+        scans, dataset = self.result(result_key(SURFACE)), self.surface_dataset
+        if self.lacks_scans:
+            raise InputError(
+                f"Scoring surfaces takes {SURFACE.least_patients} patients scanned at both stages.",
+                "Add scans, or score the curves alone.",
+            )
+        rows, changes = [self.dataset.rows[each] for each in dataset.ids], {}
+        for method in self.evaluation.methods if scans else ():
+            if method.name == NO_CHANGE:
+                changes[method.key] = np.zeros((len(dataset), dataset.after[0].size), np.float16)
+            elif result := self.result(surface_key(method)):
+                changes[method.key] = result.held_out.predictions[rows]
+        if not changes:
+            raise InputError(
+                "No method has a current result on surfaces.", "Train the study first."
+            )
+        return SurfaceEvaluation(self.evaluation.select(changes), dataset, changes)
+
+    @property
+    def lacks_scans(self) -> bool:
+        """Whether too few patients are known to have scans to learn surfaces from."""
+        scans = self.result(result_key(SURFACE))
+        return not scans.is_learned if scans else not self.training_set.is_scanned
+
+    @cached_property
+    def surface_dataset(self) -> Dataset:
+        return self.dataset_for(SURFACE, self.observed(SURFACE))
 
     @property
     def novelty(self) -> Novelty:
@@ -104,8 +153,24 @@ class Study:
             if not each.needs_surface or self.training_set.is_scanned
         )
 
+    @cached_property
+    def surface_methods(self) -> dict[str, MethodEntry]:
+        """By their results' keys: the methods that learn more of the surface than its mean."""
+        return {
+            key: method.model_copy(update={"key": key, "label": f"{method.label}, surface"})
+            for method in (self.methods if self.training_set.is_scanned else ())
+            if method.name != NO_CHANGE and (key := surface_key(method)) != result_key(SURFACE)
+        }
+
+    @property
+    def default_method(self) -> MethodEntry | None:
+        """What predicts where no method is named."""
+        return self.first_of_kind(RECOMMENDED_METHOD) or next(iter(self.methods), None)
+
     def outcome_of(self, key: str) -> Outcome | None:
         """The further outcome whose result has this key. None for a method's."""
+        if key in self.surface_methods:
+            return SURFACE
         return next((each for each in OUTCOMES.values() if result_key(each) == key), None)
 
     def observed(self, outcome: Outcome) -> Mapping[str, Floats]:
@@ -120,11 +185,15 @@ class Study:
             pair = [observed.get(visit_key(v)) for v in (case.before, case.after) if v]
             if pair[0] is not None and pair[1] is not None and np.isfinite(pair[0] + pair[1]).any():
                 found[row] = pair
-        before, after = (np.array([pair[stage] for pair in found.values()]) for stage in (0, 1))
+        before, after = (
+            np.array([pair[stage] for pair in found.values()], float) for stage in (0, 1)
+        )
         paired = replace(self.dataset.subset(np.array(list(found), dtype=int)), after=after)
         return paired.observing(outcome, before, [cases[row].before for row in found])
 
     def method(self, key: str) -> MethodEntry:
+        if key in self.surface_methods:
+            return self.surface_methods[key]
         for entry in self.outcome_methods if key.startswith(OUTCOME_PREFIX) else self.methods:
             if entry.key == key:
                 return entry
@@ -137,14 +206,18 @@ class Study:
     def fingerprint_for(self, key: str) -> str:
         """A digest of all the data that the result with this key depends on."""
         outcome = self.outcome_of(key)
-        scanned = outcome and outcome.needs_surface
-        return self.training_set.surface_fingerprint if scanned else self.fingerprint
+        if outcome is None:
+            return self.fingerprint
+        if not outcome.needs_surface:
+            return self.training_set.fingerprint
+        scans = self._scans_read if key in self.surface_methods else ""
+        return self.training_set.surface_fingerprint + scans
 
     def status(self, key: str) -> Status:
         """The one place where a result is found stale."""
         if (result := self.results.get(key)) is None:
             return "missing"
-        outcome = self.outcome_of(key)
+        outcome = None if key in self.surface_methods else self.outcome_of(key)
         text = new_entry(outcome.method).text if outcome else self.method(key).text
         matches = (result.text, result.fingerprint) == (text, self.fingerprint_for(key))
         return "current" if matches else "stale"
@@ -156,12 +229,19 @@ class Study:
     def pending(self) -> tuple[MethodEntry, ...]:
         return tuple(method for method in self.methods if self.status(method.key) != "current")
 
-    def untrained(self, *, surfaces: bool = True) -> Iterator[MethodEntry]:
+    def untrained(self, *, surfaces: Surfaces = True) -> Iterator[MethodEntry]:
         """All that training would run: what surgeons look at first, and further outcomes last."""
+        scans = result_key(SURFACE) if self.settings.surface_input else ""
+        further = [entry for entry in self.outcome_methods if not self.result(entry.key)]
+        yield from (entry for entry in further if entry.key == scans)
         yield from sorted(self.pending, key=lambda method: method.text != RECOMMENDED_METHOD)
-        for entry in self.outcome_methods:
+        shown = self.default_method and surface_key(self.default_method)
+        for key, entry in self.surface_methods.items():
+            if (surfaces == "all" or key == shown) and not self.result(key):
+                further.append(entry)
+        for entry in further:
             outcome = self.outcome_of(entry.key)
-            if outcome and (surfaces or not outcome.needs_surface) and not self.result(entry.key):
+            if outcome and (surfaces or not outcome.needs_surface) and entry.key != scans:
                 yield entry
 
     def is_current(self, analysis: AnyAnalysis) -> bool:
@@ -233,8 +313,13 @@ class Study:
 
     def with_methods(self, methods: Sequence[MethodEntry]) -> "Study":
         """A method with another's settings, such as a copy, takes over that one's result."""
-        further = {k: r for k, r in self.results.items() if k.startswith(OUTCOME_PREFIX)}
-        own = (result for key, result in self.results.items() if key not in further)
+        kept, of_a_method = set(map(surface_key, methods)), f"{result_key(SURFACE)}:"
+        further = {
+            key: result
+            for key, result in self.results.items()
+            if key.startswith(OUTCOME_PREFIX) and (key in kept or not key.startswith(of_a_method))
+        }
+        own = (result for key, result in self.results.items() if not key.startswith(OUTCOME_PREFIX))
         fresh = {result.text: result for result in own if result.fingerprint == self.fingerprint}
         found = {m.key: fresh.get(m.text) or self.results.get(m.key) for m in methods}
         results = {key: result for key, result in found.items() if result}

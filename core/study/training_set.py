@@ -34,7 +34,8 @@ class TrainingSet:
 
     @cached_property
     def dataset(self) -> Dataset:
-        return Dataset.of(self.cohort, self.settings)
+        """With no scan read: the study fills in those that are inputs."""
+        return Dataset.of(self.cohort, self.settings, lambda _: None)
 
     @cached_property
     def novelty(self) -> Novelty:

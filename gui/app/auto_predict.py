@@ -55,4 +55,6 @@ class AutoPredictor(QObject):
         if not (study.methods and study.result(self._state.forecaster.default_key)):
             return False
         # The further outcomes are part of the prediction, and are worth waiting for.
-        return not self._trainer.running or all(study.result(m.key) for m in study.outcome_methods)
+        return not self._trainer.running or not any(
+            study.outcome_of(m.key) for m in study.untrained()
+        )

@@ -38,8 +38,8 @@ from ..widgets.basics import (
 # The full surfaces are compared only once the user has stopped on a case.
 _SETTLE_MS = 350
 _SURFACE_ERROR = (
-    "The RMS distance over the back, from L5 to C7, between the predicted trunk and the one that "
-    "was scanned afterwards, on the full surfaces."
+    "The RMS distance between the predicted skin and the skin that was scanned afterwards, from L5 "
+    "to the shoulders and out to the outline."
 )
 
 _COMPARISONS: dict[SurfaceMode, tuple[str, str]] = {

@@ -42,5 +42,6 @@ from .core.study.forecaster import Forecaster as Forecaster
 from .core.study.measure_sheet import measure_sheet as measure_sheet
 from .core.study.opening import load_case as load_case
 from .core.study.opening import load_cohort as load_cohort
+from .core.study.running import evaluate_surfaces as evaluate_surfaces
 from .core.study.running import train as train
 from .core.study.study import Study as Study

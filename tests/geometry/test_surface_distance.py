@@ -2,11 +2,8 @@ import numpy as np
 import pytest
 
 from backvalley.core.demo.trunk import DemoSurface
-from backvalley.core.geometry.surface_distance import back_distance, signed_distance
-from backvalley.core.model.curve import Curve
+from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.model.surface import Surface
-
-MIDLINE = Curve([[0, 0, 0], [0, 0, 400]])
 
 
 def flat(x, z):
@@ -36,11 +33,3 @@ def test_agrees_with_vtk_on_a_closed_trunk():
     errors = np.abs(signed_distance(Surface(points), after) - expected)
     assert np.quantile(errors, 0.99) < 0.1
     assert errors.max() < 1
-
-
-def test_only_the_back_between_l5_and_c7_counts(sheet):
-    back = sheet(lambda x, z: np.where((np.abs(x) > 125) | (z < -5) | (z > 405), 30, 4), 5)
-    chest = back.vertices - (0, 170, 0)
-    both = Surface(np.r_[back.vertices, chest], np.r_[back.faces, back.faces + len(chest)])
-    assert back_distance(both, sheet(flat, 10), MIDLINE) == pytest.approx(4)
-    assert np.isnan(back_distance(both.shifted(np.array([0, 0, 900])), back, MIDLINE))

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 from backvalley import Case, Curve, Forecaster, Study, Visit, demo_cohort, measure_sheet, train
-from backvalley.core.geometry.deformation import deform
-from backvalley.core.geometry.surface_distance import back_distance
 from backvalley.core.study.forecaster import error_mm
 from backvalley.core.study.measure_sheet import measure_table
 
@@ -118,23 +116,6 @@ def test_a_small_cohort_gets_no_tube_and_says_why():
     assert prediction.radius is None
     assert prediction.ranges == {}
     assert "too small for a 90% range" in prediction.notes[0]
-
-
-def test_predicted_surface_beats_no_change_and_the_curve_alone(forecaster):
-    distances = []
-    for case in strangers(12):
-        prediction, before = forecaster.predict(case), case.before.curve
-        surface = case.before.surface.load()
-        true = case.after.surface.load().shifted(before.l5 - case.after.curve.l5)
-        candidates = (
-            surface,
-            deform(surface, before, prediction.curve),
-            deform(surface, before, prediction.curve, prediction.rotation_change),
-        )
-        true_curve = case.after.curve.starting_at(before.l5)
-        distances.append([back_distance(true, each, true_curve) for each in candidates])
-    unchanged, curve_only, predicted = np.mean(distances, axis=0)
-    assert predicted < min(curve_only, unchanged)
 
 
 def test_all_cases_export_as_one_table(forecaster):

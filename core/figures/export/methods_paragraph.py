@@ -71,6 +71,8 @@ def _preparation(evaluation: Evaluation) -> list[str]:
     ]
     if settings.attributes:
         sentences.append(f"Further inputs were {listed(settings.attributes)}.")
+    if settings.surface_input:
+        sentences.append("Principal components of the surface at that stage were inputs too.")
     return sentences
 
 

@@ -16,7 +16,7 @@ from ...model.errors import InputError
 from ...study.forecaster import Forecaster
 from ..export.drawing import Drawing, write_drawing
 from ..export.journals import JOURNALS, MM_PER_INCH, Page
-from ..scenes.building import ILLUSTRATION, SceneOptions, subject_scenes
+from ..scenes.building import GEOMETRY_ALONE, ILLUSTRATION, SceneOptions, subject_scenes
 from ..scenes.camera import Camera, View, close_up, outline
 from ..scenes.drawing import draw_scene, legend_entries
 from ..scenes.offscreen import start_renderer
@@ -193,7 +193,9 @@ def _views(paper: Paper, subject: Subject, top: float, bottom: float) -> None:
         handlelength=2.6,
     )
     if any(ILLUSTRATION in scene.notes for scene in trunks):
-        note = f"{ILLUSTRATION}: the scan, bent to follow the predicted curve."
+        learned = not any(GEOMETRY_ALONE in scene.notes for scene in trunks)
+        how = "with the skin's learned change" if learned else "by geometry alone"
+        note = f"{ILLUSTRATION}: the scan, carried to the predicted curve {how}."
         paper.write(_LEFT + _WIDTH / 2, bottom - 2, note, _SMALL, color=_LOOK.muted, ha="center")
 
 

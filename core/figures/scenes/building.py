@@ -22,10 +22,11 @@ SurfaceMode = Literal[
 Pair = Literal["before and after", "before and predicted", "predicted and after"]
 
 ILLUSTRATION = "The predicted trunk is an illustration"
+GEOMETRY_ALONE = "It follows the curve by geometry alone"
 # Neither scale uses the colours that stand for the stages.
 # This one grows lighter from end to end, so that its sign survives in greyscale.
 _DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", "#FFF78F")
-_SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
+SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
 _TINTS = {BEFORE: "#8FC1E3", PREDICTED: "#8FD6BE", AFTER: "#F2B48A", EARLIER: "#D9AFD0"}
 _CURVE_POINTS = 120
 
@@ -183,7 +184,7 @@ def _arrows(
     ends = [stage for stage, on in wanted.items() if on and stage in stages]
     starts = subject.curves["before"].at(LEVEL_POSITIONS[1:])
     # Two sets in one pane are told apart by colour, so only a lone set is coloured by length.
-    bar = ColourBar("Displacement (mm)", 0.0, options.arrow_range, _SEQUENTIAL)
+    bar = ColourBar("Displacement (mm)", 0.0, options.arrow_range, SEQUENTIAL)
     return tuple(
         Arrows(
             starts,
@@ -211,12 +212,17 @@ def _with_trunk(scene: Scene, subject: Subject, stage: CurveRole, progress: floa
     if stage == "predicted":
         start = subject.mesh("before")
         assert start
-        scene = replace(scene, notes=(ILLUSTRATION,))
+        scene = replace(scene, notes=_illustration(subject))
         if progress < 1:
             mesh, label = start.towards(mesh, progress), f"Trunk, {progress:.0%} of the way"
             first, last = (subject.curves[each].resampled(_CURVE_POINTS) for each in STAGES[:2])
             spine = Curve(first + progress * (last - first))
     return _along(replace(scene, skins=(Skin(mesh, label=label),)), spine, bool(scene.labels))
+
+
+def _illustration(subject: Subject) -> tuple[str, ...]:
+    learned = subject.prediction and subject.prediction.surface_method
+    return (ILLUSTRATION,) if learned else (ILLUSTRATION, GEOMETRY_ALONE)
 
 
 def _trunk_label(subject: Subject, stage: CurveRole) -> str:
@@ -232,7 +238,7 @@ def _overlaid(
         for stage, opacity in ((second, 1.0), (first, 0.85))
         if (mesh := subject.mesh(stage))
     )
-    notes = (ILLUSTRATION,) if "predicted" in (first, second) else ()
+    notes = _illustration(subject) if "predicted" in (first, second) else ()
     return replace(scene, skins=skins, notes=notes)
 
 
@@ -248,6 +254,6 @@ def _by_distance(
     if np.isnan(distances).any():
         notes.append("Pink: the other scan does not reach there")
     if "predicted" in (reference, stage):
-        notes.append(ILLUSTRATION)
+        notes += _illustration(subject)
     # The tube would tint the skin off its colour bar.
     return replace(scene, skins=(skin,), tube=None, notes=tuple(notes))

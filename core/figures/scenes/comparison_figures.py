@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from ...evaluation.methods import MethodEntry
-from ...geometry.deformation import deform
+from ...geometry.skin import carried
 from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.table import Cell, Table
@@ -98,8 +98,8 @@ class ModeAnimation:
         try:
             if mesh := visit_mesh(cases[row].before):
                 meshes = (
-                    Mesh.of(deform(mesh.surface, own, low)),
-                    Mesh.of(deform(mesh.surface, own, high)),
+                    Mesh.of(carried(mesh.surface, own, low)),
+                    Mesh.of(carried(mesh.surface, own, high)),
                 )
         except InputError as error:
             problem = error

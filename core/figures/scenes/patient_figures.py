@@ -59,7 +59,7 @@ _PICKED = {
 _HEADER = ("case", "part", "x_mm", "y_mm", "z_mm", "value_mm", "dx_mm", "dy_mm", "dz_mm")
 
 
-class _Predicting(Camera):
+class Predicting(Camera):
     method: str | None = optional(
         refers_to("method", "Method", "What makes the prediction."), "Recommended"
     )
@@ -69,11 +69,11 @@ class _Predicting(Camera):
         return SceneOptions.model_validate(shared | {"plumb_line": False} | switched)
 
 
-class _Patient(Options):
+class Patient(Options):
     case: str | None = optional(refers_to("case", "Case", "The patient shown."), "The first")
 
 
-class DisplacementOptions(_Predicting, _Patient):
+class DisplacementOptions(Predicting, Patient):
     towards: Literal["actual", "predicted", "both"] = Field(
         "actual", title="Arrows", description="To the true outcome, to the prediction, or both."
     )
@@ -87,7 +87,7 @@ class DisplacementOptions(_Predicting, _Patient):
     turn: float = Field(25.0, ge=-180, le=180, title="Turn (°)", description="About the vertical.")
 
 
-class DistanceOptions(_Predicting, _Patient):
+class DistanceOptions(Predicting, Patient):
     pair: Pair = Field(
         "before and after",
         title="Compare",
@@ -100,13 +100,13 @@ class DistanceOptions(_Predicting, _Patient):
     levels: Levels = False
 
 
-class PredictedBackOptions(_Predicting, _Patient):
+class PredictedBackOptions(Predicting, Patient):
     tube: TubeOption = True
     plumb: bool = Field(True, title="Plumb line", description="The vertical through L5.")
     levels: Levels = False
 
 
-class MontageOptions(_Predicting):
+class MontageOptions(Predicting):
     count: int = Field(6, ge=1, le=MAX_MONTAGE, title="How many")
     pick: Literal["best to worst", "best", "worst", "first"] = Field(
         "best to worst",
@@ -120,14 +120,14 @@ class MontageOptions(_Predicting):
 
 
 def draw_overlay(figure: "FigureBase", context: Context, options: SceneOptions) -> Drawn:
-    subject = _subject(context, options.case, options.method).between(options.visits)
+    subject = subject_of(context, options.case, options.method).between(options.visits)
     return _draw(figure, context, subject, options, "Back-valley curves")
 
 
 def draw_displacement(
     figure: "FigureBase", context: Context, options: DisplacementOptions
 ) -> Drawn:
-    subject = _subject(context, options.case, options.method)
+    subject = subject_of(context, options.case, options.method)
     actual, predicted = options.towards != "predicted", options.towards != "actual"
     wanted: dict[CurveRole, bool] = {"after": actual, "predicted": predicted}
     ends = [stage for stage, on in wanted.items() if on]
@@ -143,13 +143,13 @@ def draw_displacement(
         actual_arrows=actual,
         predicted_arrows=predicted,
         magnification=options.magnification or min(max(_ARROW_MM // max(longest, 1), 1), 5),
-        arrow_range=options.colour_range or min(_rounded_up(longest), 500),
+        arrow_range=options.colour_range or min(rounded_up(longest), 500),
     )
     return _draw(figure, context, subject, layers, "Displacement of the back-valley curve")
 
 
 def draw_distance(figure: "FigureBase", context: Context, options: DistanceOptions) -> Drawn:
-    subject = _subject(context, options.case, options.method).between(options.visits)
+    subject = subject_of(context, options.case, options.method).between(options.visits)
     layers = options.layers(
         surface="distance", before=False, after=False, predicted=False, tube=False
     )
@@ -165,7 +165,7 @@ def draw_distance(figure: "FigureBase", context: Context, options: DistanceOptio
         raise next(iter(subject.problems.values()))
     sizes = np.abs(subject.distances(*pair))
     usual = np.nanquantile(sizes, 0.98) if np.isfinite(sizes).any() else 0.0
-    reach = min(options.colour_range or _rounded_up(usual), 200)
+    reach = min(options.colour_range or rounded_up(usual), 200)
     layers = layers.model_copy(update={"distance_range": reach})
     return _draw(figure, context, subject, layers, "Signed distance between two trunk surfaces")
 
@@ -173,7 +173,7 @@ def draw_distance(figure: "FigureBase", context: Context, options: DistanceOptio
 def draw_predicted_back(
     figure: "FigureBase", context: Context, options: PredictedBackOptions
 ) -> Drawn:
-    subject = _subject(context, options.case, options.method)
+    subject = subject_of(context, options.case, options.method)
     require(subject, ["predicted"])
     layers = options.layers(surface="side by side", plumb_line=options.plumb)
     names = [stage_names(subject.cohort)[stage] for stage in subject.curves]
@@ -222,7 +222,7 @@ def explained(scenes: Sequence[Scene]) -> list[str]:
     return list(dict.fromkeys(sentences))
 
 
-def _subject(context: Context, case_id: str | None, key: str | None) -> Subject:
+def subject_of(context: Context, case_id: str | None, key: str | None) -> Subject:
     from .offscreen import start_renderer
 
     start_renderer()
@@ -232,9 +232,19 @@ def _subject(context: Context, case_id: str | None, key: str | None) -> Subject:
 def _draw(
     figure: "FigureBase", context: Context, subject: Subject, layers: SceneOptions, what: str
 ) -> Drawn:
+    return draw_scenes(figure, context, subject, whole_scenes(subject, layers), layers, what)
+
+
+def draw_scenes(
+    figure: "FigureBase",
+    context: Context,
+    subject: Subject,
+    scenes: Sequence[Scene],
+    layers: SceneOptions,
+    what: str,
+) -> Drawn:
     from .drawing import draw_scene
 
-    scenes = whole_scenes(subject, layers)
     scenes = tuple(_with_thin_curves(scene) if scene.arrows else scene for scene in scenes)
     draw_scene(figure.add_subplot(), uncropped(scenes, layers), layers, context.look)
     number = subject.cohort.number(subject.case.id)
@@ -244,6 +254,8 @@ def _draw(
     if prediction and (predicts or any(ILLUSTRATION in scene.notes for scene in scenes)):
         fit = ", fitted without this patient" if prediction.held_out else ""
         sentences.append(f"Prediction: {prediction.method}{fit}.")
+        if prediction.surface_method not in ("", prediction.method):
+            sentences.append(f"Change in the skin: {prediction.surface_method}.")
     caption = " ".join([*sentences, *explained(scenes)])
     return Drawn(scene_table([(number, scene) for scene in scenes]), caption)
 
@@ -259,7 +271,7 @@ def _quoted(names: Sequence[str]) -> list[str]:
     return [f"“{name}”" for name in names]
 
 
-def _rounded_up(mm: float) -> int:
+def rounded_up(mm: float) -> int:
     step = 5 if mm < 20 else 10
     return max(math.ceil(mm / step), 1) * step
 

@@ -24,7 +24,6 @@ DASHES: dict[LineStyle, tuple[float, ...]] = {
     "dashdot": (3.5, 2.0, 0.05, 2.0),
 }
 CLAY = "#EDE5DC"
-_UNKNOWN = "#D9A3A3"
 
 _SIDES = 20
 _CAP_RINGS = 6
@@ -38,13 +37,15 @@ class ColourBar:
     high: float
     # Evenly spaced from `low` to `high`.
     colours: tuple[str, ...]
+    # For what has no value.
+    unknown: str = "#D9A3A3"
 
     def rgb(self, values: Floats) -> Floats:
         """From 0 to 255. Values past an end take its colour, and NaN is off the bar."""
         stops = np.array([rgb(colour) for colour in self.colours])
         places = np.linspace(self.low, self.high, len(stops))
         mixed = np.stack([np.interp(values, places, channel) for channel in stops.T], axis=-1)
-        return np.asarray(np.where(np.isnan(mixed), rgb(_UNKNOWN), mixed))
+        return np.asarray(np.where(np.isnan(mixed), rgb(self.unknown), mixed))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,11 +1,11 @@
-"""A trunk bent to follow another curve."""
+"""The baseline for predicted backs: horizontal slices slid sideways, as earlier versions did."""
 
 import numpy as np
 
-from ..model.arrays import Floats
-from ..model.curve import LEVEL_POSITIONS, Curve
-from ..model.surface import Surface
-from .profiles import HeightLookup, blurred, continued, smoothstep
+from backvalley.core.geometry.profiles import HeightLookup, blurred, continued, smoothstep
+from backvalley.core.model.arrays import Floats
+from backvalley.core.model.curve import LEVEL_POSITIONS, Curve
+from backvalley.core.model.surface import Surface
 
 # Lengths are in spans, so that they suit a trunk of any size.
 _STEP = 1 / 400
