@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-from scipy import ndimage
 
 from ..model.arrays import Floats
 from ..model.curve import Curve
@@ -31,7 +30,7 @@ class Ribbon:
     def __init__(self, curve: Curve) -> None:
         points = curve.resampled(_POINTS)
         steps = np.diff(points, axis=0)
-        below, above = (0, 0, np.linalg.norm(steps[0])), steps[-_END:].mean(axis=0)
+        below, above = np.r_[0, 0, np.linalg.norm(steps[0])], steps[-_END:].mean(axis=0)
         lines = points[0] + _blurring() @ np.vstack([below, steps, above])
         x, y, z = np.moveaxis(lines[np.abs(np.arange(len(_LEFT)) - len(_LEFT) // 2)], -1, 0)
         sideways, upwards = np.gradient(x, axis=1), np.gradient(z, axis=1)
@@ -70,6 +69,8 @@ class Ribbon:
 
 def _read(tables: Floats, first: Floats, second: Floats) -> Floats:
     """Each of (tables, a, b) between its entries, and its edge beyond them."""
+    from scipy import ndimage
+
     at = np.array([first, second])
     return np.array([ndimage.map_coordinates(t, at, order=1, mode="nearest") for t in tables])
 

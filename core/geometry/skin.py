@@ -8,7 +8,6 @@ reach the outline. A back's *radii* are how far each ray goes to the skin, (ROWS
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
 
 from ..model.arrays import Floats, Ints
 from ..model.curve import Curve
@@ -49,7 +48,7 @@ def radii_of(surface: Surface, curve: Curve) -> Floats:
 
 def skin_points(radii: Floats, curve: Curve) -> Floats:
     """(ROWS, COLUMNS, 3) in the patient frame, mm. NaN where `radii` is."""
-    rows, columns = np.indices(radii.shape).reshape(2, -1)
+    rows, columns = np.indices(radii.shape, float).reshape(2, -1)
     points = Ribbon(curve).bent(_cartesian(rows, columns, np.nan_to_num(radii).ravel()))
     return np.where(np.isnan(radii)[..., None], np.nan, points.reshape(*radii.shape, 3))
 
@@ -65,6 +64,8 @@ def skin_mesh(points: Floats) -> Surface:
 
 def on_vertices(values: Floats, surface: Surface, curve: Curve) -> Floats:
     """(ROWS, COLUMNS) `values` at each vertex. NaN away from the skin that has them."""
+    from scipy import ndimage
+
     row, column, radius = _polar(Ribbon(curve).straightened(surface.vertices))
     radii = radii_of(surface, curve)
     known = np.isfinite(values + radii)
@@ -84,6 +85,8 @@ def smoothed(change: Floats, radii: Floats) -> Floats:
     It is taken only where this back has skin, and dies away beyond. Few scans show the flanks,
     so there it is averaged more widely.
     """
+    from scipy import ndimage
+
     known = np.isfinite(change + radii)
     parts = np.array([np.where(known, change, 0), known], dtype=float)
     (sharp, near), (broad, far) = (
@@ -155,6 +158,8 @@ def _tangents(skin: Floats, axis: int) -> Floats:
 
 def _changed(straight: Floats, change: Floats) -> Floats:
     """Each point slides along its own ray, so no two can cross."""
+    from scipy import ndimage
+
     row, column, radius = _polar(straight)
     margin = 8
     faded = np.pad(change, ((margin, 4), (margin, margin)), mode="linear_ramp")

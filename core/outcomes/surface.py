@@ -40,7 +40,7 @@ class SurfaceOutcome(Outcome):
 
     def decode(self, vectors: Floats, before: Floats) -> Floats:
         changes = vectors.reshape(before.shape)
-        return before + np.array(list(map(smoothed, changes, before)))
+        return np.asarray(before + list(map(smoothed, changes, before)))
 
 
 SURFACE = SurfaceOutcome()

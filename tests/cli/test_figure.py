@@ -79,7 +79,7 @@ def test_only_what_is_shown_is_trained(
 
     monkeypatch.setattr(needs, "train", train)
     needs.trained_for(Study(trained_study.cohort), typed_panels(kind, settings))
-    assert asked == [(methods, surfaces)]
+    assert asked == [(methods, surfaces and "all")]
 
 
 def test_all_saved_figures_are_drawn_and_a_broken_one_is_named(cli, source, tmp_path):

@@ -66,6 +66,7 @@ def draw_tiles(
 ) -> None:
     """In the grid that makes them largest, at one scale, each under the lines of its title."""
     (width, height), count = room(figure), len(scenes)
+    width *= 1 - 0.2 * any(scene.bars for scene in scenes)
     columns = max(
         range(1, count + 1), key=lambda n: min(width / n, height / ceil(count / n) / TILE_ASPECT)
     )
