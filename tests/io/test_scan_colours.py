@@ -3,7 +3,7 @@ import pytest
 import pyvista
 
 from backvalley.core.figures.scenes.meshes import Mesh, reduced
-from backvalley.core.geometry.deformation import deform
+from backvalley.core.geometry.skin import carried
 from backvalley.core.io.meshes.reading import SurfaceFile, read_mesh
 from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.model.curve import Curve
@@ -41,7 +41,7 @@ def test_colours_come_back_from_a_ply_mesh_or_cloud(tmp_path, painted, faces):
 def test_colours_follow_their_vertices(painted):
     line = np.linspace((0, 0, 0), (0, 0, 400), 20)
     moved = painted.shifted(np.array([0, 5, 0])).transformed(np.diag([1, -1, 1]))
-    assert_painted(deform(moved, Curve(line), Curve(line * 1.05)))
+    assert_painted(carried(moved, Curve(line), Curve(line * 1.05)))
     small = Mesh.of(reduced(painted, 5000))
     assert len(small.surface.faces) < 6000
     assert_painted(small.towards(small, 0.5).surface)
