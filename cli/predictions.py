@@ -62,7 +62,7 @@ def deliver(
         *prediction.notes,
     ]
     # Turned as the patient stood, so that it starts at the input's L5 and lies over the input.
-    frame = Frame(yaw=reading.frame.yaw)
+    frame = Frame(yaw=reading.frame.yaw, tilt=reading.frame.tilt)
     points = frame.from_patient(prediction.curve.points)
     radius = np.full(len(points), np.nan) if prediction.radius is None else prediction.radius
     write_curve(output, points, frame=frame, radius=radius, notes=notes)

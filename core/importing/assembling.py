@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ..io.curves.reading import read_raw_curve
 from ..io.tables.cells import cleaned
 from ..io.words import counted
@@ -64,7 +62,7 @@ def assemble(
             visits[entry, visit] = Visit(curve, confirmed=entry.curves[visit].declared.confirmed)
         frames = {slots[index]: frame for index, frame in placing.frames.items()}
         for frame, count in Counter(frames.values()).items():
-            listing.frames[replace(frame, yaw=0.0)] += count
+            listing.frames[Frame(frame.axes, frame.units)] += count
         add_surfaces(listing, visits, frames, options, progress)
     return _report(listing, source, visits, placing, options)
 
@@ -153,12 +151,12 @@ def add_surfaces(
     def read(slot: Slot, path: Path) -> ImportedVisit | ImportProblem:
         try:
             if slot not in visits:
-                scan = read_scan(path, units=options.units, axes=options.axes)
+                scan = read_scan(path, units=options.units, axes=options.axes, tilt=options.tilt)
                 # Every back of a cohort would not fit in memory.
                 return replace(scan, back=None)
             given, frame = visits[slot], frames[slot]
             paired = pair_with_scan(
-                given.curve, frame, path, units=options.units, axes=options.axes
+                given.curve, frame, path, units=options.units, axes=options.axes, tilt=options.tilt
             )
             return ImportedVisit(replace(paired, confirmed=given.confirmed), frame)
         except InputError as error:
@@ -185,16 +183,14 @@ def add_surfaces(
 
 def _check_upright(listing: Listing, visits: dict[Slot, Visit], frames: dict[Slot, Frame]) -> None:
     """Surfaces show wrong axes that curves cannot. The axes are common, so a few answer for all."""
-    from ..io.meshes.reading import SurfaceFile, recent_mesh
+    from ..io.meshes.reading import SurfaceFile
     from .scan_frames import contradiction
 
     sources = ((frame, visits[slot].surface) for slot, frame in frames.items())
     asked = [(frame, each) for frame, each in sources if isinstance(each, SurfaceFile)][:3]
     likely = []
     for frame, source in asked:
-        mesh = recent_mesh(source.path, source.checksum)
-        surface = mesh.surface.transformed(np.array(source.matrix))
-        if (turned := contradiction(surface, "LPS")) is None:
+        if (turned := contradiction(source.unmeshed(), "LPS")) is None:
             return
         likely.append(frame.turned(turned).axes)
     if asked:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class ImportedVisit:
     # None while there is a problem.
     found: Visit | None = None
-    # Of the curve's file, or else the scan's, with the yaw that the visit has had removed.
+    # Of the curve's file, or else the scan's, with the tilt and yaw that the visit has had removed.
     frame: Frame = field(default_factory=Frame)
     assumptions: tuple[str, ...] = ()
     synthetic: bool = False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..io.words import stage_key, unit_named
 from ..model.errors import Cure, InputError, Option
-from ..model.frame import Frame
+from ..model.frame import Frame, Tilt, levelling
 
 
 def stages_advice(*example: str) -> Cure:
@@ -15,7 +15,7 @@ def stages_advice(*example: str) -> Cure:
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """A file's own declaration of units or axes comes before these."""
+    """A file's own declaration of units, axes or tilt comes before these."""
 
     units: str | None = None
     axes: str | None = None
@@ -24,6 +24,8 @@ class ImportOptions:
     keep_columns: tuple[str, ...] = ()
     # Patients to go on without.
     leave_out: tuple[str, ...] = ()
+    # The scanner's pitch and roll, degrees. Without it, a scan is levelled by any floor it shows.
+    tilt: Tilt | None = None
 
     def __post_init__(self) -> None:
         if self.units is not None:
@@ -31,6 +33,13 @@ class ImportOptions:
         if self.axes is not None:
             object.__setattr__(self, "axes", self.axes.strip().upper())
         Frame("LPS" if self.axes is None else self.axes, "mm" if self.units is None else self.units)
+        if self.tilt is not None:
+            try:
+                pitch, roll = map(float, self.tilt)
+            except (TypeError, ValueError):
+                pitch = roll = float("nan")
+            levelling(pitch, roll)
+            object.__setattr__(self, "tilt", (pitch, roll))
         if self.stages is not None:
             stages = tuple(stage.strip() for stage in self.stages)
             if len(stages) != 2 or len({stage_key(stage) for stage in stages} - {""}) != 2:

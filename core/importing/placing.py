@@ -8,12 +8,12 @@ from functools import cache
 import numpy as np
 
 from ..io.curves.reading import RawCurve
-from ..io.declarations import yaw_sentence
+from ..io.declarations import tilt_sentence, yaw_sentence
 from ..io.words import counted
 from ..model.arrays import Bools, Floats
 from ..model.curve import Curve
 from ..model.errors import Cure, Option
-from ..model.frame import MM_PER_UNIT, Frame
+from ..model.frame import LEVEL, MM_PER_UNIT, Frame
 from . import anatomy
 from .anatomy import SAMPLES, Shapes, measure, upright, zigzags
 from .options import ImportOptions
@@ -71,7 +71,8 @@ def place(
 
     frame_of = cache(lambda own, *rest: Frame(placing.overruled.get(own, own) or axes, *rest))
     declared = [raw.declared for raw in raws]
-    frames = [frame_of(own.axes, own.units or units, own.yaw) for own in declared]
+    tilt = options.tilt or LEVEL
+    frames = [frame_of(own.axes, own.units or units, own.yaw, own.tilt or tilt) for own in declared]
     matrix_of = {frame: frame.matrix.T for frame in set(frames)}
     matrices = np.array([matrix_of[frame] for frame in frames])
     samples = shapes.samples @ matrices
@@ -236,6 +237,11 @@ def _state_declarations(placing: Placing, raws: list[RawCurve], options: ImportO
                 sentences.append(f"{name} are {value}{share}, as declared.{overruled}")
     if trimmed := sum(raw.trimmed for raw in raws):
         sentences.append(f"Left out, as labelled beyond C7 or L5: {counted(trimmed, 'point')}.")
+    if tilts := [raw.declared.tilt for raw in raws if raw.declared.tilt]:
+        many = f"The scanner's declared tilt is allowed for in {counted(len(tilts), 'curve')}."
+        sentences.append(tilt_sentence(tilts[0], "as declared") if len(raws) == 1 else many)
+    if options.tilt and len(tilts) < len(raws):
+        sentences.append(tilt_sentence(options.tilt, "as given"))
     if yaws := [raw.declared.yaw for raw in raws if raw.declared.yaw]:
         many = f"The pelvis's declared turn is allowed for in {counted(len(yaws), 'curve')}."
         sentences.append(yaw_sentence(yaws[0]) if len(raws) == 1 else many)

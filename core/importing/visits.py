@@ -57,7 +57,7 @@ def read_visit(path: Path, options: ImportOptions = DEFAULTS) -> ImportedVisit:
         return place_visit(read_raw_curve(path), path, options)
     from .scans import read_scan
 
-    return read_scan(path, units=options.units, axes=options.axes)
+    return read_scan(path, units=options.units, axes=options.axes, tilt=options.tilt)
 
 
 def place_visit(raw: RawCurve, path: Path, options: ImportOptions) -> ImportedVisit:
@@ -83,7 +83,7 @@ def import_visit(files: Dropped, options: ImportOptions) -> ImportedVisit:
         # The scan's anatomy settles the axes, and the curve must then lie on the scan.
         if files.scan and not options.axes and (scan := try_scan(files.scan, options)).found:
             axes, units = scan.frame.axes, scan.frame.units
-            paired = import_visit(files, ImportOptions(options.units or units, axes))
+            paired = import_visit(files, replace(options, units=options.units or units, axes=axes))
             if paired.found:
                 note = f"Both files are read as the scan suggests: {axes}, {units}."
                 return replace(paired, assumptions=(note,))
@@ -91,7 +91,7 @@ def import_visit(files: Dropped, options: ImportOptions) -> ImportedVisit:
     if files.scan is None:
         return imported
     try:
-        visit = pair_with_scan(imported.visit.curve, imported.frame, files.scan)
+        visit = pair_with_scan(imported.visit.curve, imported.frame, files.scan, tilt=options.tilt)
         scan = reopened(replace(visit, confirmed=raw.declared.confirmed))
     except InputError as error:
         return ImportedVisit(problem=ImportProblem.of(error, "surface"))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..model.frame import axes_matrix
+from ..model.frame import LEVEL, Frame, Tilt, axes_matrix
 from .words import unit_named
 
 UNCONFIRMED_NOTE = "unconfirmed landmarks"
@@ -12,6 +12,7 @@ UNCONFIRMED_NOTE = "unconfirmed landmarks"
 _AXES = re.compile(r"\b(?:axes|frame|space|coordinate[ _]?system)[^\w\n]+([LRPASI]{3})\b", re.I)
 _UNITS = re.compile(r"\b(?:coordinate[ _]?)?units?[^\w\n]+(?:in +(?=[a-z]))?([a-z]+)", re.I)
 _YAW = re.compile(r"\byaw: (\d{1,3}(?:\.\d+)?) degrees to the (left|right)\b")
+_TILT = re.compile(r"\btilt: pitch (-?\d\d?\.\d+) and roll (-?\d\d?\.\d+) degrees\b")
 _SYNTHETIC = re.compile(r"(?<!not )(?<!non-)\bsynthetic\b", re.I)
 
 # Where this column says yes, the cohort is labelled as synthetic.
@@ -25,10 +26,11 @@ class Declared:
     synthetic: bool = False
     confirmed: bool = True
     yaw: float = 0.0
+    tilt: Tilt | None = None
 
 
 def declared_in(lines: Iterable[str]) -> Declared:
-    """The units, axes, yaw in degrees and marks that a file's leading `lines` state."""
+    """The units, axes, yaw and tilt in degrees, and marks that a file's leading `lines` state."""
     text = "\n".join(lines)
     axes = next((name.upper() for name in _AXES.findall(text)), None)
     if axes:
@@ -37,14 +39,22 @@ def declared_in(lines: Iterable[str]) -> Declared:
     units = next(filter(None, map(unit_named, _UNITS.findall(text))), None)
     turned = _YAW.search(text)
     yaw = float(turned[1]) * (1 if turned[2] == "right" else -1) if turned else 0.0
-    return Declared(
-        axes, units, bool(_SYNTHETIC.search(text)), UNCONFIRMED_NOTE not in text.lower(), yaw
-    )
+    tilted = _TILT.search(text)
+    tilt = (float(tilted[1]), float(tilted[2])) if tilted else None
+    confirmed = UNCONFIRMED_NOTE not in text.lower()
+    return Declared(axes, units, bool(_SYNTHETIC.search(text)), confirmed, yaw, tilt)
 
 
-def yaw_note(yaw: float) -> str:
-    """The line by which a file declares `yaw`, in degrees to the patient's right."""
-    return f"yaw: {abs(yaw):.6f} degrees to the {'right' if yaw > 0 else 'left'}"
+def stance_notes(frame: Frame) -> list[str]:
+    """The lines by which a file declares its frame's yaw and tilt, if it has any."""
+    yaw = f"yaw: {abs(frame.yaw):.6f} degrees to the {'right' if frame.yaw > 0 else 'left'}"
+    tilt = "tilt: pitch {:.6f} and roll {:.6f} degrees".format(*frame.tilt)
+    return [yaw] * bool(frame.yaw) + [tilt] * (frame.tilt != LEVEL)
+
+
+def tilt_sentence(tilt: Tilt, origin: str) -> str:
+    pitch, roll = (round(angle, 1) + 0.0 for angle in tilt)
+    return f"Levelled {origin}: pitch {pitch:.1f}°, roll {roll:.1f}°."
 
 
 def yaw_sentence(yaw: float) -> str:

@@ -17,6 +17,26 @@ Attribute = str | float | None
 ORIGIN = "origin"
 
 
+@dataclass(frozen=True)
+class Uncertainty:
+    """How far a proposed curve may be off, as it was judged when it was proposed."""
+
+    # The worst doubt as a share of its limit, to sort by. From 1 up, the proposal is unsure.
+    overall: float
+    # Why it is unsure, as sentences.
+    reasons: tuple[str, ...] = ()
+    # Standard deviations in mm: of each end's height, and sideways at each of the curve's points.
+    l5: float = 0.0
+    c7: float = 0.0
+    line: tuple[float, ...] = ()
+    # At each point, whether the skin is hidden or was not scanned.
+    covered: tuple[bool, ...] = ()
+
+    @property
+    def is_unsure(self) -> bool:
+        return self.overall >= 1
+
+
 @dataclass(frozen=True, eq=False)
 class Visit:
     """One patient's back on one day."""
@@ -28,6 +48,8 @@ class Visit:
     date: datetime.date | None = None
     # False from when it is attached until the user lets the methods learn from it.
     accepted: bool = True
+    # None for a curve that a person drew.
+    doubt: Uncertainty | None = None
 
     @property
     def recordings(self) -> tuple[str, ...]:

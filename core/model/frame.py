@@ -10,6 +10,10 @@ from .errors import InputError
 
 MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 
+# A scanner's pitch and roll in degrees, as `levelling` takes them.
+Tilt = tuple[float, float]
+LEVEL: Tilt = (0.0, 0.0)
+
 _DIRECTIONS = {
     "L": (1, 0, 0),
     "R": (-1, 0, 0),
@@ -55,6 +59,16 @@ def turn(angle: float) -> Floats:
     return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
 
 
+def levelling(pitch: float, roll: float) -> Floats:
+    """The rotation that stands a scan upright, if a plumb line's top leans forward in it by `pitch`
+    degrees, and to the patient's left by `roll`."""
+    if not np.abs([pitch, roll]).max() <= 90:
+        raise InputError("The tilt is not two angles.", "Give pitch and roll, from -90 to 90°.")
+    about_x = np.roll(turn(np.radians(pitch)), 1, axis=(0, 1))
+    about_y = np.roll(turn(np.radians(roll)), 2, axis=(0, 1))
+    return (about_y @ about_x).T
+
+
 def axes_meaning(axes: str) -> str:
     return ", ".join(f"+{axis} {_WORDS[letter]}" for axis, letter in zip("xyz", axes, strict=True))
 
@@ -65,6 +79,7 @@ class Frame:
     units: str = "mm"
     # How far the pelvis stood turned to the patient's right, in degrees.
     yaw: float = 0.0
+    tilt: Tilt = LEVEL
 
     def __post_init__(self) -> None:
         axes_matrix(self.axes)
@@ -91,7 +106,11 @@ class Frame:
     @property
     def matrix(self) -> Floats:
         """Takes column vectors from this frame to LPS mm."""
-        return turn(np.radians(self.yaw)) @ axes_matrix(self.axes) * MM_PER_UNIT[self.units]
+        return self._stance @ axes_matrix(self.axes) * MM_PER_UNIT[self.units]
+
+    @property
+    def _stance(self) -> Floats:
+        return turn(np.radians(self.yaw)) @ levelling(*self.tilt)
 
     def to_patient(self, points: Floats) -> Floats:
         return points @ self.matrix.T
@@ -100,5 +119,5 @@ class Frame:
         return points @ self.matrix / MM_PER_UNIT[self.units] ** 2
 
     def as_it_stood(self, points: Floats) -> Floats:
-        """Points of the patient frame with the yaw put back: LPS mm, lying on the file's own."""
-        return points @ turn(np.radians(self.yaw))
+        """Points of the patient frame with yaw and tilt put back: LPS mm, on the file's own."""
+        return points @ self._stance

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..demo.patients import Timepoint
 from ..demo.trunk import DemoSurface
-from ..io.meshes.reading import SurfaceFile
+from ..io.meshes.reading import Box, SurfaceFile
 from ..model.cohort import Visit
 from ..model.errors import BackvalleyError
 from ..model.frame import Frame
@@ -25,10 +25,12 @@ class FileRecord(BaseModel):
     checksum: str
     matrix: tuple[tuple[float, ...], ...]
     frame: Frame | None = None
+    crop: Box | None = None
+    isolated: bool = False
 
     def source(self, folder: Path) -> SurfaceSource:
         path = Path(os.path.normpath(folder / self.path))
-        return SurfaceFile(path, self.checksum, self.matrix, self.frame)
+        return SurfaceFile(path, self.checksum, self.matrix, self.frame, self.crop, self.isolated)
 
 
 class DemoRecord(BaseModel):
@@ -55,9 +57,7 @@ def record_of(source: SurfaceSource, folder: Path) -> FileRecord | DemoRecord:
     # No relative path leads to another Windows drive.
     if path.anchor == folder.anchor:
         path = Path(os.path.relpath(path, folder))
-    return FileRecord(
-        path=path.as_posix(), checksum=source.checksum, matrix=source.matrix, frame=source.frame
-    )
+    return FileRecord(**vars(source) | {"path": path.as_posix()})
 
 
 def visit_key(visit: Visit) -> str:

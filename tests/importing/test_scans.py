@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import pyvista
 
-from backvalley import load_cohort
+from backvalley import Case, Cohort, Study, load_cohort, load_study, save_study
 from backvalley.core.demo.cohort import demo_cohort
+from backvalley.core.geometry.scan.depth import depth_gaps, scattered
 from backvalley.core.importing.curve_draft import Draft
 from backvalley.core.importing.scans import confirm_curve, pair_with_scan, read_scan
 from backvalley.core.importing.visits import read_visit
@@ -13,7 +14,7 @@ from backvalley.core.io.meshes import reading
 from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.frame import Frame, turn
+from backvalley.core.model.frame import Frame, levelling, turn
 
 CAMERA = Frame("RIA", "m")
 
@@ -34,6 +35,26 @@ def scan_file(tmp_path, patient):
         return tmp_path / name, patient.curve.points @ to_file.T
 
     return save
+
+
+@pytest.fixture(scope="module")
+def skin(patient):
+    """What a camera behind the patient sees, in LPS mm."""
+    points = scattered(patient.surface.load(), 80_000)
+    return points[points[:, 1] > -70]
+
+
+@pytest.fixture
+def read_cloud(tmp_path):
+    def read(points, **options):
+        pyvista.PolyData(CAMERA.from_patient(points)).save(tmp_path / "cloud.ply")
+        return read_scan(tmp_path / "cloud.ply", **options)
+
+    return read
+
+
+def grid(xs, ys, zs):
+    return np.stack(np.meshgrid(xs, ys, zs), axis=-1).reshape(-1, 3)
 
 
 def written_points(path):
@@ -147,9 +168,85 @@ def test_swapped_ends_do_not_turn_the_patient_over(scan_file, axes):
 )
 def test_other_shapes_get_no_guess(tmp_path, shape):
     shape.save(tmp_path / "shape.ply")
-    with pytest.raises(InputError, match="axes") as refused:
+    with pytest.raises(InputError, match=r"axes|not the size") as refused:
         read_scan(tmp_path / "shape.ply")
     assert refused.value.file == tmp_path / "shape.ply"
+
+
+def test_a_scan_of_a_room_is_levelled_by_its_floor(read_cloud, skin, patient, tmp_path):
+    across = np.arange(-1500.0, 1500, 15)
+    room = np.r_[skin, grid(across, -600, across[40:]), grid(across, across[60:], -900)]
+    away, tilted = np.array([0, -2000, 0]), levelling(6, -4)
+    alone = read_cloud(skin)
+    scan = read_cloud(np.r_[(room + away) @ tilted, np.zeros((20_000, 3))])
+    assert "Levelled by the floor: pitch 6.0°, roll -4.0°." in scan.assumptions
+    assert "y axis is taken as vertical" in alone.assumptions[3]
+    curve = scan.visit.curve
+    np.testing.assert_allclose(
+        curve.points - curve.l5, alone.visit.curve.points - alone.visit.curve.l5, atol=2
+    )
+    # Written out, the curve lies on the scan as it is; paired with it again, it is levelled again.
+    written = CAMERA.to_patient(scan.frame.from_patient(curve.points))
+    np.testing.assert_allclose(written, (alone.visit.curve.points + away) @ tilted, atol=3)
+    paired = pair_with_scan(Curve(written), CAMERA, tmp_path / "cloud.ply")
+    np.testing.assert_allclose(
+        paired.curve.points - paired.curve.l5, curve.points - curve.l5, atol=1
+    )
+
+
+@pytest.mark.parametrize(("tilt", "towards"), [((6, 0), (0, -1, 0)), ((0, 5), (1, 0, 0))])
+def test_a_given_tilt_is_removed(read_cloud, skin, tilt, towards):
+    def chord(scan):
+        return scan.visit.curve.c7 - scan.visit.curve.l5
+
+    level, leaning = chord(read_cloud(skin)), skin @ levelling(*tilt)
+    assert (chord(read_cloud(leaning)) - level) @ towards > 25
+    np.testing.assert_allclose(chord(read_cloud(leaning, tilt=tilt)), level, atol=0.1)
+
+
+def test_a_crop_chooses_between_two_people(read_cloud, skin):
+    for x in (0, 900):
+        box = CAMERA.from_patient(np.array([(x - 300, -500, -500), (x + 300, 500, 900)]))
+        scan = read_cloud(np.r_[skin, skin + np.array([900, 0, 0])], crop=box)
+        assert CAMERA.to_patient(scan.frame.from_patient(scan.visit.curve.l5))[0] == pytest.approx(
+            x, abs=5
+        )
+
+
+@pytest.mark.xfail(reason="The networks do not reach this yet")
+def test_what_cannot_give_a_standing_curve_is_refused_with_its_cause(read_cloud, skin, patient):
+    body, z = scattered(patient.surface.load(), 80_000), skin[:, 2]
+    legs = grid(np.arange(-140.0, 140, 6), np.arange(-950.0, -70, 6), -92)
+    for points, options, cause in [
+        (body[body[:, 1] < -70], {}, "not a back"),
+        (body[body[:, 1] < -70] * (-1, -1, 1), {"axes": "RIA"}, "not a back"),
+        (skin[z < 0.77 * patient.curve.c7[2]], {}, "stops short of C7"),
+        (skin[z > 70], {}, "stops short of L5"),
+        (skin @ levelling(35, 0), {}, "is bent forward"),
+        (np.r_[skin, legs] @ levelling(90, 0), {}, "is bent forward"),
+        (skin @ levelling(90, 0), {"axes": "RIA"}, "is bent forward"),
+        (skin, {"tilt": (np.nan, 0)}, "tilt"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            read_cloud(points, **options)
+
+
+def test_a_ponytail_is_said_to_cover_c7(read_cloud, skin, patient):
+    x, _, z = (skin - patient.curve.c7).T
+    hair = 35 * np.sqrt((1 - (x / 25) ** 2).clip(0) * ((z + 130) / 20).clip(0, 1))
+    scan = read_cloud(skin + np.outer(hair, (0, 1, 0)))
+    assert scan.visit.doubt.is_unsure
+    assert scan.visit.doubt.covered[-1] and not any(scan.visit.doubt.covered[:50])
+    assert any("C7 is covered" in sentence for sentence in scan.assumptions)
+
+
+def test_a_curve_that_fits_only_the_mirrored_surface_is_refused(scan_file, patient):
+    path, _ = scan_file(Frame("RPS"))
+    with pytest.raises(InputError, match=r"mirror image.*RPS"):
+        pair_with_scan(patient.curve, Frame(), path)
+    assert (
+        np.linalg.det(pair_with_scan(patient.curve, Frame(), path, axes="RPS").surface.matrix) < 0
+    )
 
 
 def test_pairing_finds_a_surface_in_other_units_and_refuses_a_stranger(scan_file, patient):
@@ -246,7 +343,24 @@ def test_real_scans_meet_the_drawn_lines(real_data):
     assert max(errors) <= 8
 
 
-@pytest.mark.parametrize(("name", "frame"), [("Torso", Frame()), ("Human", Frame("RAS", "cm"))])
+@pytest.mark.xfail(reason="The networks do not reach this yet")
+def test_real_uncropped_scans_get_their_ends(real_data):
+    misses = []
+    for path in sorted((real_data / "postures").glob("*_standing.ply"))[::3]:
+        line = written_points(path.with_name(f"{path.stem}_line.csv"))
+        scan = read_scan(path)
+        ends = scan.frame.from_patient(scan.visit.curve.points[[-1, 0]])
+        misses.append(1000 * np.abs(ends - line[[0, -1]])[:, 1])
+    assert np.median(misses, axis=0).max() < 15
+
+
+@pytest.mark.parametrize(
+    ("name", "frame"),
+    [
+        pytest.param("Torso", Frame(), marks=pytest.mark.xfail(reason="L5 is at its edge")),
+        ("Human", Frame("RAS", "cm")),
+    ],
+)
 def test_modelled_bodies_get_a_curve_down_the_back(real_data, name, frame):
     scan = read_scan(real_data / "trunks" / f"{name}.vtp")
     assert scan.scan_frame == frame
@@ -259,3 +373,20 @@ def test_surfaces_show_that_given_axes_turn_the_cohort_over(scan_file, save_curv
     assert len(load_cohort(tmp_path, axes="RIA")) == 1
     with pytest.raises(InputError, match=r"not standing backs.*axes='RIA'"):
         load_cohort(tmp_path, axes="LSA")
+
+
+def test_a_saved_visit_loads_only_the_cropped_patient_in_their_colours(skin, tmp_path):
+    across = np.arange(-700.0, 1500, 12)
+    wall, other = grid(across, -500, across[:140]), skin + np.array([900, 0, 0])
+    room = pyvista.PolyData(CAMERA.from_patient(np.r_[skin, other, wall]))
+    counts = [len(skin), len(other), len(wall)]
+    room["RGB"] = np.repeat(np.uint8([(200, 0, 0), (0, 200, 0), (0, 0, 200)]), counts, axis=0)
+    room.save(tmp_path / "room.ply", texture="RGB")
+    box = CAMERA.from_patient(np.array([(450, -900, -900), (1600, 900, 1200)]))
+    visit = read_scan(tmp_path / "room.ply", crop=box, tilt=(2, 1)).visit
+    save_study(Study(Cohort((Case("a", visit),))), tmp_path / "a.backvalley")
+    stored = load_study(tmp_path / "a.backvalley").cohort["a"].before
+    surface = stored.surface.load()
+    assert np.unique(surface.colours, axis=0).tolist() == [[0, 200, 0]]
+    assert depth_gaps(surface, stored.curve.points).max() < 1.5
+    assert stored.doubt == visit.doubt

@@ -1,6 +1,7 @@
 """A back to draw on: built once from a surface, then quick to ask."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -11,16 +12,25 @@ from ...model.curve import Curve
 from ...model.errors import InputError
 from ...model.surface import Surface
 from .depth import DepthMap, blurred, depth_map, no_back
-from .landmarks import fit_trunk
-from .valley import trace_valley
+from .doubt import Doubt
+from .trunk import rough_spine
+from .valley import Valley, find_valley, trace_valley
 
 _CELL = 2.0
 _CURVE_POINTS = 100
 _WIDEST_HOLE = 60.0
-# How far the middle of the trunk's outline may be from the spine, mm.
-_OUTLINE_DOUBT = 8.0
 # No trunk is shorter than this from L5 up to C7, mm.
 _SHORTEST_TRUNK = 100.0
+# An end may be proposed this far beyond the scan's edge, as a close crop leaves it, mm.
+_OVERHANG = 25.0
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A curve that no person has seen yet, and how far to trust it."""
+
+    curve: Curve
+    doubt: Doubt
 
 
 class Back:
@@ -54,18 +64,29 @@ class Back:
             x, z = depth.x[column], depth.z[row]
         return np.asarray(self._on_skin(np.array([x]), np.array([z]))[0])
 
+    @cached_property
+    def depth(self) -> DepthMap:
+        """The skin, lightly smoothed. Its holes are left open: some are gaps at the waist."""
+        return replace(self._depth, y=np.where(self._depth.known, self._skin, np.nan))
+
+    def propose(self, l5: Floats | None = None, c7: Floats | None = None) -> Proposal:
+        """The curve, with whichever ends are not given. Refuses a scan that stops short of one."""
+        end_spread = np.zeros(2)
+        if l5 is None or c7 is None:
+            end_spread = self._found.end_spread * (l5 is None, c7 is None)
+            l5 = self._proposed_end("L5") if l5 is None else l5
+            c7 = self._proposed_end("C7") if c7 is None else c7
+        _refuse_short(c7[2] - l5[2])
+        valley = trace_valley(self.depth, l5[[0, 2]], c7[[0, 2]])
+        curve = self.through(self._on_skin(*valley.path.T))
+        return Proposal(curve, Doubt.of(replace(valley, end_spread=end_spread), curve.points[:, 2]))
+
     def propose_ends(self) -> tuple[Floats, Floats]:
-        fit = fit_trunk(self._depth)
-        if fit is None:
-            raise no_back()
-        # The outline gives the heights; the valley tells better where the middle is.
-        path = trace_valley(self._depth, fit.l5, fit.c7, doubt=_OUTLINE_DOUBT)
-        return self.snap(*path[0]), self.snap(*path[-1])
+        return self._proposed_end("L5"), self._proposed_end("C7")
 
     def trace(self, l5: Floats, c7: Floats) -> Curve:
         """The valley between two ends."""
-        _refuse_short(c7[2] - l5[2])
-        return self.through(self._on_skin(*trace_valley(self._depth, l5[[0, 2]], c7[[0, 2]]).T))
+        return self.propose(l5, c7).curve
 
     def control_points(self, curve: Curve, count: int = 9) -> Floats:
         """Points on a curve, ends included, through which `through` nearly redraws it."""
@@ -78,6 +99,22 @@ class Back:
         heights = np.linspace(z[0], z[-1], _CURVE_POINTS)
         x = CubicSpline(z, np.asarray(points)[first, 0], bc_type="natural")(heights)
         return Curve(self._on_skin(x, heights))
+
+    @cached_property
+    def _found(self) -> Valley:
+        return find_valley(self.depth, rough_spine(Surface(self._depth.points)))
+
+    def _proposed_end(self, name: str) -> Floats:
+        place = self._found.path[0 if name == "L5" else -1]
+        end = self.snap(*place)
+        if np.linalg.norm(end[[0, 2]] - place) > _OVERHANG:
+            where = (
+                "below the top of the buttocks" if name == "L5" else "above the base of the neck"
+            )
+            raise InputError(
+                f"The scan stops short of {name}.", f"Scan or crop it again, to reach {where}."
+            )
+        return end
 
     def _on_skin(self, x: Floats, z: Floats) -> Floats:
         return np.stack([x, self._depth.sample(self._skin, x, z), z], axis=1)

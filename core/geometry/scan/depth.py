@@ -66,6 +66,28 @@ def depth_map(surface: Surface, cell: float, window: Floats | None = None) -> De
     return DepthMap(image, window[0], cell)
 
 
+def thinned(surface: Surface) -> Surface:
+    """The surface itself if it is small, and otherwise enough of its points for a coarse look."""
+    if len(surface.faces) > 100_000 or (surface.is_cloud and len(surface.vertices) > 30_000):
+        return Surface(scattered(surface, 30_000 if surface.is_cloud else 60_000))
+    return surface
+
+
+def scattered(surface: Surface, count: int) -> Floats:
+    """That many points spread evenly over a mesh, or at most that many of a cloud's own."""
+    random = np.random.default_rng(0)
+    if surface.is_cloud:
+        total = len(surface.vertices)
+        return surface.vertices[random.choice(total, min(count, total), replace=False)]
+    # A few huge triangles, as a wall may have, are lost only on a very dense mesh.
+    faces = surface.faces[:: len(surface.faces) // 200_000 * 2 + 1]
+    a, b, c = surface.vertices[faces.T]
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1).cumsum()
+    chosen = areas.searchsorted(np.linspace(0, areas[-1], count, endpoint=False))
+    s, t = np.sort(random.random((2, count, 1)), axis=0)
+    return np.asarray(s * a[chosen] + (t - s) * b[chosen] + (1 - t) * c[chosen])
+
+
 def depth_gaps(surface: Surface, points: Floats) -> Floats:
     """How far each point is before or behind the back, mm; infinite where there is none."""
     flat, cell = points[:, [0, 2]], 5.0
@@ -74,6 +96,12 @@ def depth_gaps(surface: Surface, points: Floats) -> Floats:
     skin = np.where(depth.known, depth.y, blurred(depth.y, 1.0))
     gaps = np.abs(depth.sample(skin, flat[:, 0], flat[:, 1]) - points[:, 1])
     return np.where(np.isnan(gaps), np.inf, gaps)
+
+
+def is_mirror_image(surface: Surface, points: Floats) -> bool:
+    """Whether a curve's points lie on the skin far better with right and left swapped."""
+    own, mirrored = (np.mean(depth_gaps(surface, points * (side, 1, 1))) for side in (1, -1))
+    return bool(mirrored < 1.0 and own > 2 * mirrored + 0.5)
 
 
 def no_back() -> InputError:

@@ -5,60 +5,85 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.errors import InputError
 from ...model.frame import axes_matrix
 from ...model.surface import Surface
-from .depth import DepthMap, depth_map
-from .landmarks import fit_trunk
+from .depth import DepthMap, depth_map, no_back, thinned
+from .trunk import CELL, TrunkFit, fit_trunk
 
-_CELL = 6.0
-# Misfits, in squared standard deviations: the most for a back, and the least for no body at all.
-_BACK, _NO_BODY = 30.0, 70.0
+# Shares of a whole back: the least for a back, for one beyond doubt, and for a guess.
+_BACK, _PLAIN, _TRACE = 0.4, 0.8, 0.15
 # The lead that decides between two views, and the one that overrules a user.
-_CLEAR, _FLAT = 7.0, 12.0
+_CLEAR, _FLAT = 0.2, 0.4
 
 
 @dataclass(frozen=True)
 class Verdict:
-    misfits: dict[str, float]
+    fits: dict[str, TrunkFit]
 
     @property
-    def misfit(self) -> float:
-        return min(self.misfits.values())
+    def likeness(self) -> float:
+        """The share of a whole back that the best view shows."""
+        return max(fit.back for fit in self.fits.values())
 
     @property
     def is_back(self) -> bool:
-        return self.misfit < _BACK
+        return self.likeness > _BACK
+
+    @property
+    def is_chest(self) -> bool:
+        return not self.is_back and max(fit.chest for fit in self.fits.values()) > _BACK
 
     @property
     def is_beyond_doubt(self) -> bool:
         """So like a back that no other axes could rule these out."""
-        return self.misfit <= _FLAT
+        return self.likeness > _PLAIN
 
     @property
     def likely(self) -> list[str]:
         """The axes that the anatomy cannot tell from the best, the best first."""
-        limit = min(self.misfit + _CLEAR, _NO_BODY)
-        ranked = sorted(self.misfits, key=self.misfits.__getitem__)
-        return [axes for axes in ranked if self.misfits[axes] < limit]
+        limit = max(self.likeness - _CLEAR, _TRACE)
+        ranked = sorted(self.fits, key=lambda axes: -self.fits[axes].back)
+        return [axes for axes in ranked if self.fits[axes].back > limit]
+
+    def among(self, candidates: Iterable[str]) -> "Verdict":
+        return Verdict({axes: self.fits[axes] for axes in candidates})
+
+    def contradicts(self, axes: str) -> str | None:
+        """The axes under which this is plainly a back, if under these it is not."""
+        return self.likely[0] if self.rules_out(self.among([axes])) else None
+
+    def refuse_unless_back(self) -> None:
+        if self.is_chest:
+            raise InputError(
+                "This is not a back: it shows the front of the body.", "Give a scan from behind."
+            )
+        if not self.is_back:
+            raise no_back()
 
     def rules_out(self, other: "Verdict") -> bool:
-        return self.is_back and self.misfit + _FLAT < other.misfit
+        return self.is_back and self.likeness > other.likeness + _FLAT
 
 
-def judge(surface: Surface, candidates: Iterable[str]) -> Verdict:
-    """How unlike a standing back a surface in mm is, under each of these axes."""
+def judge(surface: Surface, candidates: Iterable[str], first: str | None = None) -> Verdict:
+    """How like a standing back a surface in mm is, under each of these axes.
+
+    If the axes `first` make it one beyond doubt, no others are tried.
+    """
+    surface = thinned(surface)
     views: dict[int, DepthMap] = {}
-    misfits = {}
-    for axes in candidates:
+    fits = {}
+    for axes in dict.fromkeys([first, *candidates] if first else candidates):
         matrix = axes_matrix(axes)
         # Up to four candidates look from the same side, and share one depth map.
         across, along = np.flatnonzero(matrix[1] == 0)
         side = int(matrix[1] @ (1, 2, 3))
         if side not in views:
             seen = np.stack([np.eye(3)[across], matrix[1], np.eye(3)[along]])
-            views[side] = depth_map(Surface(surface.vertices @ seen.T, surface.faces), _CELL)
+            views[side] = depth_map(Surface(surface.vertices @ seen.T, surface.faces), CELL)
         image = views[side].y if matrix[2, along] else views[side].y.T
         image = image[:: int(matrix[2].sum()), :: int(matrix[0].sum())]
-        fit = fit_trunk(DepthMap(image, np.zeros(2), _CELL))
-        misfits[axes] = fit.misfit if fit else np.inf
-    return Verdict(misfits)
+        fits[axes] = fit_trunk(DepthMap(image, np.zeros(2), CELL))
+        if axes == first and Verdict(fits).is_beyond_doubt:
+            break
+    return Verdict(fits)

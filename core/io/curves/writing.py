@@ -12,7 +12,7 @@ from ...model.arrays import Floats
 from ...model.errors import Cure, InputError, Option
 from ...model.frame import MM_PER_UNIT, Frame
 from ...runtime.files import replacing
-from ..declarations import comment_lines, yaw_note
+from ..declarations import comment_lines, stance_notes
 
 WRITTEN_SUFFIXES = (".csv", ".json", ".fcsv")
 
@@ -42,13 +42,11 @@ def write_curve(
         raise InputError(
             "A curve cannot be written with this ending.", "Use .csv, .mrk.json or .fcsv.", path
         )
-    notes = [*notes, _BLANK_CHECKSUM]
-    if frame.yaw:
-        notes = [yaw_note(frame.yaw), *notes]
+    notes = [*stance_notes(frame), *notes, _BLANK_CHECKSUM]
     if suffix == ".csv":
         text = _csv(points, frame, radius, notes)
     else:
-        slicer = Frame("RAS" if frame.axes == "RAS" else "LPS", yaw=frame.yaw)
+        slicer = Frame("RAS" if frame.axes == "RAS" else "LPS", "mm", frame.yaw, frame.tilt)
         placed = slicer.from_patient(frame.to_patient(points)).round(6) + 0.0
         remarks = [""] * len(points)
         if radius is not None:

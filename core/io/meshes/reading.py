@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +22,12 @@ from .parsing import EXPORT_AGAIN, RawMesh, damaged, refuse_too_many
 from .ply import read_ply
 from .stl import read_stl
 from .vtk_files import read_vtk
+
+if TYPE_CHECKING:
+    from ...geometry.scan.isolation import Isolated
+
+# Two opposite corners, in a file's own coordinates.
+Box = tuple[tuple[float, ...], ...]
 
 _READERS: dict[str, Callable[[Path], RawMesh]] = {
     ".ply": read_ply,
@@ -109,33 +116,41 @@ def recent_mesh(path: Path, checksum: str) -> MeshFile:
     return read_mesh(path)
 
 
+def patient_in(surface: Surface, units: str) -> "Isolated | None":
+    """The patient's part of a scan: in mm, and still in the file's axes."""
+    from ...geometry.scan.isolation import find_patient
+
+    return find_patient(replace(surface, vertices=surface.vertices * MM_PER_UNIT[units]))
+
+
 @dataclass(frozen=True)
 class SurfaceFile:
     path: Path
     checksum: str
-    # Takes the file's column vectors to LPS mm, with the scan's yaw removed.
+    # Takes the file's column vectors to LPS mm, with the scan's tilt and yaw removed.
     matrix: tuple[tuple[float, ...], ...]
     # The file's units and axes, where they are known apart from the matrix.
     frame: Frame | None = field(default=None, compare=False)
+    # The part of the file that counts, and whether only the patient in that part does.
+    crop: Box | None = None
+    isolated: bool = False
 
     @classmethod
-    def of(cls, path: Path, matrix: Floats, frame: Frame | None = None) -> "SurfaceFile":
+    def of(
+        cls,
+        path: Path,
+        matrix: Floats,
+        frame: Frame | None = None,
+        crop: Box | None = None,
+        *,
+        isolated: bool = False,
+    ) -> "SurfaceFile":
         rows = tuple(tuple(float(value) for value in row) for row in matrix)
-        return cls(Path(path).resolve(), file_checksum(path), rows, frame)
+        return cls(Path(path).resolve(), file_checksum(path), rows, frame, crop, isolated)
 
     def load(self) -> Surface:
         """Triangles in the patient frame, facing outwards; a point cloud is meshed."""
-        if not self.path.is_file():
-            raise InputError(
-                "The surface is no longer there.", "Put it back, or find its new place.", self.path
-            )
-        if file_checksum(self.path) != self.checksum:
-            raise InputError(
-                "The surface has changed since it was imported.",
-                "Put the original back, or import it again.",
-                self.path,
-            )
-        surface = recent_mesh(self.path, self.checksum).surface.transformed(np.array(self.matrix))
+        surface = self.unmeshed()
         if not surface.is_cloud:
             return replace(surface, faces=facing_outwards(surface).faces)
         from scipy.spatial import KDTree
@@ -147,3 +162,24 @@ class SurfaceFile:
             return mesh
         tree = KDTree(surface.vertices, balanced_tree=False, compact_nodes=False)
         return replace(mesh, colours=surface.colours[tree.query(mesh.vertices)[1]])
+
+    def unmeshed(self) -> Surface:
+        """The file's own points and triangles, in the patient frame."""
+        from ...geometry.scan.isolation import cropped
+
+        if not self.path.is_file():
+            raise InputError(
+                "The surface is no longer there.", "Put it back, or find its new place.", self.path
+            )
+        if file_checksum(self.path) != self.checksum:
+            raise InputError(
+                "The surface has changed since it was imported.",
+                "Put the original back, or import it again.",
+                self.path,
+            )
+        surface, matrix = recent_mesh(self.path, self.checksum).surface, np.array(self.matrix)
+        if self.crop:
+            surface = cropped(surface, self.crop)
+        if self.isolated and self.frame and (patient := patient_in(surface, self.frame.units)):
+            return patient.surface.transformed(matrix / MM_PER_UNIT[self.frame.units])
+        return surface.transformed(matrix)

@@ -100,7 +100,7 @@ def _cohort(record: records.CohortRecord, folder: Path) -> Cohort:
         start, count = stored.rows
         surface = stored.surface.source(folder) if stored.surface else None
         curve = Curve(record.curves[start : start + count])
-        return Visit(curve, surface, stored.confirmed, stored.date, stored.accepted)
+        return Visit(curve, surface, stored.confirmed, stored.date, stored.accepted, stored.doubt)
 
     def patient(stored: records.PatientRecord) -> Patient:
         visits = {stage: visit(each) for stage, each in stored.visits.items()}

@@ -16,7 +16,7 @@ from ...evaluation.methods import MethodEntry
 from ...evaluation.settings import Settings
 from ...geometry.measures import measure_curves
 from ...model.arrays import Floats
-from ...model.cohort import Attribute, LeftOut
+from ...model.cohort import Attribute, LeftOut, Uncertainty
 from ...model.frame import Frame
 from ..results import OUTCOME_PREFIX, TaskResults
 from ..saved_figures import SavedFigure
@@ -48,6 +48,7 @@ class VisitRecord(Record):
     confirmed: bool
     date: datetime.date | None = None
     accepted: bool = True
+    doubt: Uncertainty | None = None
 
 
 class PatientRecord(Record):
