@@ -1,7 +1,7 @@
 """What a clinician reads from a back-valley curve, against the true vertical."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +14,8 @@ MISSING = "–"
 
 _STATIONS = np.linspace(0.0, 1.0, 101)
 # The width of the local fit that gives tangents, as a share of the arc: under one vertebra.
-_TANGENT_WIDTH = 0.04
+# At an end the fit has points on one side only, so over the last stretch it widens.
+_TANGENT_WIDTH, _END_WIDTH, _END_STRETCH = 0.04, 0.07, 0.15
 _STRAIGHT_MM = 1e-6
 
 
@@ -24,7 +25,7 @@ class Measure:
 
     key: str
     label: str
-    # "mm", "°", or "level" for a share of the arc from L5.
+    # "mm", "°", "%", or "level" for a share of the arc from L5.
     unit: str
     definition: str
     bounds: tuple[float, float] = (0.0, math.inf)
@@ -32,6 +33,27 @@ class Measure:
     directions: tuple[str, str] | None = None
     # Its value on an average of outcomes is not the average of its values, and needs correcting.
     nonlinear: bool = False
+    # Two scans of an unchanged back differ by less than this 95 times in 100. 0 if not known.
+    smallest_change: float = 0.0
+    # False if two scans of one back agree on it too poorly for a clinic to rely on.
+    repeatable: bool = True
+    # It says again, in other terms, what another measure says.
+    detail: bool = False
+
+    @property
+    def is_clinical(self) -> bool:
+        """Whether surgeons are shown it. Tables for research hold every measure."""
+        return self.repeatable and not self.detail
+
+    def is_change(self, first: float, second: float) -> bool:
+        """Whether two values differ by more than a second scan alone would explain."""
+        return bool(abs(second - first) > self.smallest_change)
+
+    def describe_change(self) -> str:
+        """The smallest detectable change, in words."""
+        if self.unit == "level" or not self.smallest_change:
+            return MISSING
+        return replace(self, directions=None).describe(self.smallest_change)
 
     def clipped(self, *values: float) -> tuple[Any, ...]:
         """Each of `values`, kept to what the measure can be."""
@@ -44,7 +66,7 @@ class Measure:
         if self.unit == "level":
             return level_at(value)
         whole = self._whole(value)
-        amount = f"{abs(whole)}°" if self.unit == "°" else f"{abs(whole)} {self.unit}"
+        amount = f"{abs(whole)}{'' if self.unit in ('°', '%') else ' '}{self.unit}"
         return f"{amount} {self.directions[whole > 0]}" if self.directions and whole else amount
 
     def describe_range(self, low: float, high: float) -> str:
@@ -64,7 +86,13 @@ class Measure:
 
 
 MEASURES = (
-    Measure("trunk_length", "Trunk length", "mm", "How far C7 is from L5, in a straight line."),
+    Measure(
+        "trunk_length",
+        "Trunk length",
+        "mm",
+        "How far C7 is from L5, in a straight line.",
+        smallest_change=21,
+    ),
     Measure(
         "coronal_imbalance",
         "Coronal imbalance",
@@ -72,6 +100,7 @@ MEASURES = (
         "How far C7 stands to one side of a vertical line through L5.",
         (-math.inf, math.inf),
         ("left", "right"),
+        smallest_change=17,
     ),
     Measure(
         "sagittal_inclination",
@@ -80,6 +109,8 @@ MEASURES = (
         "How far the straight line from L5 to C7 leans from the vertical, seen from the side.",
         (-180.0, 180.0),
         ("back", "forward"),
+        smallest_change=9,
+        repeatable=False,
     ),
     Measure(
         "deviation_right",
@@ -87,6 +118,7 @@ MEASURES = (
         "mm",
         "The farthest the curve strays to the patient's right of the straight line from L5 to C7.",
         nonlinear=True,
+        smallest_change=4,
     ),
     Measure(
         "deviation_left",
@@ -94,6 +126,7 @@ MEASURES = (
         "mm",
         "The farthest the curve strays to the patient's left of the straight line from L5 to C7.",
         nonlinear=True,
+        smallest_change=4,
     ),
     Measure(
         "deviation_rms",
@@ -101,6 +134,7 @@ MEASURES = (
         "mm",
         "The root mean square of the curve's sideways distance from the line from L5 to C7.",
         nonlinear=True,
+        smallest_change=3,
     ),
     Measure(
         "apex",
@@ -108,6 +142,8 @@ MEASURES = (
         "level",
         "The approximate level at which the curve strays farthest to either side.",
         (0.0, 1.0),
+        smallest_change=0.25,
+        repeatable=False,
     ),
     Measure(
         "kyphosis",
@@ -117,6 +153,7 @@ MEASURES = (
         "inflection (or end) to the next. It is not a radiographic angle.",
         (0.0, 180.0),
         nonlinear=True,
+        smallest_change=11,
     ),
     Measure(
         "lordosis",
@@ -126,6 +163,7 @@ MEASURES = (
         "stops at L5, so this is only part of the whole lordosis.",
         (0.0, 180.0),
         nonlinear=True,
+        smallest_change=12,
     ),
     Measure(
         "lumbar_depth",
@@ -133,6 +171,7 @@ MEASURES = (
         "mm",
         "How far the lumbar hollow lies in front of a plumb line resting on the thoracic curve.",
         nonlinear=True,
+        smallest_change=27,
     ),
 )
 
@@ -183,20 +222,22 @@ def _lumbar_depth(back: Floats, positions: Floats) -> Floats:
 def _sagittal_angles(back: Floats, up: Floats) -> tuple[Floats, Floats]:
     """Going up, the tangent tips back through the lordosis, then forward through the kyphosis.
 
-    Inflections are the extremes of its angle. Taking the widest swing passes over small wiggles.
+    Each is the widest swing of its own, so that no choice of inflection can make it jump.
     """
     slopes = _slope_filter(back.shape[1])
     lean = np.degrees(np.arctan2(back @ slopes, up @ slopes))
     lordosis = lean - np.minimum.accumulate(lean, axis=1)
     kyphosis = lean - np.minimum.accumulate(lean[:, ::-1], axis=1)[:, ::-1]
-    inflection = np.arange(len(lean)), (lordosis + kyphosis).argmax(axis=1)
-    return kyphosis[inflection], lordosis[inflection]
+    # Higher up, a swing backwards is the neck's.
+    return kyphosis.max(axis=1), lordosis[:, position_of("T6") >= _STATIONS].max(axis=1)
 
 
 @lru_cache(maxsize=8)
 def _slope_filter(points: int) -> Floats:
     """The (points, stations) matrix that gives the slope of a local parabola at each station."""
-    width = max(_TANGENT_WIDTH, 0.7 / (points - 1))
+    from_end = np.minimum(_STATIONS, 1 - _STATIONS)[:, None]
+    width = np.interp(from_end, (0, _END_STRETCH), (_END_WIDTH, _TANGENT_WIDTH))
+    width = np.maximum(width, 0.7 / (points - 1))
     offsets = (np.linspace(0.0, 1.0, points) - _STATIONS[:, None]) / width
     root_weights = np.exp(-(offsets**2) / 4)
     design = root_weights[..., None] * offsets[..., None] ** np.arange(min(3, points))

@@ -103,3 +103,14 @@ def test_very_few_points_still_give_numbers(points):
 )
 def test_ranges_in_words(key, low, high, words):
     assert BY_KEY[key].describe_range(low, high) == words
+
+
+def test_lordosis_is_steady_on_nearly_the_same_profile():
+    # Two backward swings of about one size, of which the upper is the neck's.
+    lean = np.interp(T, (0, 0.3, 0.6, 0.85, 1), (-15, 15, -25, 15, -20))
+    lower, higher = (measured(**leaning(lean + nudge * (T > 0.6))) for nudge in (-3, 3))
+    assert lower["lordosis"] == pytest.approx(higher["lordosis"], abs=0.1)
+    # A marker or a waistband moves the last centimetre of skin by a millimetre.
+    profile = -15 * np.sin(2 * np.pi * T)
+    hooked = measured(back=profile + np.clip(1 - 40 * T, 0, 1))
+    assert hooked["lordosis"] == pytest.approx(measured(back=profile)["lordosis"], abs=3)
