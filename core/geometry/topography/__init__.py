@@ -1,0 +1,1 @@
+"""Surface topography: the landmarks, measures and maps of one standing back."""
