@@ -71,13 +71,13 @@ def run(
 
 
 def _scan_files(path: Path) -> list[Path]:
-    from backvalley.core.io.meshes.reading import MESH_SUFFIXES
+    from backvalley.core.io.meshes.reading import SCAN_FORMATS, may_be_scan
 
     if not path.is_dir():
         return [path]
-    files = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in MESH_SUFFIXES]
+    files = [file for file in sorted(path.glob("[!.]*")) if may_be_scan(file)]
     if not files:
-        raise InputError("The folder holds no scan.", f"Use {', '.join(MESH_SUFFIXES)}.", path)
+        raise InputError("The folder holds no scan.", SCAN_FORMATS, path)
     return files
 
 

@@ -109,6 +109,8 @@ READABLE = {
     "coloured.obj": OBJ_POINTS.replace("\n", " 1 0 0 # red\r\n") + "f 1 2 3 4",
     "relative.obj": OBJ_POINTS + "f -4 -3 -2 -1\n",
     "continued.obj": OBJ_POINTS + "f 1 2 \\\r\n3 4\n",
+    "quad.off": f"# By hand\nOFF\n\n4 1 0\n{POINTS}\n4 0 1 2 3 255 0 0 # red\n",
+    "windows.off": f"OFF 4 2 0\n{POINTS}3 0 1 2\n3 0 2 3".replace("\n", "\r\n"),
     "text.stl": TEXT_STL,
     "named.stl": TEXT_STL.replace("endsolid", "endsolid vertex test"),
     "two-solids.stl": TEXT_STL.replace("endfacet\nf", "endfacet\nendsolid\nsolid a vertex b\nf"),
@@ -159,6 +161,10 @@ BROKEN = {
     "huge-cell.vtk": (LEGACY + "POLYGONS 1 4\n2000000000 0 1 2\n", "damaged"),
     "cut.vtk": (LEGACY[:-8], "damaged"),
     "scan.txt": (POINTS, "not a surface"),
+    "scan.fbx": (POINTS, ".glb, .gltf, .ply"),
+    "cut.off": (f"OFF\n4 2 0\n{POINTS}3 0 1 2\n3 0 2", "cut short"),
+    "too-many.off": ("OFF\n4 20000001 0\n", "limit"),
+    "near-index.off": (f"OFF\n4 1 0\n{POINTS}3 0 1 4\n", "not there"),
     **{f"empty{suffix}": ("", "empty") for suffix in (*WRITTEN, ".vtk")},
 }
 
@@ -262,7 +268,7 @@ def test_the_vtk_reader_does_not_outlive_a_killed_parent():
 def test_reading_imports_nothing_heavy():
     check = (
         "import sys, backvalley.core.io.meshes.reading;"
-        "assert not {'scipy', 'vtkmodules', 'loky'} & set(sys.modules)"
+        "assert not {'scipy', 'vtkmodules', 'loky', 'trimesh', 'PIL', 'pypcd4'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 

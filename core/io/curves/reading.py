@@ -22,7 +22,7 @@ from ..tables.cells import number
 from ..tables.headers import ID_NAMES, LABEL_NAMES, ORDER_NAMES, STAGE_NAMES, column_named
 from ..tables.points import Points, read_points
 from ..tables.table import TABLE_SUFFIXES, RawTable, read_table
-from ..text import MAX_CURVE_BYTES, read_bytes, read_text
+from ..text import MAX_CURVE_BYTES, read_bytes, read_text, reading
 from ..words import unit_named, words
 
 _COUNTS = {"C": 7, "T": 13, "L": 6, "S": 5}
@@ -87,12 +87,13 @@ def read_curve_file(path: Path) -> CurveFile:
     """Every curve in a file, each (points, 3) in the file's own units and axes."""
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
-        read_bytes(path, MAX_CURVE_BYTES)
-        raise InputError(
-            "A file with this ending cannot be read as a curve.",
-            f"Use one of {', '.join(CURVE_SUFFIXES)}.",
-            path,
-        )
+        from ..meshes.reading import SCAN_FORMATS
+
+        with reading(path):
+            raise InputError(
+                "This kind of file cannot be read as a curve.",
+                f"Curves are read from {', '.join(CURVE_SUFFIXES)}. {SCAN_FORMATS}",
+            )
     with blaming(path):
         return reader(path)
 

@@ -1,8 +1,11 @@
 """What the readers of every surface format share."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,13 @@ from ...model.arrays import Floats, Ints
 from ...model.errors import MAX_TRIANGLES, InputError
 from ...model.surface import Colours
 
+if TYPE_CHECKING:
+    from .textures import Texture
+
+# More than any format takes for the most triangles allowed.
+MAX_BYTES = 6 * 1024**3
+# The grey of parts that have no colour of their own.
+UNPAINTED = 200
 EXPORT_AGAIN = "Copy or export it again."
 _BLOCK_BYTES = 128 * 1024
 
@@ -24,6 +34,9 @@ class RawMesh:
     comments: str = ""
     lines: tuple[Ints, ...] = ()
     colours: Colours | None = None
+    texture: "Texture | None" = None
+    # Which way is up by the format's rule, which not every scanner keeps.
+    upwards: tuple[int, int, int] | None = None
 
 
 def cut_short() -> InputError:
@@ -40,6 +53,35 @@ def refuse_too_many(count: int, things: str = "triangles") -> None:
             f"The surface has {count:,} {things}; the limit is {MAX_TRIANGLES:,}.",
             "Crop or decimate it in the scanner's software or MeshLab.",
         )
+
+
+def refuse_too_large(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"It comes to {size / 1024**3:,.1f} GB in all; the limit is {MAX_BYTES // 1024**3} GB.",
+            "Crop or decimate it in the scanner's software or MeshLab.",
+        )
+
+
+def beside(scan: Path, name: str) -> Path:
+    """The file that `scan` names, if it is in the scan's folder or below. Nothing else is read."""
+    folder, named = scan.resolve().parent, PurePosixPath(name.replace("\\", "/"))
+    # Decided from the text alone, as Windows goes to the network to look up a share's path.
+    is_below = not named.is_absolute() and ".." not in named.parts and ":" not in name
+    # A path from the scanner's own computer means the file that came with the scan.
+    last = named.name.rpartition(":")[2].casefold()
+    with suppress(OSError, ValueError, RuntimeError):
+        alike = (path for path in folder.iterdir() if path.name.casefold() == last)
+        for path in chain([folder / named] * is_below, alike):
+            if (
+                path.resolve().is_relative_to(folder)
+                and path.is_file()
+                and path.stat().st_size <= MAX_BYTES
+            ):
+                return path
+    raise InputError(
+        f"It needs '{named.name[:80]}', which is not in its folder.", "Put that file beside it."
+    )
 
 
 def blocks(file: BinaryIO) -> Iterator[bytes]:
@@ -67,6 +109,22 @@ def as_colours(values: NDArray[Any]) -> Colours:
     most = values.max(initial=0)
     scale = 255 if most <= 1.001 else 1 if most <= 255 else 1 / 257
     return np.asarray((values * scale).round(), np.uint8)
+
+
+def welded(points: Floats) -> tuple[Ints, Ints]:
+    """Which of the (n, 3) points are the distinct ones, and each point's place among those."""
+    # Adding zero gives -0.0 the bits of 0.0. Sorting one hash is far quicker than sorting rows.
+    bits = (points + 0.0).view(f"u{points.itemsize}")
+    keys = np.zeros(len(bits), np.uint64)
+    for column in bits.T:
+        keys = (keys ^ (keys >> np.uint64(29)) ^ column) * np.uint64(0x9E3779B97F4A7C15)
+    order = keys.argsort()
+    ordered = bits.take(order, axis=0)
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in ordered.T])
+    places = np.empty(len(order), np.int32)
+    places[order] = is_new.cumsum(dtype=np.int32) - 1
+    return order[is_new], places
 
 
 def triangles(corners: NDArray[Any], counts: Ints) -> Ints:

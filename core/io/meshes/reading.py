@@ -2,10 +2,14 @@
 
 import hashlib
 import re
+import tempfile
+import zipfile
+import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,10 +21,13 @@ from ...model.frame import MM_PER_UNIT, Frame
 from ...model.surface import Surface
 from ..declarations import declared_in
 from ..text import reading
-from .obj import read_obj
-from .parsing import EXPORT_AGAIN, RawMesh, damaged, refuse_too_many
+from .clouds import SHARED_SUFFIXES, holds_cloud, read_pcd, read_point_table
+from .gltf import GLTF_SUFFIXES, buffer_files, read_gltf
+from .obj import read_obj, read_off
+from .parsing import EXPORT_AGAIN, MAX_BYTES, RawMesh, damaged, refuse_too_large, refuse_too_many
 from .ply import read_ply
 from .stl import read_stl
+from .textures import Texture
 from .vtk_files import read_vtk
 
 if TYPE_CHECKING:
@@ -28,17 +35,65 @@ if TYPE_CHECKING:
 
 # Two opposite corners, in a file's own coordinates.
 Box = tuple[tuple[float, ...], ...]
+_MOST_PACKED_FILES = 1000
+
+
+def _read_zip(path: Path) -> RawMesh:
+    try:
+        with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
+            members, scans = archive.infolist(), _scans_in(archive)
+            refuse_too_large(sum(member.file_size for member in members))
+            if not scans or len(members) > _MOST_PACKED_FILES:
+                raise InputError("This zip does not hold just one scan.", "Unpack it first.")
+            # Names are stripped of whatever would lead out of the folder.
+            unpacked = {member.filename: archive.extract(member, folder) for member in members}
+            scan = Path(unpacked[scans[0]])
+            with reading(scan):
+                return _READERS[scan.suffix.lower()](scan)
+    except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError):
+        raise damaged("it is cut short, or is not a zip") from None
+    except RuntimeError:
+        cause = "The zip has a password, or an unusual compression."
+        raise InputError(cause, "Unpack it first.") from None
+
+
+def _scans_in(archive: zipfile.ZipFile) -> list[str]:
+    """The files of its one scan, the likeliest to have colours first; none if it has several."""
+    suffixes = [suffix for suffix in _READERS if suffix not in (".zip", *SHARED_SUFFIXES)]
+    paths = {name: PurePosixPath(name.lower()) for name in archive.namelist()}
+    scans = [n for n, path in paths.items() if path.suffix in suffixes and path.name[0] != "."]
+    if len({paths[name].with_suffix("") for name in scans}) > 1:
+        return []
+    return sorted(scans, key=lambda name: suffixes.index(paths[name].suffix))
+
 
 _READERS: dict[str, Callable[[Path], RawMesh]] = {
+    ".obj": read_obj,
+    **dict.fromkeys(GLTF_SUFFIXES, read_gltf),
     ".ply": read_ply,
     ".stl": read_stl,
-    ".obj": read_obj,
+    ".off": read_off,
     ".vtp": read_vtk,
     ".vtk": read_vtk,
+    ".pcd": read_pcd,
+    **dict.fromkeys((".xyz", ".asc", *SHARED_SUFFIXES), read_point_table),
+    ".zip": _read_zip,
 }
 MESH_SUFFIXES = tuple(_READERS)
-# More than any of these formats takes for the most triangles allowed.
-_MAX_BYTES = 6 * 1024**3
+SCAN_FORMATS = f"Scans are read from {', '.join(MESH_SUFFIXES[:-1])}, or a .zip of one scan."
+
+
+def may_be_scan(path: Path) -> bool:
+    """By its ending, and for a table or a zip by a quick look inside."""
+    suffix = path.suffix.lower()
+    if suffix in SHARED_SUFFIXES:
+        return holds_cloud(path)
+    if suffix == ".zip":
+        # Whoever reads a broken one reports it.
+        broken = zipfile.BadZipFile, OSError, ValueError, RuntimeError
+        with suppress(*broken), zipfile.ZipFile(path) as archive:
+            return bool(_scans_in(archive))
+    return suffix in _READERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +105,18 @@ class MeshFile:
     axes: str | None
     units: str | None
     synthetic: bool
+    texture: Texture | None = None
+    # Which way is up by the format's rule: a hint, since not every scanner keeps it.
+    upwards: tuple[int, int, int] | None = None
 
 
 def read_mesh(path: Path) -> MeshFile:
-    """A PLY, STL, OBJ or VTK file's (n, 3) vertices and (m, 3) faces, in its own frame."""
+    """A surface file's (n, 3) vertices and (m, 3) faces, in its own frame."""
     path = Path(path)
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
-        raise InputError("This is not a surface file.", f"Use {', '.join(MESH_SUFFIXES)}.", path)
-    with reading(path, _MAX_BYTES):
+        raise InputError("This is not a surface file.", SCAN_FORMATS, path)
+    with reading(path, MAX_BYTES):
         return _checked(reader(path))
 
 
@@ -90,7 +148,10 @@ def _checked(raw: RawMesh) -> MeshFile:
         units = next((unit for unit, mm in MM_PER_UNIT.items() if mm == float(size[1])), None)
         if units is None:
             vertices, units = vertices * float(size[1]), "mm"
-    return MeshFile(Surface(vertices, faces, colours), polylines, axes, units, declared.synthetic)
+    if raw.texture:
+        colours = raw.texture.at_vertices(faces, len(vertices))
+    surface = Surface(vertices, faces, colours)
+    return MeshFile(surface, polylines, axes, units, declared.synthetic, raw.texture, raw.upwards)
 
 
 def _joined(lines: Sequence[Ints]) -> list[list[int]]:
@@ -105,9 +166,13 @@ def _joined(lines: Sequence[Ints]) -> list[list[int]]:
 
 
 def file_checksum(path: Path) -> str:
-    """The file's SHA-256, in hexadecimal."""
-    with reading(Path(path)), Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """The file's SHA-256, in hexadecimal, taken on through any files that hold its geometry."""
+    path, digest = Path(path), hashlib.sha256()
+    with reading(path, MAX_BYTES):
+        for part in (path, *(buffer_files(path) if path.suffix.lower() in GLTF_SUFFIXES else ())):
+            with part.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
 
 
 @lru_cache(maxsize=2)
@@ -162,6 +227,22 @@ class SurfaceFile:
             return mesh
         tree = KDTree(surface.vertices, balanced_tree=False, compact_nodes=False)
         return replace(mesh, colours=surface.colours[tree.query(mesh.vertices)[1]])
+
+    def painted(self) -> Surface:
+        """As `load`, but a textured mesh is divided until its vertices show a pen mark."""
+        from scipy.spatial import KDTree
+
+        surface, file = self.load(), recent_mesh(self.path, self.checksum)
+        if file.texture is None or file.surface.is_cloud:
+            return surface
+        # The texture follows the file's own triangles, of which some may have been cropped.
+        points = file.surface.vertices @ np.array(self.matrix).T
+        tree = KDTree(surface.vertices, balanced_tree=False, compact_nodes=False)
+        is_kept = np.isfinite(tree.query(points, distance_upper_bound=1e-3)[0])
+        kept = is_kept[file.surface.faces].all(axis=1)
+        texture = Texture(file.texture.places[kept], file.texture.owners[kept], file.texture.images)
+        fine = texture.painted(Surface(points, file.surface.faces[kept]))
+        return surface if fine is None else replace(fine, faces=facing_outwards(fine).faces)
 
     def unmeshed(self) -> Surface:
         """The file's own points and triangles, in the patient frame."""

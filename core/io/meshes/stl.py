@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ...model.arrays import Floats
-from .parsing import RawMesh, blocks, cut_short, damaged, numbers, refuse_too_many
+from .parsing import RawMesh, blocks, cut_short, damaged, numbers, refuse_too_many, welded
 
 STL_HEADER_BYTES = 80
 STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
@@ -51,15 +51,5 @@ def _text_corners(file: BinaryIO) -> Floats:
 
 def _welded(corners: Floats, header: bytes) -> RawMesh:
     """STL repeats a point for each triangle that has it; smooth shading needs it once."""
-    # Adding zero gives -0.0 the bits of 0.0. Sorting one hash is far quicker than sorting rows.
-    bits = (corners + 0.0).view(f"u{corners.itemsize}")
-    keys = np.zeros(len(bits), np.uint64)
-    for column in bits.T:
-        keys = (keys ^ (keys >> np.uint64(29)) ^ column) * np.uint64(0x9E3779B97F4A7C15)
-    order = keys.argsort()
-    ordered = bits.take(order, axis=0)
-    is_new = np.ones(len(order), bool)
-    is_new[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in ordered.T])
-    faces = np.empty(len(order), np.int32)
-    faces[order] = is_new.cumsum(dtype=np.int32) - 1
-    return RawMesh(corners[order[is_new]], faces.reshape(-1, 3), header.decode(errors="replace"))
+    kept, faces = welded(corners)
+    return RawMesh(corners[kept], faces.reshape(-1, 3), header.decode(errors="replace"))

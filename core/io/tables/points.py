@@ -15,6 +15,7 @@ from .table import RawTable
 
 # With more bad rows than this the table as a whole is at fault.
 _MOST_FAULTS = 1000
+_GAP = re.compile(r"\W*(?:nan|inf)", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +29,11 @@ class Points:
     columns: tuple[int, ...]
 
 
-def read_points(table: RawTable) -> Points:
-    """The table's (rows, 3) coordinates in its own units, and the rows that fail to hold one."""
+def read_points(table: RawTable, *, has_gaps: bool = False) -> Points:
+    """The table's (rows, 3) coordinates in its own units, and the rows that fail to hold one.
+
+    With `has_gaps`, NaN is no fault: depth cameras write it where they saw nothing.
+    """
     found = coordinates_in(table.header) if any(table.header) else _unnamed_coordinates(table)
     if found is None:
         raise InputError("It has no x, y and z columns.", "Name them in a header.", table.path)
@@ -46,6 +50,9 @@ def read_points(table: RawTable) -> Points:
     if (place := column_named(table.header, ("defined",))) is not None:
         texts, codes = table.coded(place)
         is_placed = ~np.isin([key(text) for text in texts], ("0", "false"))[codes]
+    if has_gaps:
+        rows = np.flatnonzero(~is_point).tolist()
+        is_placed[rows] = [not _GAP.match(columns[-1][row]) for row in rows]
     is_point &= is_placed
     units = set(found.units)
     faults: dict[int, InputError] = {}

@@ -84,11 +84,12 @@ def read_table(path: Path, limit: int, is_header: HeaderTest = _is_header) -> Ra
     """The table in a file of at most `limit` bytes, under the first row that `is_header`."""
     data = read_bytes(path, limit)
     # A small table is opened to tell a cohort from a curve, and then again as what it is.
-    parse = recent_table if len(data) <= MAX_CURVE_BYTES else _parse
+    parse = recent_table if len(data) <= MAX_CURVE_BYTES else parse_table
     return parse(path, data, limit if path.suffix.lower() in WORKBOOK_SUFFIXES else 0, is_header)
 
 
-def _parse(path: Path, data: bytes, unpacked_limit: int, is_header: HeaderTest) -> RawTable:
+def parse_table(path: Path, data: bytes, unpacked_limit: int, is_header: HeaderTest) -> RawTable:
+    """The table in `data`, the bytes of `path`. `unpacked_limit` is 0 except for a workbook."""
     if unpacked_limit:
         return _read_workbook(path, unpacked_limit, is_header)
     text = decoded(data, path).replace("\0", "")
@@ -107,7 +108,7 @@ def _parse(path: Path, data: bytes, unpacked_limit: int, is_header: HeaderTest) 
     return RawTable(path, tuple(lines[:top]), header, columns, start + 1)
 
 
-recent_table = lru_cache(maxsize=1)(_parse)
+recent_table = lru_cache(maxsize=1)(parse_table)
 
 
 def _find_text_header(
