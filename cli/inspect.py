@@ -96,10 +96,13 @@ def _cohort_lines(summary: Summary) -> Iterator[str]:
     )
     if summary["cases"]:
         yield f"  Stages: {' to '.join(summary['stages'])}"
+        if len(summary["visits"]) > 2:
+            yield f"  Visits: {', '.join(f'{s} ({n:,})' for s, n in summary['visits'].items())}"
         yield f"  Attributes: {', '.join(summary['attributes']) or 'none'}"
     yield from _section("Pairing", list(_pairing_lines(summary)))
     yield from _section("Assumed", summary["assumptions"])
-    for title, name in (("Left out", "left_out"), ("Kept out of training", "excluded")):
+    lists = {"left_out": "Left out", "visits_left_out": "Visits left out"}
+    for name, title in (lists | {"excluded": "Kept out of training"}).items():
         yield from _section(title, [f"{c['id']}: {c['reason']}" for c in summary.get(name, ())])
     problems = [
         f"{'Blocks' if problem['blocks'] else 'Check'} ({problem['kind']}): "
@@ -124,7 +127,17 @@ def _pairing_lines(summary: Summary) -> Iterator[str]:
     rows = summary.get("pairing", ())
     width = max((len(row["id"]) for row in rows), default=0)
     for row in rows:
-        yield f"{row['id']:<{width}}  {names(row['before'])}  ->  {names(row['after'])}"
+        dates = {stage: f" ({day})" for stage, day in row["dates"].items()}
+        stages = summary["all_stages"]
+        visits = [names(row["visits"].get(stage)) + dates.get(stage, "") for stage in stages]
+        if len(stages) == 2:
+            order = summary.get("stages", stages)
+            lines = ["  ->  ".join(visits[stages.index(stage)] for stage in order)]
+        else:
+            lines = [f"{stage}: {visit}" for stage, visit in zip(stages, visits, strict=True)]
+        lines += [f"surgery: {row['surgery']}"] * bool(row["surgery"])
+        for place, line in enumerate(lines):
+            yield f"{'' if place else row['id']:<{width}}  {line}"
 
 
 def _section(title: str, lines: list[str]) -> Iterator[str]:

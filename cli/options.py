@@ -46,7 +46,11 @@ class Reading:
     units: Units = None
     axes: Axes = None
     stages: Annotated[
-        str | None, typer.Option(metavar="FROM,TO", help="Two stages other than pre and post.")
+        str | None,
+        typer.Option(
+            metavar="FROM,TO",
+            help="The task. By default pre,post, or the first stage and the commonest follow-up.",
+        ),
     ] = None
     keep_column: Annotated[
         list[str] | None,
@@ -56,13 +60,17 @@ class Reading:
         list[str] | None,
         typer.Option(metavar="ID", help="Go on without this patient. May be repeated."),
     ] = None
+    dates: Annotated[
+        str | None,
+        typer.Option(metavar="dmy|mdy", help="Day or month first, for dates that could be either."),
+    ] = None
 
     def import_options(self) -> "ImportOptions":
         from backvalley.core.importing.options import ImportOptions
 
         kept, left_out = tuple(self.keep_column or ()), tuple(self.leave_out or ())
         stages = None if self.stages is None else tuple(self.stages.split(","))
-        return ImportOptions(self.units, self.axes, stages, kept, left_out)
+        return ImportOptions(self.units, self.axes, stages, kept, left_out, dates=self.dates)
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def run(
     scans = (output for output, file in zip(outputs, files, strict=True) if is_scan(file))
     written = [*outputs, *(output.with_suffix(".ply") for output in scans)]
     refuse_collisions(written, files)
-    refuse_edited(() if replace else outputs)
+    refuse_edited(() if replace else outputs, only_proven=True)
     of_files = options.Reading(reading.units, reading.axes).import_options()
     visits = [read_visit(file, of_files) for file in files]
     of_source = dataclasses.replace(reading, units=source_units, axes=source_axes)

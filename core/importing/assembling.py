@@ -2,53 +2,92 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..io.curves.reading import read_raw_curve
 from ..io.tables.cells import cleaned
 from ..io.words import counted
-from ..model.cohort import Case, Cohort, LeftOut, Visit
+from ..model.cohort import Cohort, LeftOut, Patient, Visit
 from ..model.errors import InputError
 from ..model.frame import Frame
+from ..model.stages import Task
 from ..runtime.progress import Progress
 from .anatomy import axes_advice
-from .checks import check_against_others, check_changes, check_pairing
+from .checks import check_against_others, check_changes, check_dates, check_pairing, slots_of
 from .imported import ImportedVisit
 from .inspection import Inspection, Pairing
-from .listing import Listing, Slot
+from .listing import Entry, Listing, Slot
 from .options import ImportOptions
-from .placing import Placing, place
+from .placing import place
 from .problems import ImportProblem
 
 # Each holds one surface in memory.
 _MOST_THREADS = 4
 
 
+def read_curves(listing: Listing, progress: Progress) -> None:
+    """Read the curve files that `listing` names, whatever the task."""
+    unread = [
+        (entry, stage, files.curve)
+        for entry in (listing.entries if listing.kind != "long table" else ())
+        for stage, files in entry.files.items()
+        if files.curve
+    ]
+    for done, (entry, stage, path) in enumerate(unread):
+        progress(done, len(unread), "Reading the curves")
+        try:
+            raw = read_raw_curve(path)
+            declared = replace(raw.declared, axes=raw.declared.axes or listing.declared.axes)
+            entry.curves[stage] = replace(raw, declared=declared)
+            listing.synthetic |= declared.synthetic
+        except InputError as error:
+            entry.problems.append(ImportProblem.of(error, stage=stage))
+
+
 def assemble(
-    listing: Listing, source: Path, options: ImportOptions, progress: Progress
+    read: Listing,
+    source: Path,
+    options: ImportOptions,
+    stages: Sequence[str] | None,
+    progress: Progress,
 ) -> Inspection:
-    """Read and place all that `listing` names. Problems with no file are put on `source`."""
-    options = replace(
+    """Place and check all that was `read`, for the task `stages` or else the likeliest.
+
+    Problems with no file are put on `source`.
+    """
+    listing, order = read.copy(), read.stage_order()
+    settled = replace(
         options,
         units=listing.declared.units or options.units,
         leave_out=tuple(map(cleaned, options.leave_out)),
     )
-    check_pairing(listing, options)
-    _read_curves(listing, progress)
-    slots = [
-        (entry, visit)
-        for entry in listing.entries
-        if not entry.blocked
-        for visit in sorted(entry.curves)
-    ]
+    task = listing.choose_task(order, stages)
+    visits = _visits(listing, order, task, settled, progress) if task else {}
+    found = _report(listing, source, visits, order, task, settled)
+    return replace(
+        found, with_task=partial(assemble, read, source, options) if read.entries else None
+    )
+
+
+def _visits(
+    listing: Listing, order: Sequence[str], task: Task, options: ImportOptions, progress: Progress
+) -> dict[Slot, Visit]:
+    for entry in listing.entries:
+        entry.needed = task if task[0] in entry.files else ()
+    check_pairing(listing, task, options)
+    check_dates(listing, order)
+    slots = [(e, stage) for e, stage in slots_of(listing) if stage in e.curves and e.can_use(stage)]
     progress(0, 1, "Checking the curves")
-    raws = [entry.curves[visit] for entry, visit in slots]
+    raws = [entry.curves[stage] for entry, stage in slots]
     left_out = set(options.leave_out)
-    placing = place(raws, options, voting=[entry.id not in left_out for entry, _ in slots])
+    voting = [stage in entry.needed and entry.id not in left_out for entry, stage in slots]
+    placing = place(raws, options, voting if any(voting) else None)
     for index, fault in placing.faults.items():
-        slots[index][0].add_problem(fault, slots[index][1], options)
+        slots[index][0].add_problem(fault, slots[index][1])
     if axes := listing.declared.axes:
         options = replace(options, axes=placing.overruled.get(axes, axes))
     listing.problems += placing.questions
@@ -56,78 +95,79 @@ def assemble(
     visits: dict[Slot, Visit] = {}
     if not placing.questions:
         check_against_others(slots, placing, options)
-        check_changes(listing, slots, placing, options)
+        # Follow-ups differ too little from each other to show a swap, so each meets the first.
+        for pair in dict.fromkeys([task, *((order[0], stage) for stage in order[1:])]):
+            if pair != task[::-1]:
+                check_changes(listing, slots, placing, pair)
         for index, curve in placing.curves.items():
             entry, visit = slots[index]
-            visits[entry, visit] = Visit(curve, confirmed=entry.curves[visit].declared.confirmed)
+            visits[entry, visit] = Visit(
+                curve, None, raws[index].declared.confirmed, entry.dates.get(visit)
+            )
         frames = {slots[index]: frame for index, frame in placing.frames.items()}
         for frame, count in Counter(frames.values()).items():
             listing.frames[Frame(frame.axes, frame.units)] += count
         add_surfaces(listing, visits, frames, options, progress)
-    return _report(listing, source, visits, placing, options)
-
-
-def _read_curves(listing: Listing, progress: Progress) -> None:
-    unread = [
-        (entry, visit, files.curve)
-        for entry in listing.entries
-        for visit, files in entry.files.items()
-        if files.curve and listing.kind != "long table"
-    ]
-    for done, (entry, visit, path) in enumerate(unread):
-        progress(done, len(unread), "Reading the curves")
-        try:
-            raw = read_raw_curve(path)
-            declared = replace(raw.declared, axes=raw.declared.axes or listing.declared.axes)
-            entry.curves[visit] = replace(raw, declared=declared)
-            listing.synthetic |= declared.synthetic
-        except InputError as error:
-            entry.problems.append(ImportProblem.of(error))
+    return visits
 
 
 def _report(
     listing: Listing,
     source: Path,
     visits: dict[Slot, Visit],
-    placing: Placing,
+    order: tuple[str, ...],
+    task: Task | None,
     options: ImportOptions,
 ) -> Inspection:
     problems = [replace(problem, file=problem.file or source) for problem in listing.problems]
     unwanted = set(options.leave_out)
-    cases, left_out = [], []
+    patients, left_out = [], []
     for entry in listing.entries:
         wanted = entry.id not in unwanted
-        problems += [
-            replace(p, case_id=entry.id, file=p.file or source, blocks=p.blocks and wanted)
-            for p in entry.problems
-        ]
-        if not wanted:
+        problems += [_reported(problem, entry, wanted, source) for problem in entry.problems]
+        own = {
+            s: visits[entry, s] for s in entry.files if (entry, s) in visits and entry.can_use(s)
+        }
+        if own and wanted:
+            patients.append(
+                Patient(entry.id, own, entry.attributes, entry.patient, surgery=entry.surgery)
+            )
+            for stage in (stage for stage in entry.files if stage not in own):
+                causes = " ".join(p.cause for p in entry.problems if p.blocks and p.stage == stage)
+                left_out.append(LeftOut(entry.id, f"Only the '{stage}' visit. {causes}", stage))
+        elif not wanted or not entry.blocked:
             reason = " ".join(problem.cause for problem in entry.problems)
             left_out.append(LeftOut(entry.id, reason or "Left out on request."))
-        elif not entry.blocked and (entry, 0) in visits:
-            after = visits.get((entry, 1))
-            cases.append(Case(entry.id, visits[entry, 0], after, entry.attributes, entry.patient))
     assumptions = tuple(dict.fromkeys(listing.assumptions))
     cohort = Cohort(
-        tuple(cases),
+        (),
         listing.name,
-        options.stage_labels,
-        listing.synthetic,
-        assumptions,
-        tuple(left_out),
-        tuple(frame for frame, _ in listing.frames.most_common()),
-    )
+        synthetic=listing.synthetic,
+        assumptions=assumptions,
+        left_out=tuple(left_out),
+        frames=tuple(frame for frame, _ in listing.frames.most_common()),
+        stage_order=order,
+    ).with_patients(patients, task)
     return Inspection(
         source,
         listing.kind,
-        cohort if cases else None,
-        tuple(Pairing(e.id, e.files.get(0), e.files.get(1)) for e in listing.entries),
+        cohort if cohort.cases else None,
+        tuple(Pairing(e.id, e.files, e.dates, e.surgery) for e in listing.entries),
         tuple(sorted(problems, key=lambda problem: not problem.blocks)),
         assumptions,
         tuple(listing.identifying_columns),
-        tuple(listing.stages_found),
+        tuple(listing.stages.values()),
         tuple(dict.fromkeys(listing.files)),
+        tuple(dict.fromkeys([*order, *(task or ())])),
+        task,
     )
+
+
+def _reported(problem: ImportProblem, entry: Entry, wanted: bool, source: Path) -> ImportProblem:
+    blocks = entry.is_blocked_by(problem)
+    cause = problem.cause + f" The '{problem.stage}' visit is left out." * (problem.blocks > blocks)
+    file = problem.file or source
+    return replace(problem, cause=cause, case_id=entry.id, file=file, blocks=blocks and wanted)
 
 
 def add_surfaces(
@@ -142,11 +182,17 @@ def add_surfaces(
         (entry, visit): files.surface
         for entry in listing.entries
         for visit, files in entry.files.items()
-        if files.surface and not entry.blocked
+        if files.surface and entry.can_use(visit)
     }
     if not paths:
         return
     from .scans import pair_with_scan, read_scan
+
+    def read_once(slot: Slot, path: Path) -> ImportedVisit | ImportProblem:
+        key = slot[0].id, slot[1], frames.get(slot)
+        if key not in listing.scans:
+            listing.scans[key] = read(slot, path)
+        return listing.scans[key]
 
     def read(slot: Slot, path: Path) -> ImportedVisit | ImportProblem:
         try:
@@ -160,12 +206,12 @@ def add_surfaces(
             )
             return ImportedVisit(replace(paired, confirmed=given.confirmed), frame)
         except InputError as error:
-            return ImportProblem.of(error, "surface")
+            return ImportProblem.of(error, "surface", slot[1])
 
     extracted: dict[Slot, ImportedVisit] = {}
     pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
     try:
-        results = pool.map(read, paths, paths.values())
+        results = pool.map(read_once, paths, paths.values())
         for done, (slot, result) in enumerate(zip(paths, results, strict=True)):
             progress(done, len(paths), "Reading the surfaces")
             if isinstance(result, ImportProblem):
@@ -174,11 +220,11 @@ def add_surfaces(
             if slot not in frames:
                 extracted[slot] = result
                 listing.synthetic |= result.synthetic
-            visits[slot] = result.visit
+            visits[slot] = replace(result.visit, date=slot[0].dates.get(slot[1]))
     finally:
         pool.shutdown(cancel_futures=True)
     _note_extracted(listing, extracted)
-    _check_upright(listing, visits, frames)
+    _check_upright(listing, visits, {s: f for s, f in frames.items() if s[1] in s[0].needed})
 
 
 def _check_upright(listing: Listing, visits: dict[Slot, Visit], frames: dict[Slot, Frame]) -> None:

@@ -1,19 +1,20 @@
-"""A table's other columns as patients' attributes, without those that identify people."""
+"""A table's other columns as dates and attributes, without those that identify people."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from math import isnan
 
 from ..io.declarations import SYNTHETIC_COLUMN
-from ..io.tables.cells import folded, is_missing, number, uses_decimal_comma
-from ..io.tables.headers import PATIENT_NAMES, column_named
+from ..io.tables.cells import date_readings, folded, is_missing, number, uses_decimal_comma
+from ..io.tables.headers import PATIENT_NAMES, SURGERY, column_named, date_column
 from ..io.words import key, listed
 from ..model.cohort import Attribute
 from ..model.privacy import identifies
 from .listing import Entry, Listing
-from .options import ImportOptions
-from .problems import ImportProblem
+from .options import DATES_ADVICE, ImportOptions
+from .problems import Caution, ImportProblem
 
 # A patient's label in a study, such as P12 or B, which is no name and no record number.
 _LABEL = re.compile(r"[A-Za-z]|[^\d\s]*\s?\d{1,4}[A-Za-z]?")
@@ -42,6 +43,8 @@ def add_attributes(
             listing.synthetic |= any(key(cell) in ("yes", "true", "1") for cell in cells)
         if key(name) == SYNTHETIC_COLUMN or not name:
             continue
+        if _add_dates(listing, name, cells, options) and key(name) not in kept:
+            continue
         values = _typed(cells)
         if identifies(name, values, people):
             listing.identifying_columns.append(name)
@@ -68,6 +71,62 @@ def add_attributes(
         for name in options.keep_columns
         if key(name) not in known
     ]
+
+
+def holds_dates(cells: Sequence[str]) -> bool:
+    """Whether a fair share of the different things that a column says are dates."""
+    present = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)][:200]
+    return 3 * sum(bool(date_readings(cell)) for cell in present) >= max(len(present), 1)
+
+
+def read_dates(
+    listing: Listing, name: str, cells: Sequence[tuple[Entry, str]], options: ImportOptions
+) -> dict[str, date]:
+    """The date in each text of the column `name`. What is unclear is a problem, and no date."""
+    texts = dict.fromkeys(cell for _, cell in cells)
+    readings = {text: date_readings(text) for text in texts if not is_missing(text)}
+    shown = {order for found in readings.values() if len(found) == 1 for order in found}
+    order = next(iter(shown)) if len(shown) == 1 else options.dates or ""
+    dates, unclear = {}, []
+    for text, found in readings.items():
+        if len(set(found.values())) == 1 or order in found:
+            dates[text] = found.get(order) or next(iter(found.values()))
+        elif found:
+            unclear.append(text)
+    if unclear:
+        cause = (
+            f"In the {name} column, '{unclear[0]}' could have the day or the month first, "
+            "so such dates are left out."
+        )
+        listing.problems.append(ImportProblem("dates", cause, DATES_ADVICE, blocks=False))
+        note = f"Dates in the {name} column are left out where day or month could come first."
+        listing.assumptions.append(Caution(note))
+    else:
+        listing.assumptions.append(f"Dates are read from the {name} column.")
+    for entry, cell in cells:
+        if readings.get(cell) == {}:
+            cause = f"'{cell[:40]}' in the {name} column is no date, and is left out."
+            cure = "Write it like 2024-03-31."
+            entry.problems.append(ImportProblem("dates", cause, cure, blocks=False))
+    return dates
+
+
+def _add_dates(listing: Listing, name: str, cells: Sequence[str], options: ImportOptions) -> bool:
+    """Take the column if it dates the surgery or one stage's visits, and say whether it does."""
+    stages = list(listing.stages)
+    dated = date_column(name, stages)
+    if dated == "" and len(stages) == 1:
+        dated = stages[0]
+    if not dated or not holds_dates(cells):
+        return False
+    owned = list(zip(listing.entries, cells, strict=True))
+    dates = read_dates(listing, name, owned, options)
+    for entry, cell in owned:
+        if dated == SURGERY:
+            entry.surgery = entry.surgery or dates.get(cell)
+        elif cell in dates and dated in entry.files:
+            entry.dates.setdefault(dated, dates[cell])
+    return True
 
 
 def _set_patients(entries: Sequence[Entry], name: str, cells: Sequence[str]) -> None:

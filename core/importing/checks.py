@@ -1,6 +1,8 @@
 """The problems that show only when a patient is seen beside the others."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +10,9 @@ import numpy as np
 from ..io.words import listed
 from ..model.arrays import Bools, Floats
 from ..model.frame import axes_matrix
+from ..model.stages import Task, is_surgical, stage_days
 from .anatomy import FLAT, WRONG_WAY, off_chord, sway, upright
-from .inspection import VisitFiles
-from .listing import Entry, Listing, Slot
+from .listing import AFTER, BEFORE, Entry, Listing, Slot
 from .options import ImportOptions
 from .placing import Placing
 from .problems import ImportProblem
@@ -26,34 +28,60 @@ _FEWEST_TO_JUDGE_BY = 10
 _REVERSED = 2.0
 
 
-def check_pairing(listing: Listing, options: ImportOptions) -> None:
+def slots_of(listing: Listing) -> list[Slot]:
+    """Every visit. The task's come first, so that of two that clash the other is at fault."""
+    entries = listing.entries
+    needed = [(e, stage) for e in entries for stage in e.needed if stage in e.files]
+    return needed + [(e, stage) for e in entries for stage in e.files if stage not in e.needed]
+
+
+def check_dates(listing: Listing, order: Sequence[str]) -> None:
+    """Points out dates that contradict the `order` of the stages, or the date of surgery."""
+    for entry in (entry for entry in listing.entries if entry.dates):
+        dated = [(stage, entry.dates[stage]) for stage in order if stage in entry.dates]
+        causes = [
+            f"The '{later}' visit is dated before the '{earlier}' one."
+            for (earlier, first), (later, second) in pairwise(dated)
+            if second < first
+        ]
+        for stage, day in dated:
+            if entry.surgery and stage == BEFORE and day > entry.surgery:
+                causes.append(f"The '{stage}' visit is dated after the surgery.")
+            elif entry.surgery and (stage == AFTER or stage_days(stage)) and day < entry.surgery:
+                causes.append(f"The '{stage}' visit is dated before the surgery.")
+        cure = "Check the dates, and that the visits are not swapped."
+        entry.problems += [ImportProblem("dates", cause, cure, blocks=False) for cause in causes]
+
+
+def check_pairing(listing: Listing, task: Task, options: ImportOptions) -> None:
     """Add to the listing's entries the problems that their names and files alone show."""
-    users: dict[Path, Slot] = {}
     spellings: dict[str, Entry] = {}
+    counts = Counter(stage for entry in listing.entries for stage in entry.files)
+    lone = {s for s in counts if counts[s] == 1 and s not in task and stage_days(s) is None}
     for entry in listing.entries:
-        if 0 not in entry.files and not entry.blocked:
-            stray = entry.files.get(1, VisitFiles())
-            entry.problems.append(
-                ImportProblem(
-                    "unpaired",
-                    f"There is no '{options.stage_labels[0]}' curve or surface.",
-                    "Add it, or check that the ID is spelled the same for both stages.",
-                    stray.curve or stray.surface,
-                )
-            )
+        if not entry.needed and not entry.blocked:
+            files = (file for own in entry.files.values() for file in (own.curve, own.surface))
+            cause = f"There is no '{task[0]}' curve or surface, so nothing is predicted."
+            cure = "Add it, or check that the ID is spelled the same for every stage."
+            stray = next(filter(None, files), None)
+            entry.problems.append(ImportProblem("unpaired", cause, cure, stray, blocks=False))
+        for stage in lone.intersection(entry.files) if len(listing.entries) > 2 else ():
+            cause, cure = f"Nobody else has the stage '{stage}'.", "Correct it if it is mistyped."
+            entry.problems.append(ImportProblem("unpaired", cause, cure, blocks=False, stage=stage))
         if (twin := spellings.setdefault(entry.id.casefold(), entry)) is not entry:
             cause = f"This ID differs from {twin.id} only in its capitals."
             entry.problems.append(
                 ImportProblem("duplicate", cause, "Spell each patient's ID one way.")
             )
-        for visit, files in entry.files.items() if listing.kind == "manifest" else ():
-            for path in filter(None, (files.curve, files.surface)):
-                other, stage = users.setdefault(path, (entry, visit))
-                if (other, stage) != (entry, visit) and not _may_share(entry, other, options):
-                    cause = f"It is also the '{options.stage_labels[stage]}' file of {other.id}."
-                    entry.problems.append(
-                        ImportProblem("duplicate", cause, "Name the right file.", path)
-                    )
+    users: dict[Path, Slot] = {}
+    for entry, visit in slots_of(listing) if listing.kind == "manifest" else ():
+        for path in filter(None, (entry.files[visit].curve, entry.files[visit].surface)):
+            other, stage = users.setdefault(path, (entry, visit))
+            if (other, stage) != (entry, visit) and not _may_share(entry, other, options):
+                cause = f"It is also the '{stage}' file of {other.id}."
+                entry.problems.append(
+                    ImportProblem("duplicate", cause, "Name the right file.", path, stage=visit)
+                )
     ids = [entry.id for entry in listing.entries]
     if ids and (unknown := sorted(set(options.leave_out).difference(ids))):
         cause = f"There is no patient {listed(unknown)} to leave out."
@@ -66,40 +94,42 @@ def check_against_others(slots: list[Slot], placing: Placing, options: ImportOpt
     """Add a problem for each curve that is unlike the rest. `slots` are in `placing`'s order."""
     placed = np.array(list(placing.curves), dtype=int)
     profiles = placing.profiles[placed]
-    visits = np.array([slots[index][1] for index in placed])
-    usual = faces_backwards(profiles)
-    for visit in set(visits.tolist()):
-        own = visits == visit
-        # A whole stage may be turned: then the other one shows what is usual.
-        like = own & usual if usual[own].mean() >= 0.5 else usual
+    stages = np.array([slots[index][1] for index in placed.tolist()])
+    needed = np.array([slots[i][1] in slots[i][0].needed for i in placed.tolist()], dtype=bool)
+    backwards = faces_backwards(profiles)
+    for visit, in_task in dict.fromkeys(zip(stages.tolist(), needed.tolist(), strict=True)):
+        own = (stages == visit) & (needed == in_task)
+        # No visit outside the task has a say about one in it.
+        usual = backwards & (needed | own)
+        # A whole stage may be turned, or have few visits: then the task's show what is usual.
+        is_enough = in_task or own.sum() >= _FEWEST_TO_JUDGE_BY
+        like = own & usual if is_enough and usual[own].mean() >= 0.5 else usual
         turned = np.zeros(own.sum(), dtype=bool)
-        if usual.mean() >= 0.4:
+        if usual[needed if needed.any() else own].mean() >= 0.4:
             turned = turned_curves(profiles[own], profiles[like])
         for index in placed[own][turned]:
             cause = "The curve faces another way than the others, so it seems to be in other axes."
             cure = f"Export it again in {placing.frames[index].axes}."
-            slots[index][0].add_problem(ImportProblem("axes", cause, cure), visit, options)
+            slots[index][0].add_problem(ImportProblem("axes", cause, cure), visit)
         for index in placed[own][~turned][outlying(profiles[own][~turned])]:
             cause = "The curve's shape is far from every other patient's."
             cure = "Check that it was drawn on the back, from C7 to L5."
             problem = ImportProblem("outlying", cause, cure, blocks=False)
-            slots[index][0].add_problem(problem, visit, options)
+            slots[index][0].add_problem(problem, visit)
     _check_copies([slots[index] for index in placed], profiles, options)
 
 
-def check_changes(
-    listing: Listing, slots: list[Slot], placing: Placing, options: ImportOptions
-) -> None:
-    """Points out visits that seem to be in the wrong order, for one patient or for all."""
-    places = {slots[index]: index for index in placing.curves}
-    paired = [e for e in listing.entries if (e, 0) in places and (e, 1) in places and not e.blocked]
+def check_changes(listing: Listing, slots: list[Slot], placing: Placing, task: Task) -> None:
+    """Points out visits at two stages that seem to be swapped, for one patient or for all."""
+    first, second = task
+    places = {slots[i]: i for i in placing.curves if slots[i][0].can_use(slots[i][1])}
+    paired = [e for e in listing.entries if (e, first) in places and (e, second) in places]
     if not paired:
         return
-    pairs = np.array([[places[entry, 0], places[entry, 1]] for entry in paired])
+    pairs = np.array([[places[entry, first], places[entry, second]] for entry in paired])
     change = changes(placing.profiles[pairs], placing.spans[pairs])
-    first, second = options.stage_labels
     cure = f"Check that '{first}' and '{second}' are not swapped."
-    if options.stage_keys == ("pre", "post") and shortens_and_bends(change):
+    if is_surgical(task) and shortens_and_bends(change):
         cause = "Most backs are shorter and more bent after surgery than before it."
         listing.problems.append(ImportProblem("swapped", cause, cure, blocks=False))
     for index in np.flatnonzero(reversed_changes(change)):
@@ -112,18 +142,18 @@ def _check_copies(slots: list[Slot], profiles: Floats, options: ImportOptions) -
     for (entry, visit), (other, stage) in originals.items():
         if _may_share(entry, other, options):
             continue
-        if all(originals.get((entry, own)) == (other, own) for own in (0, 1)):
+        if stage == visit and sum(originals.get((entry, s)) == (other, s) for s in entry.files) > 1:
             # Each would otherwise be predicted from its own twin.
             entry.patient = other.patient = other.patient or entry.patient or other.id
-            cause = f"Both curves are copies of those of {other.id}, so the two share a fold."
+            cause = f"The curves are copies of those of {other.id}, so the two share a fold."
             cure = "Remove one of them."
             entry.problems.append(ImportProblem("duplicate", cause, cure, blocks=False))
         else:
-            cause = f"The curve is a copy of the '{options.stage_labels[stage]}' one of {other.id}."
+            cause = f"The curve is a copy of the '{stage}' one of {other.id}."
             problem = ImportProblem(
                 "duplicate", cause, "Check that it is the right one.", blocks=False
             )
-            entry.add_problem(problem, visit, options)
+            entry.add_problem(problem, visit)
 
 
 def _may_share(entry: Entry, other: Entry, options: ImportOptions) -> bool:

@@ -6,8 +6,8 @@ For example 007_pre.csv, 007/post.ply or pre/007.csv.
 import os
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from ..io.tables.cells import is_summary
 from ..io.tables.headers import ID_NAMES, column_named, coordinates_in
 from ..io.tables.table import TABLE_SUFFIXES, RawTable, read_table
 from ..io.text import MAX_CURVE_BYTES
-from ..io.words import CURVE_WORDS, SURFACE_WORDS, key, listed, stage_key, words
+from ..io.words import CURVE_WORDS, SURFACE_WORDS, key, listed, words
 from ..model.errors import MAX_CASES, InputError
+from ..model.stages import PERIOD, stage_days, stage_key
 from .attributes import add_attributes
 from .inspection import VisitFiles
 from .listing import Entry, Listing, refuse_too_many
@@ -29,6 +30,12 @@ _MOST_FILES = 10 * MAX_CASES
 _GAP = r"[\s_.\-]"
 _SURGERY = rf"(?:{_GAP}?(?:operative|op|surgery))?"
 _STAGES = {"pre": f"(?:pre|before){_SURGERY}", "post": f"(?:post|after){_SURGERY}"}
+# Every time that a name could hold, as they may overlap: 007_week_6 is no visit after 7 weeks.
+_PERIODS = re.compile(
+    rf"(?:(?<![^\W_])|(?<=\d)(?=[FfPp])|(?<=[a-z])(?=[A-Z]))(?=((?i:{PERIOD}))(?![^\W_]))"
+)
+# As likely part of an ID, like M01, or no time at all, like 3D.
+_DOUBTFUL = re.compile(r"[a-z]\W?[\d.]+|\d+d", re.I)
 _ROLE = re.compile(
     rf"(?:^|{_GAP})(?:(?:{'|'.join(CURVE_WORDS + SURFACE_WORDS)})(?={_GAP}|$)"
     # A second drawing of a line is the same patient's.
@@ -36,10 +43,14 @@ _ROLE = re.compile(
     re.I,
 )
 _NUMBERED_DRAWING = re.compile(rf"(.*{_GAP}(?:{'|'.join(CURVE_WORDS)}))\d(\..+)", re.I)
+_NO_STAGE = re.compile(r"^[\W\d_]*$|/|^3d$|predicted|copy|notes|landmarks", re.I)
 _PAPERWORK = ("readme", "license", "licence", "notes")
 
 # More tables than this without a stage in their names are curves.
 _FEW = 5
+
+# A patient's ID, and the stage if a file's name has one.
+Named = tuple[str, str | None]
 
 
 def data_files(folder: Path) -> list[Path]:
@@ -71,37 +82,65 @@ def _natural_order(path: Path) -> list[str]:
 class Names:
     """Reads the patient and the stage from a file's path below the cohort's folder."""
 
-    def __init__(self, root: Path, options: ImportOptions) -> None:
+    def __init__(self, root: Path, stages: Sequence[str] = ()) -> None:
+        """`stages` are looked for besides pre, post and times such as 6wk."""
         self._root = root
-        spelled = dict(zip(options.stage_keys, options.stages or ("pre", "post"), strict=True))
+        self._keys = set(map(stage_key, stages))
         own = {
-            stage: f"{_GAP}?".join(map(re.escape, words(name))) for stage, name in spelled.items()
+            name: f"{_GAP}?".join(map(re.escape, words(name)))
+            for name in stages
+            if stage_key(name) not in _STAGES and stage_days(name) is None
         }
         self._stages = {
-            stage: re.compile(_whole_word(_STAGES.get(stage, pattern), stage))
+            stage: re.compile(_whole_word(pattern, stage))
             for stage, pattern in (own | _STAGES).items()
         }
 
-    def split(self, path: Path) -> tuple[str, str | None]:
-        *folders, name = path.relative_to(self._root).parts
-        stem = re.sub(r"(?i)(\.mrk)?\.\w+$", "", name)
-        parts = [unicodedata.normalize("NFC", part) for part in (*folders, stem)]
+    def split(self, path: Path, patients: Set[str] = frozenset()) -> Named:
+        """Where a name can be read in several ways, the case-folded IDs `patients` decide."""
+        parts = self._parts(path)
+        case_id, stage = self.by_word(path)
+        if stage not in (None, "post") or (stage and case_id.casefold() in patients):
+            return case_id, stage
+        readings = []
+        for place, part in enumerate(parts):
+            for found in _PERIODS.finditer(part):
+                rest = [*parts[:place], f"{part[: found.start()]}_{part[found.end(1) :]}"]
+                name = self._id(
+                    [self._stages["post"].sub("_", p) for p in rest + parts[place + 1 :]]
+                )
+                period, whose = found["period"], name or self._root.resolve().name
+                is_known = whose.casefold() in patients and period.casefold() != "3d"
+                is_given = stage_key(period) in self._keys
+                if is_known or (name and (is_given or not _DOUBTFUL.fullmatch(period))):
+                    readings.append((not is_known, stage_days(period), whose, period))
+        return min(readings)[2:] if readings else (case_id, stage)
+
+    def by_word(self, path: Path) -> Named:
+        """As `split`, with any time left in the ID."""
+        parts = self._parts(path)
         found = [stage for stage, form in self._stages.items() if form.search(parts[-1])]
         found = found or [s for s, form in self._stages.items() if form.search("/".join(parts))]
-        # 007_post_1y is of the stage 1y where that was asked for.
         own = [stage for stage in found if stage not in _STAGES]
         stage = (own or found)[0] if len(own or found) == 1 else None
         if stage:
             parts = [self._stages[stage].sub("_", part) for part in parts]
+        return self._id(parts) or self._root.resolve().name, stage
+
+    def _parts(self, path: Path) -> list[str]:
+        *folders, name = path.relative_to(self._root).parts
+        stem = re.sub(r"(?i)(\.mrk)?\.\w+$", "", name)
+        return [unicodedata.normalize("NFC", part) for part in (*folders, stem)]
+
+    def _id(self, parts: list[str]) -> str:
         parts = [re.sub(rf"({_GAP}){_GAP}+", r"\1", _ROLE.sub("", part)) for part in parts]
         parts = [part for part in (part.strip(" _.-") for part in parts) if part]
         # A folder adds nothing where the file's name repeats it.
-        kept = [
+        return "/".join(
             part
             for place, part in enumerate(parts, 1)
             if not any(set(words(part)) <= set(words(later)) for later in parts[place:])
-        ]
-        return "/".join(kept) or self._root.resolve().name, stage
+        )
 
 
 def _whole_word(pattern: str, stage: str) -> str:
@@ -114,8 +153,8 @@ def _whole_word(pattern: str, stage: str) -> str:
 def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOptions) -> Listing:
     """Pair the files under `root` into patients, by their names."""
     listing = Listing(kind, root.resolve().name, files=list(files))
-    names = Names(root, options)
-    named = {path: names.split(path) for path in files}
+    names = Names(root, options.stages or ())
+    named = {path: names.by_word(path) for path in files}
     if spare := [path for path in files if _first_drawing(path) in named]:
         listing.assumptions.append(
             f"Numbered second drawings are not used: {listed((path.name for path in spare), 3)}."
@@ -125,32 +164,72 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
     sheet = find_sheet([path for path, (_, stage) in named.items() if stage is None])
     if sheet is not None:
         del named[sheet.path]
+    named = _with_all_stages(named, names, bool(options.stages))
     found = [stage for _, stage in named.values() if stage]
-    found = [stage for stage in (*options.stage_keys, "pre", "post") if stage in found]
-    found = found or _likely_stages([case_id for case_id, _ in named.values()])
+    if not found and (likely := _likely_stages([case_id for case_id, _ in named.values()])):
+        # Too few patients share these endings to go on without the user's word.
+        listing.add_stages(likely, options)
+        return listing
     if not found and not options.stages:
         listing.assumptions.append(
             "No file's name has a stage, so all are taken as before surgery."
         )
-        named = {path: (case_id, "pre") for path, (case_id, _) in named.items()}
-    elif not listing.choose_stages(found, options):
-        return listing
+        named, found = {path: (case_id, "pre") for path, (case_id, _) in named.items()}, ["pre"]
+    labels = listing.add_stages(sorted(found, key=lambda stage: stage != "pre"), options)
     refuse_too_many(len({case_id.casefold() for case_id, stage in named.values() if stage}), root)
 
     entries: dict[str, Entry] = {}
     for path, (case_id, stage) in named.items():
         if stage is None:
-            first, second = options.stages or ("pre", "post")
-            cause = f"It is not used: its name does not say whether it is {first} or {second}."
-            cure = f"If it is a patient's, name it like 007_{first}{path.suffix}."
+            cause = "It is not used: its name does not say which stage it is."
+            cure = f"If it is a patient's, name it like 007_{[*labels, 'pre'][0]}{path.suffix}."
             listing.problems.append(ImportProblem("unpaired", cause, cure, path, blocks=False))
-        elif stage in options.stage_keys:
+        else:
             entry = entries.setdefault(case_id.casefold(), Entry(case_id))
-            _add_file(entry, options.stage_keys.index(stage), path)
+            _add_file(entry, labels[stage], path)
     listing.entries = list(entries.values())
     if sheet is not None:
         add_sheet(listing, sheet, options)
     return listing
+
+
+def _with_all_stages(named: dict[Path, Named], names: Names, given: bool) -> dict[Path, Named]:
+    """Adds the stages that are times, and then those that are any word beside patients' IDs."""
+    patients = {
+        case_id.casefold() for case_id, stage in named.values() if stage not in (None, "post")
+    }
+    timed = {path: names.split(path, patients) for path in named}
+    # Alone, the 14y of 007_14y may be an age.
+    if given or any(stage for _, stage in named.values()) or _have_several(timed.values()):
+        named = timed
+    patients = {case_id.casefold() for case_id, stage in named.values() if stage}
+    rest = {path: case_id for path, (case_id, stage) in named.items() if stage is None}
+    if not patients:
+        likely = _likely_stages(list(rest.values()))
+        ends = {path: _ending(name) for path, name in rest.items()}
+        ends = {path: end for path, end in ends.items() if stage_key(end[1] or "") in likely}
+        return named | ends if _have_several(ends.values()) and 2 * len(ends) > len(rest) else named
+    beside: dict[Path, Named] = {}
+    for path, name in rest.items():
+        for gap in re.finditer(r"[\s_./\-]", name):
+            sides = name[: gap.start()], name[gap.end() :]
+            for case_id, word in (sides, sides[::-1]):
+                if case_id.casefold() in patients and not _NO_STAGE.search(word):
+                    beside[path] = case_id, word
+    owners = {(case_id.casefold(), stage_key(word or "")) for case_id, word in beside.values()}
+    counts = Counter(stage for _, stage in owners)
+    return named | {p: n for p, n in beside.items() if counts[stage_key(n[1] or "")] > 1}
+
+
+def _have_several(named: Iterable[Named]) -> bool:
+    """Whether more than one patient has visits at more than one stage."""
+    visits = {(case_id.casefold(), stage_key(stage)) for case_id, stage in named if stage}
+    return sum(count > 1 for count in Counter(case_id for case_id, _ in visits).values()) > 1
+
+
+def _ending(name: str) -> Named:
+    parts = re.fullmatch(r"(.+)[\s_./\-]([^\W_]+)", name)
+    return (parts[1], parts[2]) if parts else (name, None)
 
 
 def _first_drawing(path: Path) -> Path | None:
@@ -159,13 +238,13 @@ def _first_drawing(path: Path) -> Path | None:
     return path.with_name(parts[1] + parts[2]) if parts else None
 
 
-def _add_file(entry: Entry, visit: int, path: Path) -> None:
+def _add_file(entry: Entry, visit: str, path: Path) -> None:
     files = entry.files.get(visit, VisitFiles())
     scan = is_scan(path)
     if rival := files.surface if scan else files.curve:
         cause = f"{rival.name} is also this visit's {'surface' if scan else 'curve'}."
         cure = "Move one of them out of the folder, or list the files in a manifest."
-        entry.problems.append(ImportProblem("duplicate", cause, cure, path))
+        entry.problems.append(ImportProblem("duplicate", cause, cure, path, stage=visit))
     else:
         entry.files[visit] = (
             VisitFiles(files.curve, path) if scan else VisitFiles(path, files.surface)
@@ -175,9 +254,9 @@ def _add_file(entry: Entry, visit: int, path: Path) -> None:
 def _likely_stages(names: list[str]) -> list[str]:
     """The last words of names like 007_back and 007_spine, if most patients have several."""
     endings: dict[str, set[str]] = defaultdict(set)
-    for name in names:
-        if parts := re.fullmatch(r"(.+)[\s_./\-]([^\W_]+)", name):
-            endings[parts[1]].add(stage_key(parts[2]))
+    for case_id, ending in map(_ending, names):
+        if ending:
+            endings[case_id].add(stage_key(ending))
     stages = sorted({stage for found in endings.values() if len(found) > 1 for stage in found})
     return stages if len(stages) <= 6 and not all(map(str.isdigit, stages)) else []
 

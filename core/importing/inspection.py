@@ -1,13 +1,17 @@
 """What was found in a cohort's files: the pairing, the problems, and the cohort if there is one."""
 
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 from ..io.words import counted, listed
 from ..model.cohort import Cohort, LeftOut
 from ..model.errors import Cure, InputError, Option
+from ..model.stages import Task
+from ..runtime.progress import Progress
 from .problems import ImportProblem
 
 
@@ -22,8 +26,10 @@ class VisitFiles:
 @dataclass(frozen=True)
 class Pairing:
     id: str
-    before: VisitFiles | None
-    after: VisitFiles | None
+    # By stage.
+    visits: Mapping[str, VisitFiles]
+    dates: Mapping[str, date]
+    surgery: date | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +45,27 @@ class Inspection:
     assumptions: tuple[str, ...] = ()
     # All that were found, whether kept or not.
     identifying_columns: tuple[str, ...] = ()
+    # As the source spells them.
     stages_found: tuple[str, ...] = ()
     # Every file that was read or referred to.
     files: tuple[Path, ...] = ()
+    # The stages as the cohort calls them, earliest first, and the two that were picked.
+    stages: tuple[str, ...] = ()
+    task: Task | None = None
+    # Checks the same files for another task, without reading them again.
+    with_task: "Callable[[Task, Progress], Inspection] | None" = None
+
+    @cached_property
+    def usable_ids(self) -> frozenset[str]:
+        """The cohort's patients, whether or not they are cases of the task."""
+        cases, absent = (self.cohort.cases, self.cohort.absent) if self.cohort else ((), {})
+        return frozenset([case.id for case in cases] + [each.id for each in absent.values()])
+
+    @cached_property
+    def visits_left_out(self) -> frozenset[tuple[str, str]]:
+        """The ID and stage of each visit that a usable patient goes on without."""
+        left_out = self.cohort.left_out if self.cohort else ()
+        return frozenset((each.id, each.stage) for each in left_out if each.stage)
 
     @property
     def blocking(self) -> tuple[ImportProblem, ...]:
@@ -97,7 +121,9 @@ def shortlisted(inspection: Inspection, unwanted: Set[str]) -> Cohort | None:
     left_out = [
         LeftOut(row.id, " ".join(p.cause for p in problems.get(row.id, ())) or "Left out by hand.")
         for row in inspection.pairing
-        if row.id in unwanted or row.id not in cohort
+        if row.id in unwanted or row.id not in inspection.usable_ids
     ]
-    cases = tuple(case for case in cohort.cases if case.id not in unwanted)
-    return replace(cohort, cases=cases, left_out=tuple(left_out)) if cases else None
+    left_out += [each for each in cohort.left_out if each.stage and each.id not in unwanted]
+    if unwanted:
+        cohort = cohort.with_patients(p for p in cohort.patients if p.id not in unwanted)
+    return replace(cohort, left_out=tuple(left_out)) if cohort.cases else None

@@ -1,6 +1,7 @@
 """A cohort as a table with a row for each patient, which names their files."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -9,6 +10,7 @@ from ..io.tables.cells import folded, is_missing, is_summary
 from ..io.tables.headers import ID_NAMES, column_named, file_column
 from ..io.tables.table import RawTable
 from ..model.errors import InputError
+from ..model.stages import stage_days, stage_key
 from .attributes import add_attributes
 from .inspection import VisitFiles
 from .listing import Entry, Listing, refuse_too_many
@@ -39,8 +41,7 @@ def list_manifest(table: RawTable, options: ImportOptions) -> Listing:
         for index, row in rows.items()
     }
     listing.files = [path for named in paths.values() for path in named.values()]
-    if not listing.choose_stages([stage for stage, _ in file_columns], options):
-        return listing
+    labels = listing.add_stages([stage for stage, _ in file_columns], options)
 
     entries: dict[str, Entry] = {}
     kept_rows = []
@@ -61,10 +62,10 @@ def list_manifest(table: RawTable, options: ImportOptions) -> Listing:
         else:
             entry = entries[case_id] = Entry(case_id)
             kept_rows.append(row)
-            for visit, stage in enumerate(options.stage_keys):
+            for stage, label in labels.items():
                 files = [paths[index].get((stage, role)) for role in ("curve", "surface")]
                 if any(files):
-                    entry.files[visit] = VisitFiles(*files)
+                    entry.files[label] = VisitFiles(*files)
     listing.entries = list(entries.values())
 
     columns = [
@@ -85,12 +86,20 @@ def _file_columns(
 ) -> dict[tuple[str, str], int]:
     """The place of each (stage, role). `curve_type` and `major_curve` hold no file names."""
     columns: dict[tuple[str, str], int] = {}
+    spellings: dict[str, str] = {}
+    sure = set(map(stage_key, ("pre", "post", *(options.stages or ()))))
     for place, name in enumerate(table.header):
-        column = file_column(name)
-        if column and (
-            column[0] in ("pre", "post", *options.stage_keys)
-            or any(PureWindowsPath(row[place]).suffix[1:].isalpha() for row in rows[:100])
+        if (found := file_column(name)) is None:
+            continue
+        stage, role = found
+        cells = [row[place] for row in rows if not is_missing(row[place])]
+        if (
+            stage_key(stage) in sure
+            or any(re.search(r'[^\\/]\.[^\W\d_]+"?$', cell) for cell in cells[:100])
+            # A follow-up that nobody has had yet.
+            or (not cells and stage_days(stage) is not None)
         ):
+            column = spellings.setdefault(stage_key(stage), stage), role
             if column in columns:
                 raise InputError(
                     f"The columns {table.header[columns[column]]} and {name} mean the same.",

@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
-from ..io.words import stage_key, unit_named
+from ..io.words import unit_named
 from ..model.errors import Cure, InputError, Option
 from ..model.frame import Frame, Tilt, levelling
+from ..model.stages import stage_key
+
+DATES_ADVICE = Cure(
+    "Give ", Option("dates", "dmy"), " if the day comes first, or ", Option("dates", "mdy"), "."
+)
 
 
 def stages_advice(*example: str) -> Cure:
@@ -19,6 +24,7 @@ class ImportOptions:
 
     units: str | None = None
     axes: str | None = None
+    # The task: the stage to predict from, and the one to predict.
     stages: tuple[str, ...] | None = None
     # Columns to keep although they identify people.
     keep_columns: tuple[str, ...] = ()
@@ -26,6 +32,8 @@ class ImportOptions:
     leave_out: tuple[str, ...] = ()
     # The scanner's pitch and roll, degrees. Without it, a scan is levelled by any floor it shows.
     tilt: Tilt | None = None
+    # "dmy" or "mdy", for a column whose dates could be either.
+    dates: str | None = None
 
     def __post_init__(self) -> None:
         if self.units is not None:
@@ -46,19 +54,12 @@ class ImportOptions:
                 cause = f"'{','.join(stages)}' is not two different stages."
                 raise InputError(cause, stages_advice("pre", "post"))
             object.__setattr__(self, "stages", stages)
+        if self.dates is not None:
+            object.__setattr__(self, "dates", self.dates.strip().lower())
+            if self.dates not in ("dmy", "mdy"):
+                raise InputError(f"'{self.dates}' is no order of day and month.", DATES_ADVICE)
         object.__setattr__(self, "keep_columns", tuple(self.keep_columns))
         object.__setattr__(self, "leave_out", tuple(self.leave_out))
-
-    @property
-    def stage_keys(self) -> tuple[str, str]:
-        first, second = self.stages or ("pre", "post")
-        return stage_key(first), stage_key(second)
-
-    @property
-    def stage_labels(self) -> tuple[str, str]:
-        if self.stages is None or self.stage_keys == ("pre", "post"):
-            return "before", "after"
-        return self.stages[0], self.stages[1]
 
 
 DEFAULTS = ImportOptions()

@@ -11,6 +11,7 @@ Kind = Literal[
     "unpaired",
     "duplicate",
     "stages",
+    "dates",
     "units",
     "axes",
     "order",
@@ -39,10 +40,15 @@ class ImportProblem:
     case_id: str | None = None
     # Whether the source cannot be opened until it is cured, or the patient is left out.
     blocks: bool = True
+    # The visit that it concerns, if just one.
+    stage: str | None = None
 
     @classmethod
-    def of(cls, error: InputError, kind: Kind = "unreadable") -> "ImportProblem":
-        return cls(kind, error.cause, error.cure, Path(error.file) if error.file else None)
+    def of(
+        cls, error: InputError, kind: Kind = "unreadable", stage: str | None = None
+    ) -> "ImportProblem":
+        file = Path(error.file) if error.file else None
+        return cls(kind, error.cause, error.cure, file, stage=stage)
 
     def as_error(self, file: Path | None = None) -> InputError:
         patient = "" if self.case_id is None else f"Patient {self.case_id}: "

@@ -12,7 +12,7 @@ from ..io.text import MAX_CURVE_BYTES, MAX_TABLE_BYTES
 from ..io.words import listed
 from ..model.errors import InputError
 from ..runtime.progress import Progress, silent
-from .assembling import assemble
+from .assembling import assemble, read_curves
 from .folder import Names, data_files, list_files
 from .inspection import Inspection
 from .listing import Listing, TooManyCases
@@ -42,7 +42,8 @@ def inspect_source(
             error, "limit" if isinstance(error, TooManyCases) else "unreadable"
         )
         return Inspection(source, problems=(problem,), files=tuple(given))
-    return assemble(listing, source, options, progress)
+    read_curves(listing, progress)
+    return assemble(listing, source, options, options.stages, progress)
 
 
 def is_cohort(path: Path) -> bool:
@@ -132,12 +133,15 @@ def _table_among(files: list[Path], given: list[Path], folder: Path) -> RawTable
     return found[0] if found else None
 
 
-def one_visit(paths: Sequence[Path]) -> Dropped | None:
-    """None where the paths are a cohort. A curve file that cannot be read is refused here."""
+def one_visit(paths: Sequence[Path], stages: Sequence[str] = ()) -> Dropped | None:
+    """None where the paths are a cohort. A curve file that cannot be read is refused here.
+
+    The name may hold pre, post, a time such as 1yr, or one of a study's own `stages`.
+    """
     if len(paths) > 2 or any(map(is_cohort, paths)):
         return None
     by_kind = {is_scan(path): path for path in paths}
-    named = {Names(path.parent, DEFAULTS).split(path) for path in paths}
+    named = {Names(path.parent, stages).split(path) for path in paths}
     if len(by_kind) != len(paths) or len(named) != 1:
         return None
     if False in by_kind:

@@ -1,5 +1,6 @@
 """What was read from a curve, a scan or a cohort, as plain values that JSON can hold."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from ..io.curves.reading import only_curve, read_curve_file
 from ..model.cohort import Cohort
 from ..model.errors import InputError
 from .imported import ImportedVisit
-from .inspection import Inspection, VisitFiles
+from .inspection import Inspection, Pairing, VisitFiles
 from .options import ImportOptions
 from .problems import ImportProblem
 from .visits import is_scan, place_visit, read_visit
@@ -61,13 +62,18 @@ def summarise_cohort(cohort: Cohort | None) -> Summary:
     }
     if cohort is None:
         return summary
+    visits = Counter(stage for each in cohort.patients for stage in each.visits)
     return summary | {
         "name": cohort.name,
         "synthetic": cohort.synthetic,
         "stages": list(cohort.stages),
+        "all_stages": list(cohort.all_stages),
+        "patients": len(cases) + len(cohort.absent),
+        "visits": {stage: visits[stage] for stage in cohort.all_stages},
         "attributes": list(cohort.attribute_names),
         "assumptions": list(cohort.assumptions),
-        "left_out": [{"id": case.id, "reason": case.reason} for case in cohort.left_out],
+        "left_out": [{"id": c.id, "reason": c.reason} for c in cohort.left_out if not c.stage],
+        "visits_left_out": [vars(each) for each in cohort.left_out if each.stage],
         "excluded": [{"id": c.id, "reason": c.exclusion} for c in cases if c.exclusion is not None],
         "ids": [case.id for case in cases],
     }
@@ -81,10 +87,8 @@ def summarise_inspection(inspection: Inspection) -> Summary:
         "assumptions": list(inspection.assumptions),
         "stages_found": list(inspection.stages_found),
         "identifying_columns": list(inspection.identifying_columns),
-        "pairing": [
-            {"id": row.id, "before": _files(row.before), "after": _files(row.after)}
-            for row in inspection.pairing
-        ],
+        "all_stages": list(inspection.stages),
+        "pairing": [_pairing(row, inspection) for row in inspection.pairing],
         "problems": [_problem(problem) for problem in inspection.problems],
     }
 
@@ -108,14 +112,30 @@ def _reading(reading: ImportedVisit) -> Summary:
     }
 
 
-def _files(files: VisitFiles | None) -> Summary | None:
-    return None if files is None else {k: v and str(v) for k, v in vars(files).items()}
+def _pairing(row: Pairing, inspection: Inspection) -> Summary:
+    visits = {
+        stage: _files(row.visits[stage]) for stage in inspection.stages if stage in row.visits
+    }
+    first, second = inspection.task or ("", "")
+    return {
+        "id": row.id,
+        "before": visits.get(first),
+        "after": visits.get(second),
+        "visits": visits,
+        "dates": {stage: day.isoformat() for stage, day in row.dates.items()},
+        "surgery": row.surgery and row.surgery.isoformat(),
+    }
+
+
+def _files(files: VisitFiles) -> Summary:
+    return {k: v and str(v) for k, v in vars(files).items()}
 
 
 def _problem(problem: ImportProblem) -> Summary:
     return {
         "kind": problem.kind,
         "id": problem.case_id,
+        "stage": problem.stage,
         "file": problem.file and str(problem.file),
         "cause": problem.cause,
         "cure": problem.cure,

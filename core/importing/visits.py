@@ -23,7 +23,7 @@ class Dropped:
 
     curve: Path | None
     scan: Path | None
-    # The patient, and "pre", "post" or None, as the file's name has them.
+    # The patient, and any stage, as the file's name has them: "pre", "post" or the like of "1yr".
     name: str
     stage: str | None
 

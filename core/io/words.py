@@ -1,12 +1,10 @@
-"""The many ways in which people spell a column, a stage or a unit."""
+"""The many ways in which people spell a column or a unit."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-PRE = ("pre", "preop", "preoperative", "presurgery", "before", "beforesurgery")
-POST = ("post", "postop", "postoperative", "postsurgery", "after", "aftersurgery")
 CURVE_WORDS = ("curve", "curves", "line", "lines", "valley")
 SURFACE_WORDS = ("surface", "surfaces", "scan", "scans", "mesh", "meshes")
 
@@ -28,12 +26,6 @@ def words(text: str) -> tuple[str, ...]:
 def key(text: str) -> str:
     """What is left of a name without its case, spaces and punctuation."""
     return "".join(words(text))
-
-
-def stage_key(text: str) -> str:
-    """The same for every spelling of a stage: "pre" for `Before` and `pre-op`."""
-    name = key(text)
-    return "pre" if name in PRE else "post" if name in POST else name
 
 
 @lru_cache(maxsize=256)

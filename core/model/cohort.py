@@ -118,10 +118,11 @@ class Case:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A patient whose files could not be used at all."""
+    """A patient whose files could not be used at all, or with `stage` just one of their visits."""
 
     id: str
     reason: str
+    stage: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ MAX_STUDY_BYTES = 4 * 1024**3
 class Option(NamedTuple):
     """An option that a cure tells the user to set, and the value to give it if one is known."""
 
-    name: Literal["units", "axes", "stages", "leave_out", "replace"]
+    name: Literal["units", "axes", "stages", "dates", "leave_out", "replace"]
     value: str | tuple[str, ...] = ""
 
     def __str__(self) -> str:

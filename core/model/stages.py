@@ -14,11 +14,22 @@ Task = tuple[str, str]
 
 _PRE = ("pre", "preop", "preoperative", "presurgery", "before", "beforesurgery")
 _POST = ("post", "postop", "postoperative", "postsurgery", "after", "aftersurgery")
+_FIRST = ("baseline", "initial")
 _DAYS = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
 _UNITS = {"day": "d|days?", "week": "w|wks?|weeks?", "month": "m|mos?|mths?|months?"}
 _UNITS["year"] = "y|yrs?|years?"
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_COUNT, _AROUND = rf"(\d+(?:\.\d+)?|{'|'.join(_COUNTS)})", "(?:postop|post|fu|followup)?"
+_COUNT, _AROUND = (
+    rf"(\d+(?:\.\d+)?|{'|'.join(_COUNTS)})",
+    "(?:postoperative|postop|post|fu|followup)?",
+)
+_GAP, _UNIT = r"[\s_.\-]?", "|".join(_UNITS.values())
+_FOLLOW_UP = rf"post{_GAP}op(?:erative)?|post|fu|follow{_GAP}up"
+# A time after surgery as it is written inside a longer name.
+PERIOD = (
+    rf"(?:(?:{_FOLLOW_UP}){_GAP})?(?P<period>{_COUNT}{_GAP}(?:{_UNIT})|(?:{_UNIT}){_GAP}{_COUNT})"
+    rf"(?:{_GAP}(?:{_FOLLOW_UP}))?"
+)
 
 
 def _plain(name: str) -> str:
@@ -81,7 +92,8 @@ def in_order(stages: Iterable[str], dates: Sequence[Mapping[str, date]] = ()) ->
     """Earliest first: by most patients' `dates`, or else by name, or else as they are given."""
 
     def time(name: str) -> float | None:
-        return {"pre": -math.inf, "post": -1.0}.get(stage_key(name), stage_days(name))
+        times = {**dict.fromkeys(("pre", *_FIRST), -math.inf), "post": -1.0}
+        return times.get(stage_key(name), stage_days(name))
 
     def compare(first: str, second: str) -> int:
         both = [(own[first], own[second]) for own in dates if first in own and second in own]

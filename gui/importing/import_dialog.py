@@ -33,7 +33,7 @@ _TOO_FEW = (
 
 Take = Callable[[Sequence[Path]], None]
 _SOURCES = (
-    "A folder of curves or scans, named like 007_pre.ply and 007_post.ply\n"
+    "A folder of curves or scans, named like 007_pre.ply, 007_post.ply and 007_1yr.ply\n"
     "A spreadsheet with a row for each patient: id, pre_curve, post_curve\n"
     "One table with a row for each point: id, stage, x, y, z"
 )
@@ -57,6 +57,8 @@ class ImportDialog(ViewportDialog):
         self._jobs, self._accept, self._outside = jobs, accept, outside
         self._paths: Sequence[Path] = ()
         self._job: Job | None = None
+        # The last reading of the files with the present choices, whatever its task.
+        self._last: Inspection | None = None
         self._previewer = Latest(self)
         theme = colours(self.state.dark)
         self.heading = ShortLabel("title")
@@ -78,6 +80,7 @@ class ImportDialog(ViewportDialog):
         self.lay_out(column(self.pages, footer))
         self.setAcceptDrops(True)
         self.choices.changed.connect(self._read)
+        self.choices.task_changed.connect(self._inspect)
         self.problems.chosen.connect(self.table.select)
         self.table.pairs.ticks_changed.connect(self._refresh)
         self.table.selectionModel().currentRowChanged.connect(self._preview)
@@ -133,6 +136,10 @@ class ImportDialog(ViewportDialog):
         return page
 
     def _read(self) -> None:
+        self._last = None
+        self._inspect()
+
+    def _inspect(self) -> None:
         self.stop_reading()
         self.inspection, options = None, self.choices.options
 
@@ -141,7 +148,7 @@ class ImportDialog(ViewportDialog):
                 self._stop()
 
         def show(inspection: Inspection) -> None:
-            self._job, self.inspection = None, inspection
+            self._job, self.inspection, self._last = None, inspection, inspection
             self.choices.adapt(inspection)
             self._list(inspection)
             self._refresh()
@@ -150,6 +157,8 @@ class ImportDialog(ViewportDialog):
 
         if options:
             work = partial(inspect_source, self._paths, options)
+            if self._last and self._last.with_task and options.stages:
+                work = partial(self._last.with_task, (options.stages[0], options.stages[1]))
             self._job = job = self._jobs.start("Reading the cohort", work, show, ended=ended)
         self._preview()
         self._refresh()
@@ -160,9 +169,8 @@ class ImportDialog(ViewportDialog):
         self._refresh()
 
     def _list(self, inspection: Inspection) -> None:
-        options, source, selected = self.choices.options, inspection.source, self.table.case_id
-        assert options
-        self.table.show_pairing(inspection, options.stage_labels)
+        source, selected = inspection.source, self.table.case_id
+        self.table.show_pairing(inspection)
         self.table.select(selected)
         self.problems.show_problems(
             inspection.problems, source if source.is_dir() else source.parent
@@ -182,9 +190,10 @@ class ImportDialog(ViewportDialog):
             part.setEnabled(inspection is not None)
         self.summary.setText(_summary(cohort) if cohort else "")
         action = "test on" if self._outside else "import"
-        action += f" {counted(len(cohort), 'patient')}" if cohort else " the cohort"
-        if cohort and cohort.left_out:
-            action = f"leave out {len(cohort.left_out):,} and {action}"
+        count = len(cohort) + len(cohort.absent) * (not self._outside) if cohort else 0
+        action += f" {counted(count, 'patient')}" if cohort else " the cohort"
+        if cohort and (left_out := sum(not each.stage for each in cohort.left_out)):
+            action = f"leave out {left_out:,} and {action}"
         self.confirm.setText(action.capitalize())
         self.confirm.setEnabled(bool(cohort and (cohort.training or not self._outside)))
         self.status.setText(self._advice(cohort))
@@ -224,12 +233,17 @@ class ImportDialog(ViewportDialog):
         self._previewer.drop()
         waiting = "Each patient's back shows here once the files are read."
         blocked = "This patient cannot be shown: see the problems."
+        if cohort and self.inspection and case_id in self.inspection.usable_ids:
+            blocked = f"This patient has no '{cohort.stages[0]}' visit to predict from."
         self.viewport.show_message(blocked if cohort else waiting, look)
 
 
 def _summary(cohort: Cohort) -> str:
     scanned = sum(case.before.surface is not None for case in cohort.cases)
-    parts = [counted(len(cohort), "patient"), f"{len(cohort.training):,} with an outcome"]
+    parts = [
+        counted(len(cohort) + len(cohort.absent), "patient"),
+        f"{len(cohort.training):,} with an outcome",
+    ]
     parts += [f"{scanned:,} with a scan"] * bool(scanned) + ["synthetic"] * cohort.synthetic
     return "  ·  ".join(parts)
 

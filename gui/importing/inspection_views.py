@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QTextBrowser
 from backvalley.core.importing.inspection import (
     Inspection,
     Pairing,
-    VisitFiles,
     problems_by_patient,
 )
 from backvalley.core.importing.problems import ImportProblem
@@ -23,7 +22,7 @@ from .base_dialog import worded
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
-_STATUS_COLUMN = 3
+_STATUS_COLUMN = 1
 
 # Laying out more than these at once would hold up the window.
 _PAGE = 200
@@ -39,11 +38,12 @@ class PairingModel(QAbstractTableModel):
         self._warning = QColor(warning)
         self._titles: tuple[str, ...] = ()
 
-    def show(self, inspection: Inspection, stages: tuple[str, str]) -> None:
+    def show(self, inspection: Inspection) -> None:
         self.beginResetModel()
         self._inspection, self._problems = inspection, problems_by_patient(inspection)
         self.rows = inspection.pairing
-        self._titles = ("Patient", *(name[:1].upper() + name[1:] for name in stages), "Status")
+        stages = (name[:1].upper() + name[1:] for name in inspection.stages)
+        self._titles = ("Patient", "Status", *stages)
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -62,9 +62,12 @@ class PairingModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = 0) -> Any:
         row, column = self.rows[index.row()], index.column()
+        stage = ("", "", *self._inspection.stages)[column]
         if role in (Role.DisplayRole, Role.ToolTipRole):
-            text = (row.id, self._files(row.before), self._files(row.after), self._status(row))
-            return text[column] if role == Role.DisplayRole else tooltip(text[column])
+            text = self._files(row, stage) if stage else self._status(row) if column else row.id
+            return text if role == Role.DisplayRole else tooltip(text)
+        if role == Role.ForegroundRole and (row.id, stage) in self._inspection.visits_left_out:
+            return self._warning
         if role == Role.CheckStateRole and column == 0:
             taken = self._is_usable(row) and row.id not in self.unwanted
             return Qt.CheckState.Checked if taken else Qt.CheckState.Unchecked
@@ -79,24 +82,29 @@ class PairingModel(QAbstractTableModel):
         return True
 
     def _is_usable(self, row: Pairing) -> bool:
-        return self._inspection.cohort is not None and row.id in self._inspection.cohort
+        return row.id in self._inspection.usable_ids
 
-    def _files(self, files: VisitFiles | None) -> str:
-        if files is None:
+    def _files(self, row: Pairing, stage: str) -> str:
+        if (files := row.visits.get(stage)) is None:
             return "–"
+        lines = [path.name for path in (files.curve, files.surface) if path]
         if self._inspection.kind == "long table":
-            return "curve"
-        return "\n".join(path.name for path in (files.curve, files.surface) if path)
+            lines = [] if stage in row.dates else ["curve"]
+        if (row.id, stage) in self._inspection.visits_left_out:
+            return "\n".join([*lines, "Left out"])
+        return "\n".join([*lines, str(row.dates[stage])] if stage in row.dates else lines)
 
     def _status(self, row: Pairing) -> str:
         problems = self._problems.get(row.id, [])
         if any(problem.blocks for problem in problems):
             return "Cannot be used"
         if not self._is_usable(row):
-            return "Waiting"
+            return "Cannot be used" if self._inspection.cohort else "Waiting"
         if row.id in self.unwanted:
             return "Left out"
-        return "Check it" if problems else "Ready" if row.after else "No outcome yet"
+        task = self._inspection.task
+        has_outcome = task and task[1] in row.visits
+        return "Check it" if problems else "Ready" if has_outcome else "No outcome yet"
 
 
 class PairingTable(QTableView):
@@ -112,13 +120,15 @@ class PairingTable(QTableView):
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setMinimumSectionSize(96)
         header.setHighlightSections(False)
 
-    def show_pairing(self, inspection: Inspection, stages: tuple[str, str]) -> None:
-        visits = (visit for row in inspection.pairing for visit in (row.before, row.after))
-        two_files = any(visit and visit.curve and visit.surface for visit in visits)
-        self.verticalHeader().setDefaultSectionSize(36 if two_files else 24)
-        self.pairs.show(inspection, stages)
+    def show_pairing(self, inspection: Inspection) -> None:
+        rows = inspection.pairing
+        two_files = any(own.curve and own.surface for row in rows for own in row.visits.values())
+        has_note = bool(inspection.visits_left_out) or any(row.dates for row in rows)
+        self.verticalHeader().setDefaultSectionSize(24 + 14 * (two_files + has_note))
+        self.pairs.show(inspection)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

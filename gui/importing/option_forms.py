@@ -1,4 +1,4 @@
-"""What the user says about files: units, axes, stages and identifying columns."""
+"""What the user says about files: units, axes, the task, dates and identifying columns."""
 
 from functools import partial
 from itertools import permutations
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 from backvalley.core.importing.inspection import Inspection
 from backvalley.core.importing.options import ImportOptions
 from backvalley.core.importing.problems import ImportProblem
-from backvalley.core.io.words import listed, stage_key
+from backvalley.core.io.words import listed
 from backvalley.core.model.errors import Cure, InputError
 from backvalley.core.model.frame import Frame, axes_meaning
 
@@ -24,6 +24,7 @@ _GUESSES = (
     " These are guesses from the shape. Take one only if you know it to be true of your "
     "files; otherwise choose the axes below."
 )
+_DATE_ORDERS = {"Automatic": None, "Day first (31/12)": "dmy", "Month first (12/31)": "mdy"}
 _DIRECTIONS = {
     "L": "patient's left",
     "R": "patient's right",
@@ -113,6 +114,8 @@ class FrameForm(QWidget):
 
 class ImportChoices(QWidget):
     changed = Signal()
+    # Only the stages have changed, so the files need not be read again.
+    task_changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -124,8 +127,13 @@ class ImportChoices(QWidget):
         form = form_layout(self.stages)
         for title, box in zip(("Predict from", "Outcome"), self.stage_boxes, strict=True):
             box.setPlaceholderText("Choose a stage")
-            box.activated.connect(self.changed)
+            box.activated.connect(self._choose_task)
             add_row(form, title, box)
+        self.dates, self.date_box = QWidget(), narrow_box()
+        for words, order in _DATE_ORDERS.items():
+            self.date_box.addItem(words, order)
+        self.date_box.activated.connect(self.changed)
+        add_row(form_layout(self.dates), "Dates", self.date_box)
         self.ticks: dict[str, QCheckBox] = {}
         self._tick_column = column()
         self._tick_column.setSpacing(GAP // 2)
@@ -139,7 +147,9 @@ class ImportChoices(QWidget):
         )
         self.columns.setContentsMargins(0, GAP, 0, 0)
         heading = label("How the files are read", "heading")
-        layout = column(self.question, heading, self.stages, self.frame_form, self.columns)
+        layout = column(
+            self.question, heading, self.stages, self.frame_form, self.dates, self.columns
+        )
         layout.setSpacing(GAP - 2)
         self.setLayout(layout)
         self.reset()
@@ -148,7 +158,7 @@ class ImportChoices(QWidget):
     def options(self) -> ImportOptions | None:
         """None while the choices are half made."""
         first, second = (box.currentText() for box in self.stage_boxes)
-        chosen = len({first, second} - {""})
+        chosen = len({first, second} - {""}) if self._is_chosen else 0
         if not self.frame_form.is_complete or chosen == 1:
             return None
         return ImportOptions(
@@ -156,6 +166,7 @@ class ImportChoices(QWidget):
             self.frame_form.axes,
             (first, second) if chosen else None,
             tuple(name for name, tick in self.ticks.items() if tick.isChecked()),
+            dates=self.date_box.currentData(),
         )
 
     def reset(self) -> None:
@@ -164,18 +175,22 @@ class ImportChoices(QWidget):
         self._offer_columns(())
         for box in self.stage_boxes:
             box.clear()
+        self._is_chosen = False
         self.stages.hide()
+        self.date_box.setCurrentIndex(0)
+        self.dates.hide()
 
     def adapt(self, inspection: Inspection) -> None:
         """Offer the stages and columns that were found, and ask what is unclear."""
         asks_stages = any(question.kind == "stages" for question in inspection.questions)
-        found = inspection.stages_found
-        if not self.stage_boxes[0].count() and len(found) > (1 if asks_stages else 2):
-            keys = [stage_key(stage) for stage in found]
-            for box, usual in zip(self.stage_boxes, ("pre", "post"), strict=True):
-                box.addItems(found)
-                box.setCurrentIndex(-1 if asks_stages else keys.index(usual))
-            self.stages.show()
+        found = inspection.stages
+        for box, stage in zip(self.stage_boxes, inspection.task or ("", ""), strict=True):
+            box.clear()
+            box.addItems(found)
+            box.setCurrentIndex(box.findText(stage))
+        self.stages.setVisible(len(found) > 1 and set(found) != {"before", "after"})
+        if any(p.kind == "dates" and p.case_id is None for p in inspection.problems):
+            self.dates.show()
         if inspection.identifying_columns and not self.ticks:
             self._offer_columns(inspection.identifying_columns)
         text, answers = self.frame_form.question(*inspection.questions)
@@ -191,7 +206,11 @@ class ImportChoices(QWidget):
     def _set_stages(self, *stages: str) -> None:
         for box, stage in zip(self.stage_boxes, stages, strict=True):
             box.setCurrentIndex(box.findText(stage))
-        self.changed.emit()
+        self._choose_task()
+
+    def _choose_task(self) -> None:
+        self._is_chosen = True
+        self.task_changed.emit()
 
     def _offer_columns(self, names: tuple[str, ...]) -> None:
         empty(self._tick_column)

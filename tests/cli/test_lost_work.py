@@ -140,3 +140,10 @@ def test_predict_and_demo_keep_a_corrected_curve(cli, study_file, cohort_folder,
         corrected = correct(file)
         assert "would be lost" in cli(*command).err
         assert file.read_text() == corrected
+
+
+def test_predict_replaces_what_it_wrote_before_there_were_checksums(cli, study_file, cohort_folder):
+    curve = cohort_folder / "curves" / "demo-005_pre.csv"
+    (earlier := cohort_folder / "demo-005_pre_predicted.csv").write_text("x,y,z,radius\n0,0,0,1\n")
+    assert cli("predict", study_file, curve, "--out", cohort_folder).status == 0
+    assert "checksum" in earlier.read_text()

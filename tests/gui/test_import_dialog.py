@@ -95,19 +95,23 @@ def test_a_corrected_file_is_read_again_and_a_ticked_column_is_kept(window, user
     assert window.state.study.cohort["<b>03"].attributes["Surname"] == "Smith3"
 
 
-def test_other_stages_and_axes_are_asked_about_and_sides_are_kept(window, user, tmp_path):
+def test_axes_are_asked_about_and_a_task_is_picked_without_the_files(window, user, tmp_path):
     user.drop(window, long_table(tmp_path / "t.csv", Frame("RIA", "m"), ("brace", "later")))
     dialog = QApplication.activeModalWidget()
-    for answer in ("Predict “later” from “brace”", "RIA: +x right, +y down, +z front"):
-        assert not dialog.confirm.isEnabled()
-        assert "--" not in dialog.choices.question.text.text() + dialog.problems.toPlainText()
-        press(dialog.choices.question, answer)
+    assert not dialog.confirm.isEnabled()
+    assert "--" not in dialog.choices.question.text.text() + dialog.problems.toPlainText()
+    press(dialog.choices.question, "RIA: +x right, +y down, +z front")
+    user.wait()
+    assert [box.currentText() for box in dialog.choices.stage_boxes] == ["brace", "later"]
+    (tmp_path / "t.csv").unlink()
+    for box, key in zip(dialog.choices.stage_boxes, (Qt.Key.Key_Down, Qt.Key.Key_Up), strict=True):
+        QTest.keyClick(box, key)
         user.wait()
     assert "Axes are RIA" in dialog.assumptions.text.text()
     QTest.keyClick(dialog, Qt.Key.Key_Return)
     cohort = window.state.study.cohort
-    assert cohort.stages == ("brace", "later")
-    assert np.allclose(cohort.cases[0].before.curve.points, CASES[0].before.curve.points)
+    assert cohort.stages == ("later", "brace")
+    assert np.allclose(cohort.cases[0].after.curve.points, CASES[0].before.curve.points)
 
 
 def test_half_chosen_axes_cannot_be_imported(window, user, tmp_path):

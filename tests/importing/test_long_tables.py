@@ -86,11 +86,12 @@ def test_attributes(save, lines, backs):
     assert b"Doe" not in pickle.dumps(inspection)
 
 
-def test_other_stages_must_be_named(save, long_text, backs):
+def test_other_stages_are_taken_in_order_or_as_named(save, long_text, backs):
     path = save("t.csv", long_text(backs, ("Back", "Spine")))
     assert inspect_source(path).stages_found == ("Back", "Spine")
+    assert load_cohort(path).stages == ("Back", "Spine")
     with pytest.raises(InputError, match=r"stages=\('Back', 'Spine'\)"):
-        load_cohort(path)
+        load_cohort(path, stages=("back", "front"))
     cohort = load_cohort(path, stages=("spine", "back"))
     assert cohort.stages == ("spine", "back")
     assert_holds(cohort, [pair[::-1] for pair in backs])

@@ -78,14 +78,14 @@ def test_every_problem_is_listed_with_its_file(curves, save, tmp_path):
     assert [(p.kind, p.case_id, p.file.name) for p in inspection.blocking] == [
         ("unreadable", "lost", "gone.csv"),
         ("duplicate", "twice", "m.csv"),
-        ("unpaired", "half", "c1.csv"),
         ("duplicate", "shared", "a1.csv"),
     ]
     assert set(inspection.files) == {path, tmp_path / "curves/gone.csv", *tmp_path.glob("curves/*")}
-    with pytest.raises(InputError, match="3 more problems"):
+    with pytest.raises(InputError, match="2 more problems"):
         inspection.require_cohort()
     cohort = load_cohort(path, leave_out=inspection.blocked_ids)
     assert [case.id for case in cohort.cases] == ["good"]
+    assert list(cohort.patient("half").visits) == ["after"]
     assert cohort.left_out[0].reason == "There is no such file."
 
 
@@ -127,9 +127,9 @@ def test_a_folder_s_problems(save_curve, tmp_path, backs):
     for name, pair in zip(names, backs, strict=False):
         save_curve(name, pair[0])
     assert problems(inspect_source(tmp_path)) == [
-        ("unpaired", "02", True),
         ("duplicate", "3", True),
         ("unpaired", None, False),
+        ("unpaired", "02", False),
     ]
 
 
@@ -137,9 +137,8 @@ def test_a_folder_with_its_own_stages(save_curve, tmp_path, backs):
     for number, (before, after) in enumerate(backs[:2]):
         save_curve(f"p{number}_skin.csv", before)
         save_curve(f"p{number}_spine.csv", after)
-    with pytest.raises(InputError, match=r"stages=\('skin', 'spine'\)"):
-        load_cohort(tmp_path)
-    cohort = load_cohort(tmp_path, stages=("skin", "spine"))
+    assert load_cohort(tmp_path).stages == ("skin", "spine")
+    cohort = load_cohort(tmp_path, stages=("spine", "skin"))
     assert [case.id for case in cohort.training] == ["p0", "p1"]
 
 

@@ -56,7 +56,7 @@ def _exclusions(cohort: Cohort) -> str:
     counts = {
         "excluded": excluded,
         "with no outcome": len(cohort) - len(cohort.training) - excluded,
-        "left out at import": len(cohort.left_out),
+        "left out at import": sum(not each.stage for each in cohort.left_out),
     }
     parts = [f"{count} {why}" for why, count in counts.items() if count]
     return f"Further cases, not used: {listed(parts)}." if parts else "No case was excluded."

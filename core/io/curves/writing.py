@@ -18,6 +18,7 @@ WRITTEN_SUFFIXES = (".csv", ".json", ".fcsv")
 
 # Tells a curve as it was written from one that somebody has corrected since.
 _BLANK_CHECKSUM = "checksum: 00000000"
+_CHECKSUM = re.compile(rb"checksum: [0-9a-f]{8}")
 _PATIENT_FRAME = Frame()
 _MARKUPS_SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/"
@@ -60,14 +61,19 @@ def write_curve(
 def is_written_here(path: Path) -> bool:
     """Whether a file is just as `write_curve` left it, so that replacing it loses no edit."""
     content = path.read_bytes()
-    blank, found = re.subn(rb"checksum: [0-9a-f]{8}", _BLANK_CHECKSUM.encode(), content, count=1)
+    blank, found = _CHECKSUM.subn(_BLANK_CHECKSUM.encode(), content, count=1)
     return bool(found) and _with_checksum(blank) == content
 
 
-def refuse_edited(paths: Iterable[Path]) -> None:
-    """Raise if one of these files holds a curve that somebody drew or corrected."""
+def refuse_edited(paths: Iterable[Path], *, only_proven: bool = False) -> None:
+    """Raise if one of these files holds a curve that somebody drew or corrected.
+
+    With `only_proven`, a file that has no checksum note passes, as version 0.1 wrote none.
+    """
     for path in paths:
-        if path.is_file() and path.stat().st_size and not is_written_here(path):
+        if not path.is_file() or (only_proven and not _CHECKSUM.search(path.read_bytes())):
+            continue
+        if path.stat().st_size and not is_written_here(path):
             raise InputError(
                 "This file was edited or made elsewhere, and would be lost.",
                 Cure("Choose another output, or add ", Option("replace"), "."),
