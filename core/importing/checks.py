@@ -174,9 +174,10 @@ def turned_curves(profiles: Floats, usual: Floats) -> Bools:
     found = np.zeros(len(profiles), dtype=bool)
     for axes, gain in _TURNS.items():
         suspect = backwards < WRONG_WAY if axes[0] == "R" else backwards < np.abs(sideways) / 2
-        other = upright(profiles @ axes_matrix(axes).T)
-        fits = distance(other) < np.minimum(_USUAL, as_they_are - gain)
-        found |= suspect & fits & faces_backwards(other)
+        if suspect.any():
+            other = upright(profiles[suspect] @ axes_matrix(axes).T)
+            fits = distance(other) < np.minimum(_USUAL, as_they_are[suspect] - gain)
+            found[suspect] |= fits & faces_backwards(other)
     return found
 
 

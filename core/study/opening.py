@@ -67,7 +67,7 @@ def open_source(
 def load_cohort(source: Path | str, **options: Any) -> Cohort:
     """A long table, manifest, folder, saved study or "demo".
 
-    Keywords are `units`, `axes`, `stages`, `keep_columns` and `leave_out`.
+    Keywords are `units`, `axes`, `stages`, `dates`, `keep_columns` and `leave_out`.
     """
     return open_source(source, ImportOptions(**options)).cohort
 

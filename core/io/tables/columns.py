@@ -28,6 +28,10 @@ class Column:
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(batch.split("\0") for batch in self._batches)
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(batch.strip("\0") for batch in self._batches)
+
     def numbers(self, decimal_comma: bool = False) -> Floats:
         """(rows,): the cells that convert at once, and NaN for the others."""
         return np.concatenate([[], *(_numbers(batch, decimal_comma) for batch in self._batches)])

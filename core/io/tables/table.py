@@ -58,6 +58,8 @@ class RawTable:
 
     def coded(self, column: int) -> tuple[list[str], Ints]:
         """The column's distinct texts, and each row's place among them."""
+        if len(self) and self.columns[column].is_empty:
+            return [""], np.zeros(len(self), np.int64)
         cells: dict[str, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(cells.__getitem__, self.columns[column]), np.int64, len(self))
         places: dict[str, int] = {}
