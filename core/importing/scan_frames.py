@@ -41,7 +41,7 @@ def settle_frame(
     chosen, patient, verdict = _sized(mesh, mesh.units or units, stated_axes)
     origin = _origin(mesh.axes, axes, "proposed from the anatomy")
     if stated_axes is None:
-        stated_axes = _proposed(verdict, upwards)
+        stated_axes = _proposed(verdict, upwards, mesh.upwards)
     elif likely := verdict.contradicts(stated_axes):
         # Some programs declare their own axes on whatever they save.
         if mesh.axes is None or axes is None or judge(patient.surface, ROTATIONS).contradicts(axes):
@@ -94,7 +94,8 @@ def _origin(declared: str | None, given: str | None, otherwise: str) -> str:
     return "declared by the file" if declared else "as given" if given else otherwise
 
 
-def _proposed(verdict: Verdict, upwards: Floats | None) -> str:
+def _proposed(verdict: Verdict, upwards: Floats | None, usual: tuple[int, ...] | None) -> str:
+    """`usual` is up by the format's rule, which decides only what the anatomy leaves open."""
     if upwards is None:
         verdict.refuse_unless_back()
     else:
@@ -108,6 +109,8 @@ def _proposed(verdict: Verdict, upwards: Floats | None) -> str:
         verdict = upright
         if verdict.is_chest or not verdict.likely:
             verdict.refuse_unless_back()
+    if usual and (lawful := [axes for axes in verdict.likely if axes_matrix(axes)[2] @ usual > 0]):
+        verdict = verdict.among(lawful)
     if len(verdict.likely) > 1:
         likeliest = [Option("axes", axes) for axes in verdict.likely[:2]]
         raise InputError(

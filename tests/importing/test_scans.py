@@ -1,13 +1,17 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import pyvista
+import trimesh
 
 from backvalley import Case, Cohort, Study, load_cohort, load_study, save_study
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.geometry.scan.depth import depth_gaps, scattered
+from backvalley.core.geometry.scan.orientation import Verdict
 from backvalley.core.importing.curve_draft import Draft
+from backvalley.core.importing.scan_frames import _proposed
 from backvalley.core.importing.scans import confirm_curve, pair_with_scan, read_scan
 from backvalley.core.importing.visits import read_visit
 from backvalley.core.io.meshes import reading
@@ -112,6 +116,32 @@ def test_a_scan_is_parsed_once_from_its_reading_to_its_use(scan_file, monkeypatc
     confirm_curve(replace(scan, draft=Draft.of(scan.back, scan.curve).retraced())).surface.load()
     assert len(parsed) == 1
     assert read_scan(scan_file(Frame("RAS"))[0]).scan_frame == Frame("RAS")
+
+
+@pytest.mark.parametrize("frame", [Frame("LSA", "m"), Frame("RAS", "mm")])
+def test_a_glb_need_not_keep_to_metres_and_y_up(tmp_path, patient, frame):
+    surface = patient.surface.load().transformed(np.linalg.inv(frame.matrix))
+    trimesh.Trimesh(surface.vertices, surface.faces).export(tmp_path / "scan.glb")
+    found = read_visit(tmp_path / "scan.glb").frame
+    assert (found.axes, found.units) == (frame.axes, frame.units)
+
+
+def test_y_up_decides_what_the_anatomy_leaves_open():
+    def verdict(upright):
+        fits = {"RIA": 0.95, "LSA": upright}
+        return Verdict({axes: SimpleNamespace(back=fit, chest=0) for axes, fit in fits.items()})
+
+    assert [_proposed(verdict(fit), None, (0, 1, 0)) for fit in (0.94, 0.1)] == ["LSA", "RIA"]
+    with pytest.raises(InputError, match="which way is up"):
+        _proposed(verdict(0.94), None, None)
+
+
+def test_a_predicted_trunk_is_saved_without_the_scans_colours(cli, patient, tmp_path):
+    surface = patient.surface.load()
+    write_mesh(tmp_path / "a.ply", replace(surface, colours=np.uint8(surface.vertices % 200)))
+    cli("demo", tmp_path / "cohort", "--cases", 6, "--no-surfaces")
+    cli("predict", tmp_path / "cohort", tmp_path / "a.ply", "--method", "mean", "--out", tmp_path)
+    assert reading.read_mesh(tmp_path / "a_predicted.ply").surface.colours is None
 
 
 def test_a_declaration_comes_first(tmp_path, patient):
