@@ -267,7 +267,7 @@ def find_sheet(paths: Sequence[Path]) -> RawTable | None:
     def is_header(row: Sequence[str]) -> bool:
         return len(row) > 1 and column_named(row, ID_NAMES) is not None
 
-    tables = [path for path in paths if path.suffix.lower() in TABLE_SUFFIXES]
+    tables = [path for path in paths if path.suffix.lower() in TABLE_SUFFIXES and not is_scan(path)]
     sheets = []
     for path in tables if len(tables) <= _FEW else ():
         with suppress(InputError):

@@ -102,7 +102,7 @@ def _list_table(table: RawTable, options: ImportOptions) -> Listing:
 
 
 def _is_table(path: Path) -> bool:
-    return path.suffix.lower() in TABLE_SUFFIXES
+    return path.suffix.lower() in TABLE_SUFFIXES and not is_scan(path)
 
 
 def _cohort_table(path: Path) -> RawTable | None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..io.curves.reading import CURVE_SUFFIXES, POLYLINE_SUFFIXES, RawCurve, read_raw_curve
+from ..io.curves.reading import POLYLINE_SUFFIXES, RawCurve, read_raw_curve
 from ..model.cohort import Visit
 from ..model.errors import InputError
 from .imported import ImportedVisit
@@ -33,14 +33,11 @@ class Dropped:
 
 
 def is_scan(path: Path) -> bool:
-    """Whether the file is a surface or point cloud. VTK's formats can also hold a curve."""
-    suffix = path.suffix.lower()
-    if suffix in CURVE_SUFFIXES and suffix not in POLYLINE_SUFFIXES:
-        return False
-    from ..io.meshes.reading import MESH_SUFFIXES, read_mesh
+    """Whether the file is a surface or point cloud. Tables and VTK can also hold a curve."""
+    from ..io.meshes.reading import may_be_scan, read_mesh
 
-    if suffix not in POLYLINE_SUFFIXES:
-        return suffix in MESH_SUFFIXES
+    if path.suffix.lower() not in POLYLINE_SUFFIXES:
+        return may_be_scan(path)
     try:
         if path.stat().st_size > _LARGEST_POLYLINE_BYTES or _HAS_FACES.search(path.read_bytes()):
             return True

@@ -13,6 +13,7 @@ from backvalley.core.geometry.scan.orientation import Verdict
 from backvalley.core.importing.curve_draft import Draft
 from backvalley.core.importing.scan_frames import _proposed
 from backvalley.core.importing.scans import confirm_curve, pair_with_scan, read_scan
+from backvalley.core.importing.sources import one_visit
 from backvalley.core.importing.visits import read_visit
 from backvalley.core.io.meshes import reading
 from backvalley.core.io.meshes.writing import write_mesh
@@ -142,6 +143,24 @@ def test_a_predicted_trunk_is_saved_without_the_scans_colours(cli, patient, tmp_
     cli("demo", tmp_path / "cohort", "--cases", 6, "--no-surfaces")
     cli("predict", tmp_path / "cohort", tmp_path / "a.ply", "--method", "mean", "--out", tmp_path)
     assert reading.read_mesh(tmp_path / "a_predicted.ply").surface.colours is None
+
+
+def test_a_table_of_points_is_a_scan_wherever_it_is_given(cli, skin, patient, save, tmp_path):
+    (folder := tmp_path / "scans").mkdir()
+    cloud = folder / "007_pre.csv"
+    np.savetxt(cloud, skin, "%.2f", ",", header="x,y,z", comments="")
+    assert one_visit([cloud]).scan == cloud
+    # The second time, the curve lies beside the scan, and is not taken for another.
+    assert [cli("extract", folder, "--out", folder).status for _ in range(2)] == [0, 0]
+    for source in (folder, save("m.csv", "id,pre_surface\n007,scans/007_pre.csv\n")):
+        (case,) = load_cohort(source).cases
+        assert (case.id, case.before.surface.path) == ("007", cloud)
+        assert case.before.curve.span == pytest.approx(patient.curve.span, abs=25)
+
+
+def test_an_unknown_format_is_answered_with_those_that_are_read(save):
+    with pytest.raises(InputError, match=r"Curves are read from \.csv.*Scans are .*\.glb.*\.pcd"):
+        read_visit(save("scan.fbx", "Kaydara"))
 
 
 def test_a_declaration_comes_first(tmp_path, patient):

@@ -60,16 +60,16 @@ def read_pcd(path: Path) -> RawMesh:
 
 
 def read_point_table(path: Path) -> RawMesh:
-    if path.suffix.lower() in SHARED_SUFFIXES and not holds_cloud(path):
-        raise InputError(
-            "This table is not a surface: it holds a curve, a cohort or too few points.",
-            "Give the scan itself, with x, y and z for each point.",
-        )
     data = read_bytes(path, MAX_TABLE_BYTES)
     refuse_too_many(data.count(b"\n") - 1, "points")
     table, points = _points(path, data)
     for fault in points.faults.values():
         raise fault
+    if path.suffix.lower() in SHARED_SUFFIXES and not holds_cloud(path):
+        raise InputError(
+            "This table is not a surface: it holds a curve, a cohort or too few points.",
+            "Give the scan itself, with x, y and z for each point.",
+        )
     declared = points.declared
     notes = [f"SPACE={declared.axes}", f"units: {declared.units}", "synthetic" * declared.synthetic]
     vertices = points.values[points.is_point]

@@ -52,7 +52,7 @@ def read_points(table: RawTable, *, has_gaps: bool = False) -> Points:
         is_placed = ~np.isin([key(text) for text in texts], ("0", "false"))[codes]
     if has_gaps:
         rows = np.flatnonzero(~is_point).tolist()
-        is_placed[rows] = [not _GAP.match(columns[-1][row]) for row in rows]
+        is_placed[rows] = [not any(_GAP.match(each[row]) for each in columns) for row in rows]
     is_point &= is_placed
     units = set(found.units)
     faults: dict[int, InputError] = {}
