@@ -26,6 +26,8 @@ from .sliced import deform
 # Already leaning in the scan that should be upright.
 LEANING = "p26"
 TRIANGLES = 200_000
+# More pairs would fill a disk, so their scans are generated whenever they are needed.
+MOST_FILES = 300
 
 
 def true_skin(visit):
@@ -73,7 +75,7 @@ def bending(manifest):
     }
     for (line, name), mean in means.items():
         ratios = mean / means[line, "slices, turned"]
-        cells = (f"{mm:11.1f} {ratio:4.2f}" for mm, ratio in zip(mean, ratios, strict=True))
+        cells = (f"{mm:10.1f} {ratio:5.3f}" for mm, ratio in zip(mean, ratios, strict=True))
         print(f"{f'{line} line: {name}':<31}{''.join(cells)}")
 
 
@@ -100,29 +102,34 @@ def cost(folder, pairs):
         return folder / f"{name}.ply"
 
     *cases, new = bv.demo_cohort(pairs + 1, SEED).cases
-    paths = [(written(c.before, f"{c.id}-a"), written(c.after, f"{c.id}-b")) for c in cases]
 
-    def read():
+    def read(paths):
         visits = ([bv.load_case(path).before for path in pair] for pair in paths)
         return bv.Cohort(tuple(bv.Case(c.id, *v) for c, v in zip(cases, visits, strict=True)))
 
-    def train_and_score():
+    def train_and_score(cohort):
         study = bv.train(bv.Study(cohort), surfaces="all")
         return study, study.surface_evaluation.scores, study.surface_evaluation.comparisons
 
-    reading, cohort = timed(f"{pairs:,} pairs: read, and find the curves", read)
-    training, (study, scores, _) = timed(
-        "  train and score 7 methods, curve and surface", train_and_score
+    if pairs <= MOST_FILES:
+        paths = [(written(c.before, f"{c.id}-a"), written(c.after, f"{c.id}-b")) for c in cases]
+        reading, cohort = timed(f"{pairs:,} pairs: read, and find the curves", partial(read, paths))
+    else:
+        print(f"{pairs:,} pairs, generated in place of being read")
+        reading = None
+        cohort = bv.Cohort(tuple(bv.Case(c.id, scanned(c.before), scanned(c.after)) for c in cases))
+    work = partial(train_and_score, cohort)
+    training, (study, scores, _) = timed("  train and score 7 methods, curve and surface", work)
+    print(
+        f"  {training / pairs:.2f} s a pair"
+        + (f", {training / reading:.2f} x reading" if reading else "")
     )
-    print(f"  {training / reading:.2f} x reading")
     print("  synthetic:", ", ".join(f"{s.method.key} {s.rmse_mm:.1f} mm" for s in scores))
     bv.save_study(study, folder / "study.backvalley")
     print(f"  the study's file: {(folder / 'study.backvalley').stat().st_size / 1e6:.1f} MB")
     case = bv.load_case(written(new.before, "new"))
-    timed(
-        "  a new patient's back, from a fresh forecaster",
-        partial(bv.Forecaster(study).surface, case),
-    )
+    for which in ("the first, which loads scikit-learn", "any other, from a fresh forecaster"):
+        timed(f"  a new back: {which}", partial(bv.Forecaster(study).surface, case))
 
 
 def main(sizes):

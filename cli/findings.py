@@ -23,7 +23,7 @@ from backvalley.core.learn.registry import CLASSIFIERS
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.table import Table
-from backvalley.core.study.running import evaluation_of, train, with_baselines
+from backvalley.core.study.running import evaluation_of, with_surfaces_scored
 from backvalley.core.study.study import Study
 
 from .console import out, print_table, progress_bar
@@ -110,7 +110,7 @@ def of_regression(
                 cohort, first, setting.strip(), split(values), settings, progress
             )
         if surfaces:
-            study = train(with_baselines(study), progress, surfaces="all")
+            study = with_surfaces_scored(study, progress)
             backs = study.surface_evaluation
         evaluation = evaluation_of(study, progress)
         if outside:

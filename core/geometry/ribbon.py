@@ -30,7 +30,9 @@ class Ribbon:
     def __init__(self, curve: Curve) -> None:
         points = curve.resampled(_POINTS)
         steps = np.diff(points, axis=0)
-        below, above = np.r_[0, 0, np.linalg.norm(steps[0])], steps[-_END:].mean(axis=0)
+        # The legs and the head keep their size, however long the trunk is.
+        ends = np.array([(0, 0, 1), steps[-_END:].mean(axis=0)])
+        below, above = ends / np.linalg.norm(ends, axis=1, keepdims=True) * HEIGHT / len(steps)
         lines = points[0] + _blurring() @ np.vstack([below, steps, above])
         x, y, z = np.moveaxis(lines[np.abs(np.arange(len(_LEFT)) - len(_LEFT) // 2)], -1, 0)
         sideways, upwards = np.gradient(x, axis=1), np.gradient(z, axis=1)

@@ -53,12 +53,15 @@ def evaluation_of(study: Study, progress: Progress = silent) -> Evaluation:
 def evaluate_surfaces(study: Study, progress: Progress = silent) -> SurfaceEvaluation:
     """Held-out backs from each of the study's methods, and from `mean` and `no-change`."""
     require_kind(study, Study, "Study(cohort) makes one")
-    return train(with_baselines(study), progress, surfaces="all").surface_evaluation
+    return with_surfaces_scored(study, progress).surface_evaluation
 
 
-def with_baselines(study: Study) -> Study:
+def with_surfaces_scored(study: Study, progress: Progress = silent) -> Study:
+    """With both baselines, and all that its `surface_evaluation` needs."""
+    study.require_scans()
     lacking = [name for name in (SURFACE.method, NO_CHANGE) if not study.first_of_kind(name)]
-    return study.with_only([*(method.key for method in study.methods), *lacking])
+    study = study.with_only([*(method.key for method in study.methods), *lacking])
+    return train(study, progress, surfaces="all")
 
 
 def run_method(study: Study, entry: MethodEntry, progress: Progress = silent) -> Result:

@@ -113,11 +113,7 @@ class Study:
     def surface_evaluation(self) -> SurfaceEvaluation:
         """The methods whose curves and surfaces are both current. Raises if there are none."""
         scans, dataset = self.result(result_key(SURFACE)), self.surface_dataset
-        if self.lacks_scans:
-            raise InputError(
-                f"Scoring surfaces takes {SURFACE.least_patients} patients scanned at both stages.",
-                "Add scans, or score the curves alone.",
-            )
+        self.require_scans()
         rows, changes = [self.dataset.rows[each] for each in dataset.ids], {}
         for method in self.evaluation.methods if scans else ():
             if method.name == NO_CHANGE:
@@ -135,6 +131,13 @@ class Study:
         """Whether too few patients are known to have scans to learn surfaces from."""
         scans = self.result(result_key(SURFACE))
         return not scans.is_learned if scans else not self.training_set.is_scanned
+
+    def require_scans(self) -> None:
+        if self.lacks_scans:
+            raise InputError(
+                f"Scoring surfaces takes {SURFACE.least_patients} patients scanned at both stages.",
+                "Add scans, or score the curves alone.",
+            )
 
     @cached_property
     def surface_dataset(self) -> Dataset:

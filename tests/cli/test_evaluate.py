@@ -89,3 +89,15 @@ def test_bad_input_gets_status_2_and_one_message(cli, arguments, words):
     result = cli(*arguments)
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert words in result.err
+
+
+def test_surfaces_are_scored_beside_both_baselines(cli, study_file, cohort_folder, tmp_path):
+    asked = "--methods", "kriging", "--surfaces"
+    found = json.loads(cli("evaluate", study_file, *asked, "--json", "--out", tmp_path).out)
+    errors = {key: each["rmse_mm"] for key, each in found["surfaces"]["methods"].items()}
+    assert sorted(errors, key=errors.get) == ["kriging", "mean", "no-change"]
+    first = found["surfaces"]["comparisons"][0]
+    assert first["difference_mm"] == pytest.approx(errors["kriging"] - errors["mean"], abs=1e-4)
+    assert (tmp_path / "surface_case_errors.csv").read_text("utf-8").count("synthetic") == 90
+    refused = cli("evaluate", cohort_folder, *asked)
+    assert refused.status == 2 and "scanned at both stages" in refused.err

@@ -1,10 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from backvalley import Forecaster, demo_cohort
+from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.io.curves.writing import write_curve
+from backvalley.core.io.meshes.reading import read_mesh
 from backvalley.core.io.meshes.writing import write_mesh
-from backvalley.core.model.frame import Frame
+from backvalley.core.model.frame import Frame, turn
+from backvalley.core.model.surface import Surface
 
 NEW = demo_cohort(2, seed=31).cases[1]
 POINTS = NEW.before.curve.points + np.array([12, -300, 950])
@@ -106,3 +111,20 @@ def test_colliding_names_are_refused_before_anything_is_written(cli, study_file,
     assert not (tmp_path / "out").exists()
     files[1] = write_plain(tmp_path / "p_predicted.csv", POINTS)
     assert "overwrite an input" in cli("predict", study_file, *files, "--out", tmp_path).err
+
+
+def test_a_scans_predicted_back_lies_over_it_in_its_colours(cli, study_file, tmp_path):
+    scan = NEW.before.surface.load().transformed(turn(0.2)).shifted(np.array([40, -900, 300]))
+    colours = np.random.default_rng(0).integers(256, size=scan.vertices.shape, dtype=np.uint8)
+    write_mesh(tmp_path / "new.ply", replace(scan, colours=colours))
+    assert cli("predict", study_file, tmp_path / "new.ply", "--out", tmp_path).status == 0
+    mesh, curve = read_mesh(tmp_path / "new_predicted.ply"), read(tmp_path / "new_predicted.csv")
+    back, hips = mesh.surface, scan.vertices[:, 2] < 240
+    assert mesh.synthetic and np.array_equal(back.faces, scan.faces)
+    assert np.array_equal(back.colours, colours)
+    assert np.abs(signed_distance(Surface(curve[:, :3]), back)).max() < 1.5
+    assert np.linalg.norm(back.vertices - scan.vertices, axis=1)[hips].mean() < 4
+    both = cli(
+        "predict", study_file, *sorted(tmp_path.glob("*.ply")), "--out", tmp_path, "--replace"
+    )
+    assert both.status == 2 and "new_predicted.ply" in both.err

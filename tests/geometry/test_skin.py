@@ -106,6 +106,13 @@ def test_shoulders_tilt_with_the_curve_while_the_legs_stay():
     assert foot == pytest.approx(body.vertices[2], abs=5)
 
 
+def test_a_longer_trunk_stretches_neither_the_legs_nor_the_head():
+    block = np.random.default_rng(0).uniform(-80, 80, (50, 3))
+    body = Surface(np.r_[block - (0, 0, 600), block + np.array([0, 0, 660])])
+    moves = carried(body, UPRIGHT, Curve(UPRIGHT.points * 1.1)).vertices - body.vertices
+    assert np.abs(moves[:50]).max() < 0.1 and np.abs(moves[50:] - (0, 0, 45)).max() < 0.1
+
+
 @pytest.mark.parametrize("degrees", [-60, 60])
 def test_a_deep_bend_and_a_ragged_change_leave_no_tear_or_fold(degrees):
     body = joined(tube(130), tube(35, 35, (180, -70)))

@@ -86,7 +86,9 @@ def draw_uncertainty(figure: "FigureBase", context: Context, options: Uncertaint
     share = f"{context.study.settings.coverage:.0%}"
     bar = _bar(f"{share} range (mm)", reach, options.colour_range)
     scene = _painted(subject, options, "predicted", reach, bar)
-    drawn = draw_scenes(figure, context, subject, [scene], options.layers(), "The uncertain back")
+    drawn = draw_scenes(
+        figure, context, subject, [scene], options.layers(), "Uncertainty in the predicted back"
+    )
     meaning = (
         f"At each point, {share} of the other patients' held-out errors were within the value."
     )
@@ -111,7 +113,9 @@ def draw_field(figure: "FigureBase", context: Context, options: FieldOptions) ->
         lifted = starts[_ARROWS][known] + np.outer(4 - shifts[:, 1].clip(max=0), (0, 1, 0))
         scene = replace(scene, arrows=(Arrows(lifted, shifts, "#9BD7E8", label),))
     layers = options.layers(predicted=stage == "predicted", tube=False)
-    return draw_scenes(figure, context, subject, [scene], layers, "Displacement of the skin")
+    drawn = draw_scenes(figure, context, subject, [scene], layers, "Displacement over the back")
+    lifted = " They are lifted backwards, clear of the skin." * options.arrows
+    return replace(drawn, caption=drawn.caption + lifted)
 
 
 def _scanned(context: Context, options: UncertaintyOptions, stage: CurveRole) -> Subject:
