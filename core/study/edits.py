@@ -1,18 +1,68 @@
 """The rules for editing patients and their visits, and the predictions saved in between."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import replace
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, datetime
 from itertools import count
 
 from ..model.cohort import ORIGIN, Attribute, Case, Cohort, Patient, Visit
 from ..model.errors import InputError
 from ..model.prediction import Prediction
-from ..model.stages import stage_words
+from ..model.stages import stage_key, stage_words
 from .study import Study
 
 # Surgery lengthens a trunk by a few in a hundred. Much more is another person, or other ends.
 _ODD_GROWTH = 0.2
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a file that has just come in is taken for, until the user says otherwise."""
+
+    is_new: bool
+    # Whose visit it would be, and at which stage.
+    patient_id: str | None
+    stage: str
+    # Its stage as a new patient's visit.
+    first_stage: str
+
+
+def offer_for(cohort: Cohort, name: str, stage: str | None, selected: str | None = None) -> Offer:
+    """For a file whose name gives the patient `name`, and perhaps a `stage`.
+
+    A later stage of someone in the study is their visit, and so is a first one that they lack.
+    """
+    people = {n.casefold(): p for p in reversed(cohort.patients) for n in (p.person, p.id) if n}
+    own = {stage_key(each): each for each in cohort.all_stages}
+    if stage is None and name.casefold() not in people:
+        # A stage that only this study knows, as in p01_left.
+        for gap in re.finditer(r"[-_ .]", name):
+            start, end = name[: gap.start()], stage_key(name[gap.end() :])
+            if start.casefold() in people and end in own:
+                name, stage = start, own[end]
+                break
+    first, second = cohort.stages
+    stage = stage and ({"pre": first, "post": second} | own).get(stage_key(stage), stage)
+    if (patient := people.get(name.casefold())) is None:
+        waiting = selected if selected in cohort and not cohort[selected or ""].after else None
+        return Offer(True, waiting, stage or second, stage or first)
+    is_repeat = stage in patient.visits and stage == cohort.all_stages[0]
+    return Offer(stage is None or is_repeat, patient.id, stage or second, stage or first)
+
+
+def next_stage(cohort: Cohort, patient_id: str) -> str:
+    """The first that the patient lacks, those of the task before any other. Empty if none."""
+    visits = cohort.patient(patient_id).visits
+    return next((each for each in (*cohort.stages, *cohort.all_stages) if each not in visits), "")
+
+
+def read_date(text: str) -> date | None:
+    """None for no text. The year comes first, since 03/04 is two different days."""
+    try:
+        return datetime.strptime(text.strip(), "%Y-%m-%d").date() if text.strip() else None
+    except ValueError:
+        raise InputError("That is not a date.", "Write the year first: 2024-03-27.") from None
 
 
 def is_taken(cohort: Cohort, case_id: str) -> bool:
@@ -45,6 +95,15 @@ def new_case(
     patient = "" if same_as is None else cohort[same_as].patient or same_as
     labelled = {**attributes, **_origin(cohort, synthetic)}
     return Case(unique_id(cohort, case_id), visit, attributes=labelled, patient=patient)
+
+
+def with_new_patient(study: Study, case: Case, stage: str) -> Study:
+    """With the one visit of a `new_case` at `stage`. An outcome waits to be accepted."""
+    stage = study.cohort.stage_for(stage)
+    if stage == study.cohort.stages[0]:
+        return study.with_case(case)
+    visits = {stage: replace(case.before, accepted=False)}
+    return study.with_patient(Patient(case.id, visits, case.attributes, case.patient))
 
 
 def with_visit(
@@ -101,8 +160,13 @@ def moved(study: Study, patient_id: str, stage: str, to_id: str, to_stage: str) 
 def dated(study: Study, patient_id: str, stage: str | None, day: date | None) -> Study:
     """With `day` as the date of a visit or, where `stage` is None, of the surgery."""
     if stage is None:
-        return study.with_patient(replace(study.cohort.patient(patient_id), surgery=day))
+        patient = study.cohort.patient(patient_id)
+        return (
+            study if patient.surgery == day else study.with_patient(replace(patient, surgery=day))
+        )
     patient = _having(study, patient_id, stage)
+    if patient.visits[stage].date == day:
+        return study
     return study.with_patient(_placed(patient, {stage: replace(patient.visits[stage], date=day)}))
 
 
@@ -126,6 +190,13 @@ def included(study: Study, patient_id: str) -> Study:
     return study.with_patient(replace(patient, visits=visits, exclusion=None))
 
 
+def unaccepted(cohort: Cohort, patient: Patient) -> list[str]:
+    """The stages of the outcomes that no method may learn from until they are `included`."""
+    stages = dict.fromkeys([*cohort.all_stages[1:], cohort.stages[1]])
+    later = (stage for stage in stages if stage in patient.visits)
+    return [stage for stage in later if not patient.visits[stage].accepted]
+
+
 def owner_of(cohort: Cohort, visit: Visit) -> tuple[str, str] | None:
     """The patient and the stage that already have this visit's curve or scan file, if any."""
     wanted = set(visit.recordings)
@@ -147,8 +218,21 @@ def mixing_warning(cohort: Cohort, synthetic: bool) -> str:
     )
 
 
-def outcome_warning(case: Case, curve_span: float) -> str:
-    growth = curve_span / case.before.curve.span - 1
+def placing_warning(cohort: Cohort, patient_id: str | None, stage: str, curve_span: float) -> str:
+    """What to know before a visit goes to `stage` of this patient, or else of a new one."""
+    if patient_id is None:
+        return (
+            f"With no visit at “{stage_words(cohort.stages[0])}”, this patient is kept, but is not "
+            "predicted. If the patient is in the study, make this a visit of theirs."
+        ) * (stage != cohort.stages[0])
+    visits = cohort.patient(patient_id).visits
+    replaces = f"This replaces the patient's visit at “{stage_words(stage)}”." * (stage in visits)
+    first = next((visits[s] for s in cohort.all_stages if s in visits and s != stage), None)
+    return f"{replaces} {outcome_warning(first, curve_span) if first else ''}".strip()
+
+
+def outcome_warning(first: Visit, curve_span: float) -> str:
+    growth = curve_span / first.curve.span - 1
     if abs(growth) < 1e-9:
         return "This is the very curve that the patient already has. Check the file."
     if abs(growth) > _ODD_GROWTH:

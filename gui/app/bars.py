@@ -1,21 +1,88 @@
 """The window's top bar, with the workspace tabs, and its status bar, with the running job."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QButtonGroup,
     QFrame,
+    QMenu,
     QProgressBar,
     QPushButton,
     QSizePolicy,
     QStatusBar,
+    QWidget,
 )
 
-from ..widgets.basics import GAP, button, label, row, tooltip
+from backvalley.core.model.stages import stage_title, stage_words
+
+from ..widgets.basics import (
+    GAP,
+    ShortLabel,
+    add_action,
+    button,
+    choice,
+    label,
+    literal,
+    row,
+    tooltip,
+    with_menu,
+)
 from .shell import Shell
 
 WORKSPACES = {"patients": "Patients", "compare": "Compare", "figures": "Figures"}
 
 _RESTING = "For research only. Not a medical device, and not validated on surgical outcomes."
+
+
+_MOST_BUTTONS, _LONGEST_STAGE = 4, 12
+
+
+class TaskBar(QWidget):
+    """Which stage is predicted, from which. A study of two stages has no choice, and no bar."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._state, self._choose = shell.state, shell.trainer.choose_task
+        self._targets: list[str] = []
+        self.buttons = [choice("", partial(self._pick, place)) for place in range(_MOST_BUTTONS)]
+        self.source = with_menu(choice("", tip="Predict any stage from any other"), self._offer)
+        self.source.setCheckable(False)
+        self.setLayout(row(label("Predict ", "muted"), *self.buttons, self.source, gap=2))
+        for each in (*self.buttons, self.source):
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def refresh(self) -> None:
+        cohort = self._state.study.cohort
+        (first, second), stages = cohort.stages, cohort.all_stages
+        self.setVisible(len(stages) > 2)
+        later = [stage for stage in stages[stages.index(first) + 1 :] if stage != second]
+        self._targets = sorted([second, *later[: _MOST_BUTTONS - 1]], key=stages.index)
+        for place, widget in enumerate(self.buttons):
+            widget.setVisible(place < len(self._targets))
+        for widget, stage in zip(self.buttons, self._targets, strict=False):
+            widget.setText(literal(stage_title(stage)[:_LONGEST_STAGE]))
+            widget.setToolTip(
+                tooltip(f"Predict “{stage_words(stage)}” from “{stage_words(first)}”")
+            )
+            widget.setChecked(stage == second)
+        self.source.setText(literal(f"from {stage_words(first)[:_LONGEST_STAGE]} ▾"))
+
+    def _pick(self, place: int) -> None:
+        self._choose((self._state.study.cohort.stages[0], self._targets[place]))
+
+    def _offer(self, menu: QMenu) -> None:
+        cohort = self._state.study.cohort
+        for first in cohort.all_stages:
+            having = [each.visits for each in cohort.patients if first in each.visits]
+            submenu = menu.addMenu(literal(f"From {stage_words(first)}"))
+            submenu.setEnabled(bool(having))
+            for second in (stage for stage in cohort.all_stages if stage != first):
+                both, task = sum(second in visits for visits in having), (first, second)
+                text = f"Predict {stage_words(second)}  ({both:,} with both visits)"
+                add_action(
+                    submenu, text, partial(self._choose, task), checked=task == cohort.stages
+                )
 
 
 class HeaderBar(QFrame):
@@ -31,7 +98,8 @@ class HeaderBar(QFrame):
             tab.setProperty("role", "tab")
             tab.clicked.connect(lambda _, name=name: shell.state.workspace_requested.emit(name))
             group.addButton(tab)
-        self.summary = label(role="muted")
+        self.task, self.summary = TaskBar(shell), ShortLabel("muted")
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.synthetic = label("Synthetic data", "badge")
         self.synthetic.setToolTip(tooltip("These patients were generated. None of them is real."))
         self.stale = label("Results out of date", "badge")
@@ -44,7 +112,10 @@ class HeaderBar(QFrame):
             symbol="account-plus-outline",
             tip="Predict from a scan or a curve. You can also drop its file on the window.",
         )
-        layout = row(*self.tabs.values(), None, self.summary, margins=(GAP, 0, GAP, 0))
+        layout = row(*self.tabs.values(), margins=(GAP, 0, GAP, 0))
+        layout.addSpacing(3 * GAP)
+        layout.addWidget(self.task)
+        layout.addWidget(self.summary, 1)
         for part in (self.synthetic, self.stale, self.train, self.new_patient):
             layout.addWidget(part, alignment=Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(layout)
@@ -56,6 +127,7 @@ class HeaderBar(QFrame):
     def _refresh(self) -> None:
         study, trainer = self._shell.state.study, self._shell.trainer
         cohort = study.cohort
+        self.task.refresh()
         counts = f"{len(cohort):,} cases"
         if len(cohort.training) != len(cohort):
             counts += f", {len(cohort.training):,} learned from"

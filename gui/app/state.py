@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from backvalley.core.figures.look import DARK, LIGHT, Look
 from backvalley.core.model.cohort import Case, Cohort
 from backvalley.core.model.privacy import Gate
+from backvalley.core.model.stages import Task
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.study import Study
 
@@ -55,6 +56,8 @@ class AppState(QObject):
         self._saved: Study | None = self.study
         self._undo: deque[Study] = deque(maxlen=_UNDO_STEPS)
         self._redo: list[Study] = []
+        # The selected patient, while the task leaves them out.
+        self._set_aside: str | None = None
 
     @property
     def case(self) -> Case | None:
@@ -96,6 +99,7 @@ class AppState(QObject):
 
     def open(self, study: Study, path: Path | None = None, *, unsaved: bool = False) -> None:
         self.path, self._saved, self.case_id = path, None if unsaved else study, None
+        self._set_aside = None
         self._undo.clear()
         self._redo.clear()
         self._show(study, opened=True)
@@ -115,6 +119,13 @@ class AppState(QObject):
             self._saved = changed
         self._show(changed)
 
+    def choose_task(self, task: Task) -> None:
+        """Like the selection, this is no edit: there is nothing to undo, and nothing to save."""
+        changed = self.study.with_stages(*task)
+        if not self.unsaved:
+            self._saved = changed
+        self._show(changed)
+
     def undo(self) -> None:
         if self._undo:
             self._redo.append(self.study)
@@ -131,7 +142,7 @@ class AppState(QObject):
 
     def select(self, case_id: str | None) -> None:
         if case_id != self.case_id and (case_id is None or case_id in self.study.cohort):
-            self.case_id = case_id
+            self.case_id, self._set_aside = case_id, None
             self.selection_changed.emit()
 
     def set_look(self, *, dark: bool | None = None, presenting: bool | None = None) -> None:
@@ -141,19 +152,25 @@ class AppState(QObject):
         self.look_changed.emit()
 
     def _return_to(self, study: Study) -> None:
-        """Go back to other choices, keeping the results that have arrived since."""
+        """Go back to other choices, keeping the task and the results that have arrived since."""
+        task = self.study.cohort.stages
+        if set(task) <= set(study.cohort.all_stages):
+            study = study.with_stages(*task)
         self._show(study.with_results_of(self.study))
 
     def _show(self, study: Study, *, opened: bool = False) -> None:
         self.study, self.forecaster = study, Forecaster(study)
         if study.cohort is not self.gate.cohort:
             self.gate = replace(self.gate, cohort=study.cohort)
-        reselected = self.case_id not in study.cohort
-        if reselected:
-            self.case_id = study.cohort.cases[0].id if study.cohort.cases else None
+        cohort, was = study.cohort, self.case_id
+        if self._set_aside in cohort:
+            self.case_id, self._set_aside = self._set_aside, None
+        elif was not in cohort:
+            self._set_aside = self._set_aside or was
+            self.case_id = cohort.cases[0].id if cohort.cases else None
         if opened:
             self.study_opened.emit()
         self.study_changed.emit()
         self.file_changed.emit()
-        if reselected:
+        if self.case_id != was or was is None:
             self.selection_changed.emit()

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
 from backvalley.core.model.privacy import HIDDEN
+from backvalley.core.model.stages import stage_words
 
 from ..widgets.basics import column
 from .state import AppState
@@ -26,14 +27,16 @@ def show_study_details(parent: QWidget, state: AppState) -> None:
 
 def describe_study(state: AppState) -> str:
     cohort, gate = state.study.cohort, state.gate
+    first, second = map(stage_words, cohort.stages)
     unconfirmed = [
         state.case_name(case.id)
         for case in cohort.cases
-        if not (case.before.confirmed and (case.after is None or case.after.confirmed))
+        if not all(v.confirmed for v in (case.before, case.after, *case.others.values()) if v)
     ]
     sections = {
         "Units and axes": list(cohort.assumptions),
         "Left out at import": [f"{each.id}: {each.reason}" for each in cohort.left_out],
+        f"Not listed, with no visit at “{first}”": [each.id for each in cohort.absent.values()],
         "Kept out of training": [
             f"{state.case_name(case.id)}: {case.exclusion}"
             for case in cohort.cases
@@ -45,7 +48,8 @@ def describe_study(state: AppState) -> str:
     name = gate.text(cohort.name, "This study")
     parts = [
         f"{name}{' (synthetic)' if cohort.synthetic else ''}: {len(cohort):,} cases, "
-        f"of which {len(cohort.training):,} are learned from. Stages: {' to '.join(cohort.stages)}."
+        f"of which {len(cohort.training):,} are learned from. “{second}” is predicted from "
+        f"“{first}”. Stages: {', '.join(map(stage_words, cohort.all_stages))}."
     ]
     for title, lines in sections.items():
         if lines:

@@ -7,11 +7,12 @@ from PySide6.QtCore import QObject, Signal
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.evaluation.methods import MethodEntry
 from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.model.stages import Task, stage_words
 from backvalley.core.study.running import run_method
 
 from .dialogs import show_error
 from .jobs import Job, Jobs
-from .state import AppState
+from .state import AppState, Edit
 
 # What a job is computing: the outcome if it is not the curve, the method's text, and the data.
 Goal = tuple[str, str, str]
@@ -55,6 +56,22 @@ class Trainer(QObject):
             self._next()
         elif self._job.cancelled:
             self._restart = True
+
+    def edit(self, change: Edit) -> None:
+        """Make it, and train again: otherwise it could leave every patient without a prediction."""
+        self._state.edit(change)
+        study = self._state.study
+        if any(study.status(method.key) == "stale" for method in study.methods):
+            self.start()
+
+    def choose_task(self, task: Task) -> None:
+        """Switch to it, and train what it lacks."""
+        state, selected = self._state, self._state.case_id
+        state.choose_task(task)
+        if selected and selected not in state.study.cohort:
+            lacks = f"has no visit at “{stage_words(task[0])}”, and is not listed"
+            state.announced.emit(f"{state.gate.text(selected, 'That patient')} {lacks}.")
+        self.start()
 
     def cancel(self) -> None:
         self._restart = False

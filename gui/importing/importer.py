@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
 from backvalley.core.runtime.progress import Progress
+from backvalley.core.study import edits
 
 from ..app import dialogs
 from ..app.auto_predict import AutoPredictor
@@ -40,11 +41,11 @@ class Importer:
         self._auto_predictor = AutoPredictor(state, jobs, trainer)
 
     def take(self, paths: Sequence[Path]) -> None:
-        """A cohort is imported. One visit is a new patient, or the outcome of one who has none."""
+        """A cohort is imported. One visit is a new patient, or someone's follow-up."""
 
         def route(files: "Dropped | None") -> None:
             if files:
-                self._admit(files, offer_outcome=True)
+                self._admit(files)
             else:
                 self._open_import(paths, self._documents.open_cohort)
 
@@ -68,22 +69,29 @@ class Importer:
         self._ask_for_visit("The new patient's scan or curve", self._admit, path)
 
     def attach_outcome(self, case_id: str) -> None:
+        self.add_visit(case_id, self._state.study.cohort.stages[1])
+
+    def add_visit(self, patient_id: str, stage: str | None = None) -> None:
+        """At `stage`, or else the one that the file is named for, or the next one lacking."""
+
         def attach(files: "Dropped") -> None:
             from .patient_dialog import PatientDialog
 
-            if case_id in self._state.study.cohort:
-                PatientDialog(
-                    self._window, self._state, self._trainer, files, case_id, "outcome only"
-                )
+            cohort = self._state.study.cohort
+            named = edits.offer_for(cohort, files.name, files.stage)
+            at = stage or (named.stage if files.stage or not named.is_new else "")
+            at = at or edits.next_stage(cohort, patient_id)
+            offer = edits.Offer(False, patient_id, at, at)
+            PatientDialog(self._window, self._state, self._trainer, files, offer, visit_only=True)
 
-        self._ask_for_visit("The scan or curve of the outcome", attach)
+        self._ask_for_visit("The visit's scan or curve", attach)
 
     def edit_curve(self, case_id: str, stage: str) -> None:
         def edit(_: None) -> None:
             from .visit_dialog import CurveDialog
 
             cohort = self._state.study.cohort
-            visit = cohort.patient(case_id).visits.get(stage) if case_id in cohort else None
+            visit = cohort.patient(case_id).visits.get(stage)
             if visit and visit.surface:
                 CurveDialog(self._window, self._state, self._trainer, case_id, stage)
             else:
@@ -105,12 +113,13 @@ class Importer:
         if chosen:
             self._with_readers(lambda: sort_out(chosen), then)
 
-    def _admit(self, files: "Dropped", *, offer_outcome: bool = False) -> None:
-        from .patient_dialog import PatientDialog, outcome_offer
+    def _admit(self, files: "Dropped") -> None:
+        from .patient_dialog import PatientDialog
 
         if self._state.study.cohort.cases or self._find_a_study():
-            offer = outcome_offer(self._state, files) if offer_outcome else ()
-            PatientDialog(self._window, self._state, self._trainer, files, *offer)
+            cohort, selected = self._state.study.cohort, self._state.case_id
+            offer = edits.offer_for(cohort, files.name, files.stage, selected)
+            PatientDialog(self._window, self._state, self._trainer, files, offer)
 
     def _find_a_study(self) -> bool:
         answer = dialogs.choose(

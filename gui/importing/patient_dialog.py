@@ -1,13 +1,14 @@
-"""A scan or curve that has just come in: a new patient, or the outcome of one."""
+"""A scan or curve that has just come in: a new patient, or another visit of one."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Literal
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QPushButton, QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.look import AFTER, BEFORE
+from backvalley.core.figures.scenes.subject import is_before
 from backvalley.core.importing.options import ImportOptions
 from backvalley.core.importing.problems import ImportProblem
 from backvalley.core.importing.scans import confirm_curve
@@ -17,6 +18,7 @@ from backvalley.core.model.cohort import ORIGIN, Attribute, Case, Visit
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import axes_meaning
 from backvalley.core.model.privacy import public_attributes
+from backvalley.core.model.stages import stage_words
 from backvalley.core.study import edits
 from backvalley.core.study.edits import is_taken, namesake, unique_id
 
@@ -24,26 +26,18 @@ from ..app.background import Latest
 from ..app.state import AppState
 from ..app.trainer import Trainer
 from ..widgets.attributes import TypedAttribute, plain_title
-from ..widgets.basics import Notice, ShortLabel, button, column, literal, narrow_box, row, tooltip
+from ..widgets.basics import Notice, ShortLabel, button, column, narrow_box, row, tooltip
 from .base_dialog import add_row, form_layout
 from .option_forms import FrameForm
 from .visit_dialog import VisitDialog
+from .visit_form import VisitForm
 
-Role = Literal["new", "outcome", "outcome only"]
 _TOO_FEW = f"A prediction needs at least {MIN_PATIENTS} past patients with an outcome."
 
 _INPUT = "The prediction uses this. Left empty, the cohort's average stands in."
 _SAME = "If this is another visit of someone in the study, their own outcome is not learned from."
 # A column with more values holds notes or names, not categories to pick from.
 _MOST_CATEGORIES = 30
-
-
-def outcome_offer(state: AppState, files: Dropped) -> tuple[str | None, Role]:
-    """Whose outcome the files could be, and whether their name says that they are."""
-    named = edits.namesake(state.study.cohort, files.name)
-    if named and named.after is None:
-        return named.id, "outcome" if files.stage == "post" else "new"
-    return (state.case.id if state.case and state.case.after is None else None), "new"
 
 
 class PatientDialog(VisitDialog):
@@ -53,31 +47,33 @@ class PatientDialog(VisitDialog):
         state: AppState,
         trainer: Trainer,
         files: Dropped,
-        outcome_of: str | None = None,
-        role: Role = "new",
+        offer: edits.Offer,
+        *,
+        visit_only: bool = False,
     ) -> None:
         super().__init__(window, state, "", BEFORE)
-        self._trainer, self._files, self._outcome_of = trainer, files, outcome_of
-        self._whose = self.state.case_name(outcome_of) if outcome_of else ""
+        self._trainer, self._files, self._offer = trainer, files, offer
         self.heading = ShortLabel("title")
-        self.as_new, self.as_outcome = self._role_buttons(role)
+        self.as_new, self.as_outcome = self._role_buttons(offer.is_new)
         names = ShortLabel("muted")
         listed = ", ".join(path.name for path in files.paths), "\n".join(map(str, files.paths))
         names.say(*map(self.state.gate.text, listed))
         top = column(self.heading, names)
         top.setSpacing(2)
         self.form = PatientForm(self.state, files.name)
+        self.visit_form = VisitForm(state.gate, offer.patient_id, offer.stage)
         self.warning = Notice("warning")
         self.frame_form = FrameForm()
         self.frame_form.hide()
         self.correct = button("Correct the units or axes…", self._offer_frame)
         last = column(row(self.correct, None), self.frame_form)
         roles = row(self.as_new, self.as_outcome)
-        self.arrange(top, roles, self.warning, self.form, last=last)
+        self.arrange(top, roles, self.warning, column(self.visit_form, self.form, gap=6), last=last)
         for choice in (self.as_new, self.as_outcome):
-            choice.setVisible(outcome_of is not None and role != "outcome only")
+            choice.setVisible(not visit_only)
         self.as_outcome.toggled.connect(self._change_role)
         self.form.changed.connect(self.refresh)
+        self.visit_form.changed.connect(self.refresh)
         self.frame_form.changed.connect(self._read_files)
         self.editor.changed.connect(self._follow_turns)
         self._warm_up_request: Latest | None = None
@@ -95,28 +91,32 @@ class PatientDialog(VisitDialog):
 
     def refresh(self) -> None:
         super().refresh()
-        cohort, imported = self.state.study.cohort, self.editor.imported
-        is_new = self.as_new.isChecked()
+        cohort, form, is_new = self.state.study.cohort, self.visit_form, self.as_new.isChecked()
+        if is_new:
+            fault = form.fault or self.form.fault
+        else:
+            fault = form.fault if form.patient_id else "Choose whose visit this is."
         warnings = [_TOO_FEW] if is_new and len(cohort.training) < MIN_PATIENTS else []
-        if imported and imported.curve:
+        if (imported := self.editor.imported) and imported.curve:
+            warnings.append(self._owner_warning(Visit(imported.curve, imported.surface)))
+            if not fault:
+                whose, span = None if is_new else form.patient_id, imported.curve.span
+                warnings.append(edits.placing_warning(cohort, whose, form.stage, span))
             warnings.append(edits.mixing_warning(cohort, imported.synthetic))
-            if not is_new and self._outcome_of in cohort:
-                assert self._outcome_of
-                case = cohort[self._outcome_of]
-                warnings.append(edits.outcome_warning(case, imported.curve.span))
-        fault = self.form.fault if is_new else ""
         self.warning.say("\n\n".join(filter(None, (fault, *warnings))))
         self.confirm.setEnabled(self.is_ready and not fault)
+        self._show_role()
 
     def finish(self) -> None:
-        imported = self.editor.imported
+        imported, state = self.editor.imported, self.state
         assert imported
-        add = self._add_patient if self.as_new.isChecked() else self._attach_outcome
+        visit = replace(confirm_curve(imported), date=self.visit_form.date.day)
+        add = self._add_patient if self.as_new.isChecked() else self._attach
         self.accept()
-        self.state.select(add(confirm_curve(imported), imported.synthetic))
-        self.state.workspace_requested.emit("patients")
+        state.select(add(visit, self.visit_form.stage, imported.synthetic))
+        state.workspace_requested.emit("patients")
 
-    def _add_patient(self, visit: Visit, synthetic: bool) -> str:
+    def _add_patient(self, visit: Visit, stage: str, synthetic: bool) -> str:
         state, form = self.state, self.form
         case = edits.new_case(
             state.study.cohort,
@@ -126,28 +126,32 @@ class PatientDialog(VisitDialog):
             synthetic=synthetic,
             same_as=form.member,
         )
-        state.edit(lambda study: study.with_case(case))
+        state.edit(lambda study: edits.with_new_patient(study, case, stage))
         if state.study.methods and not state.study.result(state.forecaster.default_key):
             self._trainer.start()
         return case.id
 
-    def _attach_outcome(self, visit: Visit, synthetic: bool) -> str:
-        case_id = self._outcome_of
-        assert case_id
-        stage = self.state.study.cohort.stages[1]
-        self.state.edit(
-            lambda now: edits.with_visit(now, case_id, stage, visit, synthetic=synthetic)
+    def _attach(self, visit: Visit, stage: str, synthetic: bool) -> str:
+        whose = self.visit_form.patient_id
+        assert whose
+        self._trainer.edit(
+            lambda now: edits.with_visit(now, whose, stage, visit, synthetic=synthetic)
         )
-        return case_id
+        return whose
 
-    def _role_buttons(self, role: Role) -> list[QPushButton]:
-        whose = self.fontMetrics().elidedText(self._whose, Qt.TextElideMode.ElideMiddle, 90)
+    def _owner_warning(self, visit: Visit) -> str:
+        if (owner := edits.owner_of(self.state.study.cohort, visit)) is None:
+            return ""
+        name, stage = self.state.case_name(owner[0]), stage_words(owner[1])
+        return f"The study already has this file, as the visit of {name} at “{stage}”."
+
+    def _role_buttons(self, is_new: bool) -> list[QPushButton]:
         group, made = QButtonGroup(self), []
-        for title in ("New patient", f"Outcome of {literal(whose)}"):
+        for title in ("New patient", "Another visit"):
             made.append(QPushButton(title))
             made[-1].setCheckable(True)
             group.addButton(made[-1])
-        made[role != "new"].setChecked(True)
+        made[not is_new].setChecked(True)
         return made
 
     def _offer_frame(self) -> None:
@@ -181,14 +185,26 @@ class PatientDialog(VisitDialog):
             )
 
     def _change_role(self) -> None:
-        is_new = not self.as_outcome.isChecked()
-        self.setWindowTitle("New patient" if is_new else "Attach an outcome")
-        self.heading.say("New patient" if is_new else f"Outcome of {self._whose}")
-        self.confirm.setText("Confirm and predict" if is_new else "Confirm and attach")
+        is_new, offer = not self.as_outcome.isChecked(), self._offer
+        self.setWindowTitle("New patient" if is_new else "Attach a visit")
         self.form.setVisible(is_new)
-        self.editor.colour = BEFORE if is_new else AFTER
-        self.editor.redraw()
+        self.visit_form.rows.setRowVisible(0, not is_new)
+        self.visit_form.show_stage(offer.first_stage if is_new else offer.stage)
         self.refresh()
+
+    def _show_role(self) -> None:
+        cohort, form, is_new = self.state.study.cohort, self.visit_form, self.as_new.isChecked()
+        stage = "" if form.fault else form.stage
+        whose = (
+            f"Visit of {self.state.case_name(form.patient_id)}" if form.patient_id else "A visit"
+        )
+        self.heading.say("New patient" if is_new else whose)
+        verb = "attach" if not is_new else "predict" if stage == cohort.stages[0] else "add"
+        self.confirm.setText(f"Confirm and {verb}")
+        colour = BEFORE if is_before(cohort, stage) else AFTER
+        if stage and colour != self.editor.colour:
+            self.editor.colour = colour
+            self.editor.redraw()
 
     def _read_files(self) -> None:
         form = self.frame_form

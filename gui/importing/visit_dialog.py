@@ -7,9 +7,11 @@ from functools import partial
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from backvalley.core.figures.look import AFTER, BEFORE
+from backvalley.core.figures.scenes.subject import is_before
 from backvalley.core.importing.imported import ImportedVisit
 from backvalley.core.importing.problems import ImportProblem
 from backvalley.core.importing.scans import confirm_curve, reopened, turned
+from backvalley.core.model.cohort import ORIGIN
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.model.stages import stage_words
 from backvalley.core.study import edits
@@ -145,12 +147,12 @@ class CurveDialog(VisitDialog):
         stage: str,
     ) -> None:
         cohort = state.study.cohort
-        super().__init__(
-            window, state, "Edit the curve", BEFORE if stage == cohort.stages[0] else AFTER
-        )
-        self._trainer, self._trains = trainer, cohort[case_id].trains and stage in cohort.stages
-        case, self._case_id, self._stage = cohort[case_id], case_id, stage
-        visit = self._visit = cohort.patient(case_id).visits[stage]
+        colour = BEFORE if is_before(cohort, stage) else AFTER
+        super().__init__(window, state, "Edit the curve", colour)
+        self._trainer, self._case_id, self._stage = trainer, case_id, stage
+        self._trains = case_id in cohort and cohort[case_id].trains and stage in cohort.stages
+        patient = cohort.patient(case_id)
+        visit = self._visit = patient.visits[stage]
         notes = [
             ""
             if visit.confirmed
@@ -166,14 +168,14 @@ class CurveDialog(VisitDialog):
             ),
             *(label(note, "muted", wrap=True) for note in notes if note),
         )
-        synthetic = cohort.synthetic or case.is_stray
+        synthetic = cohort.synthetic or patient.attributes.get(ORIGIN) == "synthetic"
         self.read(lambda: replace(reopened(visit), synthetic=synthetic))
 
     def finish(self) -> None:
         assert self.editor.imported
-        visit, cohort = confirm_curve(self.editor.imported), self.state.study.cohort
+        visit = confirm_curve(self.editor.imported)
         self.accept()
-        if self._case_id in cohort and visit is not self._visit:
+        if visit is not self._visit:
             self.state.edit(lambda now: edits.with_visit(now, self._case_id, self._stage, visit))
             if self._trains:
                 self._trainer.start()

@@ -6,12 +6,13 @@ from functools import partial
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu
 
+from backvalley.core.model.stages import stage_words
 from backvalley.core.study.results import Result
 from backvalley.core.study.training_set import TrainingSet
 
 from ..app.background import Latest
 from ..app.state import AppState
-from ..widgets.basics import Card, ShortLabel, label, row, tool_button, with_menu
+from ..widgets.basics import Card, Notice, ShortLabel, label, row, tool_button, with_menu
 from .case_table import CaseModel, CaseTable
 from .columns import (
     ATTRIBUTES,
@@ -34,8 +35,10 @@ class Browser(Card):
     # A new `CaseColumns`.
     columns_changed = Signal(object)
 
-    def __init__(self, state: AppState, export: Callable[[], None]) -> None:
-        self._state = state
+    def __init__(
+        self, state: AppState, export: Callable[[], None], show_absent: Callable[[], object]
+    ) -> None:
+        self._state, self._show_absent = state, show_absent
         self._columns = CaseColumns()
         self._result: Result | None = None
         self._chosen: list[ColumnKey] | None = None
@@ -48,11 +51,13 @@ class Browser(Card):
         self.table = CaseTable(self.model)
         self.count = ShortLabel("muted")
         self.hint = label(role="muted", wrap=True)
+        self.absent = Notice()
+        self.absent.text.setStyleSheet("font-size: 11px;")
         self.chooser = with_menu(tool_button("table-column", "Choose the columns"), self._offer)
         self.export = tool_button("table-arrow-down", "Export all cases' measures", export)
         top = row(self.search, self.filters.button, gap=2)
         bottom = row(self.count, self.chooser, self.export, gap=2, grow=0)
-        super().__init__(top, self.filters, self.hint, self.table, bottom)
+        super().__init__(top, self.filters, self.hint, self.table, self.absent, bottom)
         self.setMinimumWidth(200)
         self._listing, self._measuring, self._marking = [Latest(self) for _ in range(3)]
         self.search.textChanged.connect(self._arrange)
@@ -79,6 +84,9 @@ class Browser(Card):
         study, gate, forecaster = self._state.study, self._state.gate, self._state.forecaster
         result = study.result(key) if key else None
         self._stop_loading()
+        count, first = len(study.cohort.absent), stage_words(study.cohort.stages[0])
+        more = f"{count:,} more {'has' if count == 1 else 'have'} no visit at “{first}”."
+        self.absent.say(more if count else "", ("Show…", self._show_absent))
         if not study.cohort.cases:
             self._use(CaseColumns())
             return

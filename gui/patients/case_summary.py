@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -11,6 +11,7 @@ from backvalley.core.figures.scenes.subject import Subject
 from backvalley.core.geometry.measures import MISSING, Measure, measure_curves
 from backvalley.core.model.cohort import Case
 from backvalley.core.model.errors import InputError
+from backvalley.core.model.stages import stage_words
 from backvalley.core.study.forecaster import Forecaster, Neighbour, error_mm
 from backvalley.core.study.measure_sheet import (
     AVERAGING_NOTE,
@@ -46,6 +47,14 @@ class CaseSummary:
     error: float | None
     # Why the case's inputs get no prediction.
     refusal: InputError | None
+    _pair: dict[tuple[str, ...], Subject] = field(default_factory=dict, init=False)
+
+    def between(self, visits: tuple[str, ...]) -> Subject:
+        """Two other visits. The last pair is kept, so that its trunks are read once."""
+        if (found := self._pair.get(visits)) is None:
+            self._pair.clear()
+            found = self._pair[visits] = self.subject.between(visits)
+        return found
 
     @property
     def is_saved(self) -> bool:
@@ -95,7 +104,8 @@ class Answer:
 def answers(summary: CaseSummary, name_of: Callable[[str], str]) -> tuple[Answer, ...]:
     """In the order of QUESTIONS."""
     rows = {row.measure.key: row for row in summary.rows}
-    stages = summary.subject.cohort.stages
+    first, second = map(stage_words, summary.subject.cohort.stages)
+    stages = first, second
     return (
         _straightness(rows, stages),
         _change(rows["coronal_imbalance"], stages),

@@ -14,10 +14,12 @@ from backvalley.core.figures.scenes.camera import Camera, View
 from backvalley.core.figures.scenes.scene import Scene
 from backvalley.core.figures.scenes.subject import STAGES, Subject, stage_names
 from backvalley.core.model.errors import InputError
+from backvalley.core.model.stages import Task
+from backvalley.core.study.history import has_history
 
 from ..app.background import Latest
 from ..app.dialogs import show_error
-from ..app.state import AppState
+from ..app.shell import Shell
 from ..viewport.viewport import Viewport
 from ..widgets.attributes import attribute_text, plain_title
 from ..widgets.basics import (
@@ -34,6 +36,7 @@ from ..widgets.basics import (
     tool_button,
     with_menu,
 )
+from .timeline import Timeline
 
 # The full surfaces are compared only once the user has stopped on a case.
 _SETTLE_MS = 350
@@ -67,9 +70,9 @@ _FRAME_MS = 16
 
 
 class CaseView(Card):
-    def __init__(self, state: AppState) -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self._state = state
+        self._state = shell.state
         self._subject: Subject | None = None
         self._comparing = Latest(self)
         self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MS)
@@ -83,6 +86,11 @@ class CaseView(Card):
         self.bar, self.viewport, self.player = LayerBar(), Viewport(), Player()
         self.pair = with_menu(choice("", tip="Which two trunks are compared"), self.bar.offer_pairs)
         self.pair.setCheckable(False)
+        self.timeline = Timeline(shell, self.compare)
+        self.back = button(
+            "Back to the prediction", lambda: self.bar.change(visits=(), surface="before")
+        )
+        self.back.setProperty("role", "small")
         self.views = view_buttons(self.viewport.look_from)
         self.illustration = ShortLabel("muted")
         self.illustration.setStyleSheet("font-size: 11px;")
@@ -98,11 +106,13 @@ class CaseView(Card):
         self.viewport.show_scenes(scenes, self._state.look)
         self.bar.show_subject(subject)
         self._show_identity(subject)
-        names, pair = stage_names(subject.cohort), compared_stages(subject, options)
+        names, pair = stage_names(subject), compared_stages(subject, options)
         comparing = pair is not None and options.surface in ("overlaid", "distance")
         self.pair.setText(literal(" and ".join(names[stage] for stage in pair or ()) + " ▾"))
-        self.pair.setVisible(comparing)
-        self.player.setVisible(bool(subject.scanned) and not comparing)
+        self.pair.setVisible(comparing and not subject.visits)
+        self.player.setVisible(bool(subject.scanned) and not (comparing or subject.visits))
+        self.back.setVisible(bool(subject.visits))
+        self._show_timeline(subject)
         self.player.setEnabled("predicted" in subject.scanned)
         self.player.start.setText(names["before"][:14])
         moved = options.surface == "predicted" and "predicted" in subject.scanned
@@ -115,11 +125,19 @@ class CaseView(Card):
             self._say_illustration()
             self._settled.start()
 
+    def compare(self, visits: Task) -> None:
+        """Side by side, unless two trunks are already being compared in another way."""
+        self.player.stop()
+        mode = self.bar.options.surface
+        mode = mode if mode in _COMPARISONS else "side by side"
+        self.bar.change(visits=visits, surface=mode, pair="before and after")
+
     def show_message(self, title: str, message: str) -> None:
         self._subject = None
         self._comparing.drop()
         self.player.stop()
         self.name.say(title)
+        self.timeline.hide()
         for line in (self.facts, self.illustration):
             line.say("")
         self.viewport.show_message(message, self._state.look)
@@ -134,16 +152,17 @@ class CaseView(Card):
         identity = column(self.name, self.facts, gap=1)
         top = row(identity, self.edit, self.export, self.report, gap=4, grow=0)
         views = row(*self.views.values(), gap=0)
-        bottom = row(views, None, self.player, self.pair)
+        bottom = row(views, None, self.player, self.pair, self.back)
         bottom.setStretch(2, 100)
         bottom.setStretch(1, 1)
         self._controls = QWidget(minimumHeight=28)
         self._controls.setLayout(bottom)
         self.body.setSpacing(6)
         self.body.addLayout(top)
-        for part in (self.bar, self.viewport, self._controls, self.illustration):
+        for part in (self.timeline, self.bar, self.viewport, self._controls, self.illustration):
             self.body.addWidget(part)
-        self.pair.hide()
+        for part in (self.pair, self.back, self.timeline):
+            part.hide()
 
     def _enable(self, enabled: bool) -> None:
         for part in (self.export, self.report, self.bar, self._controls):
@@ -159,6 +178,12 @@ class CaseView(Card):
         ]
         self.name.say(self._state.case_name(case.id))
         self.facts.say("  ·  ".join(facts) or "No attributes")
+
+    def _show_timeline(self, subject: Subject) -> None:
+        cohort, case = subject.cohort, subject.case
+        self.timeline.setVisible(has_history(cohort, cohort.patient(case.id)))
+        colours = subject.colours["before"], subject.colours["after"]
+        self.timeline.show_patient(case.id, dict(zip(subject.stages, colours, strict=True)))
 
     def _show_camera(self) -> None:
         camera = self.viewport.camera
@@ -211,7 +236,7 @@ class LayerBar(QWidget):
 
     def show_subject(self, subject: Subject) -> None:
         """Marks what is really on show, since not every case has every trunk."""
-        self._subject, names, scanned = subject, stage_names(subject.cohort), subject.scanned
+        self._subject, names, scanned = subject, stage_names(subject), subject.scanned
         usable: dict[SurfaceMode, bool] = {stage: stage in scanned for stage in STAGES}
         usable |= {"side by side": len(subject.curves) > 1, "none": True}
         usable |= {"overlaid": len(scanned) > 1, "distance": len(scanned) > 1}
@@ -233,7 +258,7 @@ class LayerBar(QWidget):
             stages = tuple(pair.split(" and "))
             add_action(
                 menu,
-                " and ".join(stage_names(subject.cohort)[stage] for stage in stages),
+                " and ".join(stage_names(subject)[stage] for stage in stages),
                 partial(self.change, pair=pair),
                 enabled=set(stages) <= set(subject.scanned),
                 checked=stages == compared_stages(subject, self.options),
@@ -243,7 +268,7 @@ class LayerBar(QWidget):
         subject, options = self._subject, self.options
         if subject is None:
             return
-        names, prediction = stage_names(subject.cohort), subject.prediction
+        names, prediction = stage_names(subject), subject.prediction
 
         def switch(name: str, text: str, enabled: bool = True) -> None:
             on = getattr(options, name)

@@ -7,8 +7,10 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from backvalley.core.evaluation.folds import MIN_PATIENTS
+from backvalley.core.figures.plots.choices import listed
 from backvalley.core.model.cohort import ORIGIN
 from backvalley.core.model.stages import stage_words
+from backvalley.core.study import edits
 from backvalley.core.study.forecaster import error_mm
 
 from ..app.shell import Shell
@@ -65,12 +67,18 @@ class Notices(QWidget):
         saved = summary.forecaster.study.saved_predictions.get(case.id)
         day = gate.text(f" on {saved.made_on:%Y-%m-%d}") if saved else ""
         include = partial(editing.include, shell, case.id)
+        cohort = summary.subject.cohort
+        waiting = edits.unaccepted(cohort, case.as_patient(cohort.stages))
+        several = len(cohort.all_stages) > 2
+        if waiting and case.exclusion is None:
+            names = listed([f"“{stage_words(stage)}”" for stage in waiting])
+            what = f"this patient at {names}" if several else "this outcome"
+            return f"The methods have not learned from {what} yet.", ("Add to cohort", include)
         if case.after is None:
+            when = f" at “{stage_words(cohort.stages[1])}”" * several
             kept = f" Prediction saved{day}." if saved else ""
             attach = "Attach outcome…", lambda: shell.importer.attach_outcome(case.id)
-            return f"No outcome yet.{kept}", attach
-        if case.exclusion is None and not case.after.accepted:
-            return "The methods have not learned from this outcome yet.", ("Add to cohort", include)
+            return f"No outcome{when} yet.{kept}", attach
         if case.exclusion is not None:
             reason = gate.text(case.exclusion[:_LONGEST_REASON].rstrip("."))
             text = f"Excluded from learning: {reason}." if reason else "Excluded from learning."

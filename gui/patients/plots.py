@@ -1,15 +1,20 @@
-"""The case's curves and its errors, as plots that follow the level under the pointer."""
+"""The case's curves and its errors, as plots that follow the pointer, and its history."""
 
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
+from backvalley.core.figures.base import Context
 from backvalley.core.figures.look import Look
+from backvalley.core.figures.plots.history import HistoryOptions, draw_history
 from backvalley.core.learn.registry import PAPER_METHODS
 from backvalley.core.model.curve import LEVEL_POSITIONS, LEVELS, level_at, position_of
+from backvalley.core.study.history import all_measures
 from backvalley.core.study.saved_figures import Panel
 
+from ..widgets.basics import column, narrow_box, row
 from ..widgets.plot_view import PlotView, Spot
 from .case_summary import CaseSummary
 
@@ -102,3 +107,33 @@ class ErrorPlot(LevelPlot):
 
     def spots(self, axes: list[Any], position: float) -> list[list[Spot]]:
         return [[Spot(axes[0], position * _QUARTER, radius) for radius in axes[0].get_ylim()]]
+
+
+class HistoryPlot(QWidget):
+    """Any one measure over time."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.panel: Panel | None = None
+        self._shown: tuple[CaseSummary, Look] | None = None
+        self.measure, self.axis, self.plot = narrow_box(), narrow_box(), PlotView()
+        for key, measure in all_measures().items():
+            self.measure.addItem(measure.label, key)
+        self.measure.setCurrentIndex(self.measure.findData(HistoryOptions().measure))
+        self.axis.addItem("By stage", "stages")
+        self.axis.addItem("By months since surgery", "months")
+        for box in (self.measure, self.axis):
+            box.currentIndexChanged.connect(lambda: self._shown and self.show_summary(*self._shown))
+        self.setLayout(column(row(self.measure, self.axis), self.plot, margins=(0, 8, 0, 0)))
+
+    def show_summary(self, summary: CaseSummary, look: Look) -> None:
+        self._shown = summary, look
+        options = HistoryOptions(
+            case=summary.subject.case.id,
+            method=summary.key,
+            measure=self.measure.currentData(),
+            axis=self.axis.currentData(),
+        )
+        self.panel = Panel(kind="over-time", options=options.model_dump(mode="json"))
+        context = Context(summary.forecaster, look)
+        self.plot.show_plot(lambda figure: draw_history(figure, context, options), look)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QMenu, QScrollArea, QTabWidget, QTool
 
 from backvalley.core.figures.look import LIGHT, Look
 from backvalley.core.figures.scenes.subject import COLOURS, CurveRole, stage_names
+from backvalley.core.study.history import has_history
 from backvalley.core.study.measure_sheet import NOT_PREDICTED
 from backvalley.core.study.study import PAPER_METHOD
 
@@ -30,7 +31,7 @@ from ..widgets.basics import (
 )
 from .case_summary import QUESTIONS, Answer, CaseSummary, answers
 from .notices import Notices
-from .plots import CurvesPlot, ErrorPlot
+from .plots import CurvesPlot, ErrorPlot, HistoryPlot
 from .similar import SimilarPatients
 
 _LONGEST_NAME = 14
@@ -56,7 +57,7 @@ class Results(Card):
         self._state = shell.state
         self._shown: tuple[object, ...] = ()
         self.measures, self.similar = MeasureTable(), SimilarPatients(shell.state)
-        self.curves, self.errors = CurvesPlot(), ErrorPlot()
+        self.curves, self.errors, self.history = CurvesPlot(), ErrorPlot(), HistoryPlot()
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(self.measures)
@@ -64,6 +65,7 @@ class Results(Card):
         self.tabs.addTab(self.curves, "Curves")
         self.tabs.addTab(self.errors, "Error by level")
         self.tabs.addTab(self.similar, "Similar patients")
+        self.tabs.addTab(self.history, "Over time")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setMinimumWidth(480)
         self.show_summary(None)
@@ -82,6 +84,10 @@ class Results(Card):
         self.measures.show_summary(summary, look)
         self.curves.show_summary(summary, overlay, look)
         self.errors.show_summary(summary, look)
+        self.history.show_summary(summary, look)
+        cohort, case = summary.subject.cohort, summary.subject.case
+        followed = has_history(cohort, case.as_patient(cohort.stages))
+        self.tabs.setTabVisible(self.tabs.indexOf(self.history), followed)
         self.similar.show_summary(summary, overlay)
 
 

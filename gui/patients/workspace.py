@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from backvalley.core.figures.scenes.building import SceneOptions, compared_stages, subject_scenes
 from backvalley.core.figures.scenes.scene import Scene
-from backvalley.core.figures.scenes.subject import CurveRole, Subject
+from backvalley.core.figures.scenes.subject import CurveRole, Subject, stage_names
 from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.io.tables.writing import write_table
 from backvalley.core.model.table import Table
@@ -30,8 +30,9 @@ from .browser import Browser
 from .case_summary import CaseSummaries, CaseSummary
 from .case_table import STEP_KEYS
 from .case_view import CaseView
-from .plots import LevelPlot
+from .plots import HistoryPlot, LevelPlot
 from .results import Results
+from .timeline import AbsentPatients
 
 _EMPTY = "Drop a folder or a table of patients here, or choose File › Open the demo."
 # A case that takes longer than this to load clears the screen of the one before it.
@@ -47,12 +48,14 @@ class PatientsWorkspace(Workspace):
         super().__init__(shell, parent)
         self.summary: CaseSummary | None = None
         self._summaries = CaseSummaries(self.state.forecaster)
-        self._presenting = self.state.gate.presenting
+        self._presenting, self._task = self.state.gate.presenting, self.state.study.cohort.stages
         moved_on = self.state.study_changed, self.state.selection_changed
         self._loading, self._prefetching = Latest(self, dropped_by=moved_on), Latest(self)
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self.results, self.view = Results(shell), CaseView(self.state)
-        self.browser = Browser(self.state, lambda: save_measures(shell, self._key))
+        self.results, self.view = Results(shell), CaseView(shell)
+        self.browser = Browser(
+            self.state, lambda: save_measures(shell, self._key), lambda: AbsentPatients(shell)
+        )
         self.viewport = self.view.viewport
         self.lay_out((self.browser, self.view, self.results), (256, 578, 500))
         # Clicking a tool leaves the arrow keys with the table.
@@ -75,6 +78,12 @@ class PatientsWorkspace(Workspace):
             self._clear("", "")
         if "selection" in changes or bar.options.neighbour not in self.state.study.cohort:
             bar.options = bar.options.model_copy(update={"neighbour": None})
+        # Two visits stay compared from one patient to the next, until one is lacking.
+        cohort, case = self.state.study.cohort, self.state.case
+        task, self._task = self._task, cohort.stages
+        own = case.as_patient(cohort.stages).visits if case else {}
+        if "opened" in changes or task != self._task or not own.keys() >= set(bar.options.visits):
+            bar.options = bar.options.model_copy(update={"visits": ()})
         if "selection" in changes:
             self.view.player.stop()
             self.browser.follow_selection()
@@ -150,7 +159,7 @@ class PatientsWorkspace(Workspace):
         summary, scenes = prepared
         self._slow.stop()
         self.summary = summary
-        self.view.show_case(summary.subject, scenes)
+        self.view.show_case(summary.between(self.view.bar.options.visits), scenes)
         self.results.show_summary(summary, self.view.bar.options.neighbour)
         if not self.view.player.playing:
             self._prefetch([self.browser.beside(1), self.browser.beside(-1)])
@@ -206,12 +215,13 @@ class PatientsWorkspace(Workspace):
     def _offer_exports(self, menu: QMenu) -> None:
         if self.summary is None:
             return
-        shell, subject, options = self.shell, self.summary.subject, self.options
+        shell, options = self.shell, self.options
+        subject = self.summary.between(options.visits)
         request = self.state.figure_requested.emit
         add_action(menu, "Save view as image…", self.save_view)
         add_action(menu, "Open view in Figures", lambda: request(self._panel()))
         plot = self.results.tabs.currentWidget()
-        if isinstance(plot, LevelPlot) and plot.panel:
+        if isinstance(plot, LevelPlot | HistoryPlot) and plot.panel:
             add_action(menu, "Open plot in Figures", partial(request, plot.panel))
         elif plot is self.results.similar and self.summary.neighbours:
             panel = Panel(kind="similar", options={"case": subject.case.id})
@@ -233,7 +243,7 @@ def _prepare(
 ) -> tuple[CaseSummary, Sequence[Scene]]:
     assert options.case is not None
     summary = summaries.of(options.case, options.method)
-    return summary, subject_scenes(summary.subject, options)
+    return summary, subject_scenes(summary.between(options.visits), options)
 
 
 def save_measures(shell: Shell, key: str | None) -> None:
@@ -277,8 +287,9 @@ def save_distances(shell: Shell, subject: Subject, reference: CurveRole, stage: 
         # A million rows made at once would hold up the window.
         blocks = np.array_split(numbers, len(numbers) // _ROWS_AT_ONCE + 1)
         rows = (row for block in blocks for row in table_of(block.tolist()).rows)
+        own, other = (stage_names(subject)[each].lower() for each in (stage, reference))
         note = (
-            f"LPS, mm. Vertices of the {stage} trunk: positive outside the {reference} trunk, "
+            f"LPS, mm. Vertices of the {own} trunk: positive outside the {other} trunk, "
             "and empty past its edges. Both have their L5 in one place."
         )
         write_table(path, table_of([]).header, rows, [note])

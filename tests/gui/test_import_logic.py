@@ -109,9 +109,9 @@ def test_a_real_study_is_synthetic_only_while_it_learns_from_a_synthetic_case():
 
 def test_an_outcome_that_cannot_be_this_patients_is_questioned():
     case, span = COHORT.cases[0], VISIT.curve.span
-    assert edits.outcome_warning(case, 1.05 * span) == ""
-    assert "already has" in edits.outcome_warning(case, span)
-    assert "30% shorter" in edits.outcome_warning(case, 0.7 * span)
+    assert edits.outcome_warning(case.before, 1.05 * span) == ""
+    assert "already has" in edits.outcome_warning(case.before, span)
+    assert "30% shorter" in edits.outcome_warning(case.before, 0.7 * span)
 
 
 def test_each_front_end_words_a_cure():

@@ -227,11 +227,11 @@ def test_the_saved_prediction_follows_edits_until_there_is_an_outcome(
 
 def test_a_file_is_offered_as_the_selected_patients_outcome(window, drop, press, tmp_path):
     dialog = drop(curve_file(tmp_path / "a.csv"))
-    assert not dialog.as_outcome.isVisible()
+    assert dialog.visit_form.patient_id is None
     press(dialog, "Confirm and predict")
     dialog = drop(curve_file(tmp_path / "b.csv", NEW.after))
     assert dialog.as_new.isChecked()
-    press(dialog, "Outcome of a")
+    press(dialog, "Another visit")
     press(dialog, "Confirm and attach")
     assert len(window.state.study.cohort) == 13
     assert np.allclose(window.state.case.after.curve.points, NEW.after.curve.points)
