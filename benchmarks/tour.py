@@ -31,9 +31,17 @@ def looking(window: MainWindow) -> Steps:
     yield "view from the left", view.views["left"].click
     yield "point at a level", lambda: patients.viewport.level_pointed.emit("T8")
     yield "play", lambda: (view.player.play.click(), spin(1.7))
-    for tab in (1, 2, 3, 0):
+    for tab in (*range(1, results.tabs.count()), 0):
         yield f"tab {results.tabs.tabText(tab)}", partial(results.tabs.setCurrentIndex, tab)
     yield "overlay a neighbour", lambda: results.similar.overlaid.emit(_neighbour(patients))
+    if (
+        len(visits := [stage for stage, stop in view.timeline.stops.items() if stop.shown.visit])
+        > 2
+    ):
+        yield "compare two follow-ups", partial(view.compare, (visits[-2], visits[-1]))
+        yield "back to the prediction", view.back.click
+        for place in (1, 0):
+            yield "switch the task", window.header.task.buttons[place].click
     yield "another method", results.method.learned.click
     yield "next case", lambda: QTest.keyClick(patients.browser.table, Qt.Key.Key_Down)
     yield "resize", lambda: window.resize(window.width() - 10, window.height())
@@ -89,6 +97,8 @@ def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
     yield "add to the cohort", lambda: editing.include(shell, state.case_id)
     yield "edit attributes", lambda: editing.edit_attributes(shell, state.case_id)
     yield "cancel the attributes", _close_dialog
+    yield "edit a visit", lambda: editing.edit_visit(shell, state.case_id, "before")
+    yield "cancel the visit", _close_dialog
     yield "exclude the case", lambda: _exclude(window)
     yield "remove the case", lambda: editing.remove(shell, state.case_id)
     yield "undo", state.undo

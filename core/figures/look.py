@@ -6,7 +6,7 @@ BEFORE = "#0072B2"
 AFTER = "#D55E00"
 PREDICTED = "#009E73"
 # The earlier of two follow-ups that are compared, which blue would pass off as before surgery.
-EARLIER = "#B0569A"
+EARLIER = "#9B59B6"
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,7 @@ class Timeline(QWidget):
         self._shell, self._compare, self._patient_id = shell, compare, ""
         self._stops: list[Stop] = []
         self._line = row(gap=0)
+        self.setFixedHeight(_HEIGHT)
         self.add = tool_button(
             "plus", "Add a visit", lambda: shell.importer.add_visit(self._patient_id)
         )

@@ -85,7 +85,8 @@ def test_one_click_switches_the_task_and_keeps_the_patient(window, user, pick, s
     pick(bar.source, "From pre", "Predict 6 weeks")
     assert state.case_id == "007"
 
-    state.open(bv.Study(bv.Cohort(CASES)))
+    pairs = (bv.Case(str(n), visit(n, "pre"), visit(n, "6wk")) for n in range(3))
+    state.open(bv.Study(bv.Cohort(tuple(pairs))))
     user.wait()
     assert not bar.isVisible() and not window.workspace().view.timeline.isVisible()
 

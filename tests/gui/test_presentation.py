@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.evaluation.analyses.outside import outside_test
-from backvalley.core.model.cohort import LeftOut
+from backvalley.core.model.cohort import LeftOut, Patient
 from backvalley.core.model.errors import InputError
 from backvalley.core.study.running import train
 from backvalley.core.study.saved_figures import Panel, SavedFigure
@@ -45,6 +45,8 @@ def planted():
             case,
             id=f"{NAME}-{n}",
             patient=f"Anna {NAME} {n}",
+            surgery=date(int(YEAR), 4, 1),
+            before=replace(case.before, date=date(int(YEAR), 3, 20)),
             attributes={
                 "Cognome": f"{NAME}{'abcdefghijkl'[n // 2]}",
                 "Operated": f"{YEAR}-03-0{1 + n % 2}",
@@ -60,6 +62,7 @@ def planted():
         cases=tuple(cases),
         name=f"{NAME} family",
         assumptions=(f"Attributes are from {NAME}.xlsx.",),
+        absent={24: Patient(f"{NAME}-late", {"1yr": cases[0].before}, surgery=cases[0].surgery)},
         left_out=(LeftOut(f"Max {NAME}", f"{NAME}.ply is empty."),),
     )
     study = train(Study(cohort).with_settings(folds=3))
@@ -139,6 +142,10 @@ def tour(window, user, folder):
     openers = {
         "details": window.commands["Details"].trigger,
         "attributes": lambda: editing.edit_attributes(shell, state.case_id),
+        "visit": lambda: editing.edit_visit(shell, state.case_id, "before"),
+        "surgery": lambda: editing.date_surgery(shell, state.case_id),
+        "not listed": window.workspace().browser.absent.button.click,
+        "another visit": lambda: window.take([folder / f"{NAME}-3_1yr.csv"]),
         "curve": lambda: shell.importer.edit_curve(state.case_id, "before"),
         "new patient": lambda: shell.importer.add_patient(folder / f"Eva {NAME}.csv"),
         "missing study": lambda: shell.documents.open_study(folder / f"Old {NAME}.backvalley"),
@@ -167,6 +174,7 @@ def test_a_planted_name_shows_nowhere(new_window, user, planted, seen, tmp_path,
     state, waiting = window.state, planted.cohort.cases[2]
     points = waiting.before.curve.points * 1.02
     np.savetxt(folder / f"Eva {NAME}.csv", points, delimiter=",", header="x,y,z", comments="")
+    np.savetxt(folder / f"{NAME}-3_1yr.csv", waiting.before.curve.points, delimiter=",")
     state.open(planted, folder / f"{NAME}.backvalley")
     saved = replace(state.forecaster.predict(waiting), made_on=date(int(YEAR), 1, 2))
     state.edit(lambda study: study.with_saved_prediction(waiting.id, saved))
@@ -178,6 +186,7 @@ def test_a_planted_name_shows_nowhere(new_window, user, planted, seen, tmp_path,
     found = set().union(*(leaks(seen()) for _ in tour(window, user, folder)))
     for field in ("-0", "a", " family", " withdrew", " cousins", ".xlsx", ".csv", ".backvalley"):
         assert any(NAME + field in text for text in found), field
+    assert {f"{NAME}-late", f"{YEAR}-04-01", f"{YEAR}-03-20"} <= found
     window.commands["Presentation mode"].trigger()
     assert {stop: text for stop in tour(window, user, folder) if (text := leaks(seen()))} == {}
 
