@@ -49,9 +49,11 @@ def test_the_first_view_shows_trunk_and_curves_from_either_side(patients, user, 
     assert curves_show()
     qtbot.mouseClick(patients.view.views["front"], LEFT)
     window.state.set_look(dark=True)
-    user.wait()
+    # The panes take the theme one a tick, which is no background work to wait for.
+    qtbot.waitUntil(
+        lambda: user.count(patients.viewport, DARK.background, 2) > 100_000, timeout=60_000
+    )
     assert curves_show()
-    assert user.count(patients.viewport, DARK.background, 2) > 100_000
     assert not patients.viewport.plotter.render_timer.isActive()
     assert not any(w.acceptDrops() for w in (patients.viewport.plotter, patients.viewport.overlay))
 
