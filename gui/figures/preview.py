@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from backvalley.core.figures.export.journals import MM_PER_INCH, Page
 from backvalley.core.figures.export.layout import layout_of
 from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.model.privacy import HIDDEN
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.saved_figures import SavedFigure
 
@@ -62,10 +63,11 @@ class Preview(QWidget):
         self._subject: tuple[SavedFigure, Forecaster] | None = None
         self._image: QImage | None = None
         self._dpi = 0.0
-        self._actual_size = self._grey = False
+        self._actual_size = self._grey = self._shows_skin = False
         self._latest = Latest(self, PLOTTING)
         self._settled = QTimer(self, singleShot=True, interval=_RESIZE_DELAY_MS)
         self._settled.timeout.connect(self._render)
+        state.look_changed.connect(self._hide_skin)
 
     @property
     def zoom(self) -> float:
@@ -84,6 +86,9 @@ class Preview(QWidget):
 
     def show_figure(self, saved: SavedFigure, forecaster: Forecaster) -> None:
         self._subject, self.made, self.message, self._dpi = (saved, forecaster), None, "", 0.0
+        self._shows_skin = any(panel.options.get("scan_colours") for panel in saved.panels)
+        if self._hide_skin():
+            return
         try:
             self.page = layout_of(saved, forecaster.study.cohort.synthetic).page
         except BackvalleyError as error:
@@ -144,6 +149,11 @@ class Preview(QWidget):
     def _centred(self, size: QSizeF) -> QRectF:
         width, height = round(size.width()), round(size.height())
         return QRectF((self.width() - width) // 2, (self.height() - height) // 2, width, height)
+
+    def _hide_skin(self) -> bool:
+        if hidden := self._shows_skin and self._state.gate.presenting:
+            self.show_message(f"{HIDDEN}: this figure shows the scan's own colours.")
+        return hidden
 
     def _render(self) -> None:
         if self._subject is None or self.page is None or not self.isVisible():

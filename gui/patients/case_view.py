@@ -20,6 +20,7 @@ from backvalley.core.study.history import has_history
 from ..app.background import Latest
 from ..app.dialogs import show_error
 from ..app.shell import Shell
+from ..app.state import AppState
 from ..viewport.viewport import Viewport
 from ..widgets.attributes import attribute_text, plain_title
 from ..widgets.basics import (
@@ -83,7 +84,7 @@ class CaseView(Card):
         self.report = button(
             "Report", lambda: None, symbol="file-document-outline", tip="Save a one-page PDF"
         )
-        self.bar, self.viewport, self.player = LayerBar(), Viewport(), Player()
+        self.bar, self.viewport, self.player = LayerBar(shell.state), Viewport(), Player()
         self.pair = with_menu(choice("", tip="Which two trunks are compared"), self.bar.offer_pairs)
         self.pair.setCheckable(False)
         self.timeline = Timeline(shell, self.compare)
@@ -215,8 +216,9 @@ class CaseView(Card):
 class LayerBar(QWidget):
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, state: AppState) -> None:
         super().__init__()
+        self._state = state
         self.options = SceneOptions()
         self._subject: Subject | None = None
         self.modes: dict[SurfaceMode, QToolButton] = {
@@ -278,6 +280,10 @@ class LayerBar(QWidget):
         hidden = options.surface == "none"
         trunk = partial(self.change, surface="before" if hidden else "none")
         add_action(menu, "Trunk", trunk, enabled=bool(subject.scanned), checked=not hidden)
+        if not self._state.gate.presenting:
+            is_plain = options.surface not in ("none", "overlaid", "distance")
+            usable = options.scan_colours or (is_plain and subject.has_scan_colours)
+            switch("scan_colours", "Scan's own colours", usable)
         for stage in STAGES:
             switch(stage, f"Curve: {names[stage]}", stage in subject.curves)
         ranged = prediction is not None and prediction.radius is not None

@@ -65,8 +65,8 @@ class PatientsWorkspace(Workspace):
 
     @property
     def options(self) -> SceneOptions:
-        """The view as it stands, camera included."""
-        chosen = {"case": self.state.case_id, "method": self._key}
+        """The view as it stands, camera included, but without the skin, which identifies people."""
+        chosen = {"scan_colours": False, "case": self.state.case_id, "method": self._key}
         return self.view.bar.options.seen_from(self.viewport.camera).model_copy(update=chosen)
 
     def refresh(self, changes: set[str]) -> None:
@@ -152,7 +152,9 @@ class PatientsWorkspace(Workspace):
             return
         if not self._slow.isActive():
             self._slow.start()
-        work = partial(_prepare, self._summaries, self.options)
+        painted = self.view.bar.options.scan_colours and not self.state.gate.presenting
+        options = self.options.model_copy(update={"scan_colours": painted})
+        work = partial(_prepare, self._summaries, options)
         self._loading.request(work, self._show, self._fail)
 
     def _show(self, prepared: tuple[CaseSummary, Sequence[Scene]]) -> None:

@@ -1,6 +1,7 @@
 """The 3D view, its layers and its exports."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,12 +9,17 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.figures.look import AFTER, BEFORE, DARK, PREDICTED
 from backvalley.core.figures.scenes.building import SceneOptions
 from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.figures.scenes.meshes import Mesh
 from backvalley.core.figures.scenes.scene import Framing, Handle, Scene, Skin
+from backvalley.core.io.meshes.reading import SurfaceFile
+from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.model.surface import Surface
+from backvalley.core.study.saved_figures import Panel
+from backvalley.core.study.study import Study
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -56,6 +62,37 @@ def test_the_first_view_shows_trunk_and_curves_from_either_side(patients, user, 
     assert curves_show()
     assert not patients.viewport.plotter.render_timer.isActive()
     assert not any(w.acceptDrops() for w in (patients.viewport.plotter, patients.viewport.overlay))
+
+
+def test_a_scans_own_colours_show_only_when_asked_for(new_window, user, tmp_path):
+    def shows_skin(widget):
+        user.wait()
+        red, green, blue = np.moveaxis(user.pixels(widget), -1, 0)
+        return ((green < 30) & (red > 120) & (blue > 120)).mean() > 0.03
+
+    cohort = demo_cohort(3, 2)
+    patient, before = cohort.patients[0], cohort.cases[0].before
+    surface = before.surface.load()
+    magenta = np.tile(np.uint8([255, 0, 255]), (len(surface.vertices), 1))
+    write_mesh(tmp_path / "a.ply", replace(surface, colours=magenta))
+    visit = replace(before, surface=SurfaceFile.of(tmp_path / "a.ply", np.eye(3)))
+    window = new_window()
+    window.state.open(Study(cohort.with_patients([replace(patient, visits={"before": visit})])))
+    patients = window.workspace("patients")
+    assert not shows_skin(patients.viewport)
+    pick(patients.view.bar.layers, "Scan's own colours")
+    assert shows_skin(patients.viewport)
+    assert "scan_colours" not in patients._panel().options
+    window.state.set_look(presenting=True)
+    assert not shows_skin(patients.viewport)
+    window.state.set_look(presenting=False)
+    assert shows_skin(patients.viewport)
+
+    window.state.figure_requested.emit(Panel(kind="overlay", options={"scan_colours": True}))
+    preview = window.workspace("figures").preview
+    assert shows_skin(preview)
+    window.state.set_look(presenting=True)
+    assert not shows_skin(preview)
 
 
 def test_the_render_and_the_vectors_agree_and_the_skin_can_be_picked(patients, user, qtbot):

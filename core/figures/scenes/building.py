@@ -57,6 +57,11 @@ class SceneOptions(Camera):
     distance_range: float = Field(
         20.0, ge=1, le=200, title="Distance range (mm)", description="The ends of the colour bar."
     )
+    scan_colours: bool = Field(
+        False,
+        title="Scan's own colours",
+        description="Where the scan has them. Skin and tattoos can identify a patient.",
+    )
     before: bool = Field(True, title="Curve before")
     after: bool = Field(True, title="Curve after")
     predicted: bool = Field(True, title="Predicted curve")
@@ -97,7 +102,11 @@ def subject_scenes(subject: Subject, options: SceneOptions) -> tuple[Scene, ...]
         return (compare(scene, subject, options, *pair),)
     wanted = options.surface if options.surface in STAGES else "before"
     stage = next((each for each in (wanted, *STAGES) if subject.mesh(each)), None)
-    return (_with_trunk(scene, subject, stage, options.progress) if stage else scene,)
+    return (
+        _with_trunk(scene, subject, stage, options.progress, options.scan_colours)
+        if stage
+        else scene,
+    )
 
 
 def compared_stages(subject: Subject, options: SceneOptions) -> tuple[CurveRole, CurveRole] | None:
@@ -199,15 +208,21 @@ def _arrows(
 
 
 def _stage_pane(subject: Subject, options: SceneOptions, stage: CurveRole) -> Scene:
-    scene = _with_trunk(_curves_scene(subject, options, (stage,)), subject, stage, 1.0)
+    scene = _with_trunk(
+        _curves_scene(subject, options, (stage,)), subject, stage, 1.0, options.scan_colours
+    )
     skins = tuple(replace(skin, label="") for skin in scene.skins)
     return replace(scene, skins=skins, title=stage_names(subject)[stage])
 
 
-def _with_trunk(scene: Scene, subject: Subject, stage: CurveRole, progress: float) -> Scene:
+def _with_trunk(
+    scene: Scene, subject: Subject, stage: CurveRole, progress: float, painted: bool = False
+) -> Scene:
     mesh, spine = subject.mesh(stage), subject.curves[stage]
     if mesh is None:
         return scene
+    if painted and mesh.surface.colours is not None and (fine := subject.painted.mesh(stage)):
+        subject, mesh = subject.painted, fine
     label = _trunk_label(subject, stage)
     if stage == "predicted":
         start = subject.mesh("before")
@@ -217,7 +232,11 @@ def _with_trunk(scene: Scene, subject: Subject, stage: CurveRole, progress: floa
             mesh, label = start.towards(mesh, progress), f"Trunk, {progress:.0%} of the way"
             first, last = (subject.curves[each].resampled(_CURVE_POINTS) for each in STAGES[:2])
             spine = Curve(first + progress * (last - first))
-    return _along(replace(scene, skins=(Skin(mesh, label=label),)), spine, bool(scene.labels))
+    return _along(
+        replace(scene, skins=(Skin(mesh, label=label, is_painted=painted),)),
+        spine,
+        bool(scene.labels),
+    )
 
 
 def _illustration(subject: Subject) -> tuple[str, ...]:

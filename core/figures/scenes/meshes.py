@@ -13,6 +13,8 @@ from ...model.cohort import Visit
 from ...model.surface import Surface, SurfaceSource
 
 SCREEN_TRIANGLES = 120_000
+# Enough to keep a pen mark on a whole trunk.
+_PAINTED_TRIANGLES = 800_000
 # Both visits of the case on show and of its neighbours in the table.
 _CACHED_MESHES = 8
 
@@ -53,6 +55,16 @@ def visit_mesh(visit: Visit, *, full: bool = False) -> Mesh | None:
 @lru_cache(_CACHED_MESHES)
 def _screen_mesh(source: SurfaceSource, l5: tuple[float, ...]) -> Mesh:
     return Mesh.of(reduced(source.load(), SCREEN_TRIANGLES).shifted(-np.array(l5)))
+
+
+def painted_mesh(visit: Visit, *, full: bool = False) -> Mesh | None:
+    """As `visit_mesh`, but fine enough for the scan's own colours. None if it is no file."""
+    from ...io.meshes.reading import SurfaceFile
+
+    if not isinstance(visit.surface, SurfaceFile):
+        return None
+    surface = visit.surface.painted().shifted(-visit.curve.l5)
+    return Mesh.of(surface if full else reduced(surface, _PAINTED_TRIANGLES))
 
 
 def reduced(surface: Surface, triangles: int) -> Surface:

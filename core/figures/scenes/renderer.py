@@ -10,6 +10,7 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkRenderingCore import vtkActor, vtkLight, vtkPolyDataMapper, vtkRenderer
 
 from ...model.arrays import Floats, Ints
+from ...model.surface import Colours
 from ..look import Look
 from .camera import Camera, Projection, panes
 from .meshes import Mesh
@@ -73,6 +74,9 @@ class _Pane:
         for solid, skin in zip(self._take(self._skins, len(scene.skins)), scene.skins, strict=True):
             if skin.bar and skin.values is not None:
                 solid.show(skin.mesh, skin.bar.rgb(skin.values), skin.opacity, 0.4)
+            elif skin.is_painted and skin.mesh.surface.colours is not None:
+                # A photograph has its own shading.
+                solid.show(skin.mesh, skin.mesh.surface.colours, skin.opacity, 0.6)
             else:
                 solid.show(skin.mesh, rgb(skin.colour), skin.opacity, 0.27)
         lifted = self._take(self._lifted, len(scene.arrows) + (scene.tube is not None))
@@ -118,7 +122,7 @@ class _Solid:
         self.actor = vtkActor()
         self.actor.SetMapper(mapper)
 
-    def show(self, mesh: Mesh, colours: Floats, opacity: float, ambient: float) -> None:
+    def show(self, mesh: Mesh, colours: Floats | Colours, opacity: float, ambient: float) -> None:
         if mesh is not self._mesh:
             self._fill(mesh)
         # Even one colour is given for each vertex, so that no layer has a new shader to compile.

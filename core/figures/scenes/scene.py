@@ -58,6 +58,8 @@ class Skin:
     # A value at each vertex, coloured by `bar`.
     values: Floats | None = None
     bar: ColourBar | None = None
+    # Whether the scan's own colours, if it has any, take the place of `colour`.
+    is_painted: bool = False
 
 
 @dataclass(frozen=True, eq=False)

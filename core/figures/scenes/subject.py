@@ -1,7 +1,7 @@
 """One patient's curves and trunks, each moved so that L5 is at the origin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -18,7 +18,7 @@ from ...model.surface import Surface
 from ...study.forecaster import Forecaster
 from ...study.predicted_surface import bent, predicted_surface, surface_error, visit_surface
 from ..look import AFTER, BEFORE, EARLIER, PREDICTED
-from .meshes import Mesh, visit_mesh
+from .meshes import Mesh, painted_mesh, visit_mesh
 from .scene import LineStyle
 
 CurveRole = Literal["before", "predicted", "after"]
@@ -71,6 +71,8 @@ class Subject:
     full: bool = False
     # The stages of the case's two visits, where they are not the task's.
     visits: Task | None = None
+    # Whether meshes are made fine enough to show the scans' own colours.
+    is_painted: bool = False
     # Why a stage's surface could not be read.
     problems: dict[CurveRole, InputError] = field(default_factory=dict, init=False)
     _meshes: dict[CurveRole, Mesh | None] = field(default_factory=dict, init=False)
@@ -128,6 +130,15 @@ class Subject:
         present = (before, before and self.prediction, after)
         return tuple(stage for stage, has in zip(STAGES, present, strict=True) if has)
 
+    @cached_property
+    def painted(self) -> "Subject":
+        return replace(self, is_painted=True)
+
+    @property
+    def has_scan_colours(self) -> bool:
+        """Whether any trunk that has been read so far has colours of its own."""
+        return any(mesh and mesh.surface.colours is not None for mesh in [*self._meshes.values()])
+
     def mesh(self, stage: CurveRole) -> Mesh | None:
         if stage not in self._meshes:
             try:
@@ -159,7 +170,8 @@ class Subject:
     def _load(self, stage: CurveRole) -> Mesh | None:
         if stage != "predicted":
             visit = self.case.before if stage == "before" else self.case.after
-            return visit_mesh(visit, full=self.full) if visit else None
+            load = painted_mesh if self.is_painted else visit_mesh
+            return load(visit, full=self.full) if visit else None
         before = self.mesh("before")
         if before is None or self.prediction is None:
             return None

@@ -135,7 +135,7 @@ def _joined(parts: list[tuple[dict[str, Any], Any]], notes: str) -> RawMesh:
             vertices.append(points @ matrix[:3, :3].T + matrix[:3, 3])
         faces.append(own + count)
         count += len(points)
-        visual = part.get("visual")
+        visual: Any = part.get("visual")
         given = visual.vertex_attributes.get("color") if visual else part.get("vertex_colors")
         is_coloured |= given is not None
         plain = np.full((len(points), 3), UNPAINTED, np.uint8)
