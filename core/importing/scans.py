@@ -73,6 +73,8 @@ def read_scan(
     visit = Visit(proposal.curve, source, confirmed=len(given) == 2, doubt=uncertainty(doubt))
     frame = replace(frame, yaw=float(np.degrees(np.arctan2(turn[1, 0], turn[0, 0]))))
     notes = [*assumptions, yaw_sentence(frame.yaw), vertical, _ends_sentence(given)]
+    if mesh.lost_texture:
+        notes.append("Its texture is missing or damaged. To see it, put its files beside the scan.")
     if patient.removed >= 0.01:
         notes.append(f"{patient.removed:.0%} of the scan is not the patient, and was left out.")
     notes += map(Caution, doubt.reasons)

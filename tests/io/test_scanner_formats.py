@@ -89,6 +89,7 @@ TEXTURED = {"a.obj": OBJ, "Skin.MTL": MTL, "maps/my skin.png": photograph()}
 def test_a_pen_mark_shows_on_two_triangles(tmp_path, files, mirror):
     source = SurfaceFile.of(saved(tmp_path, files), np.diag([1, mirror, 1]))
     assert source.load().colours.tolist() == [SKIN] * 4
+    assert not read_mesh(source.path).lost_texture
     fine = source.painted()
     marked = fine.vertices[(fine.colours == INK).all(axis=1)]
     assert len(marked)
@@ -114,8 +115,8 @@ def test_a_texture_that_is_elsewhere_or_broken_is_done_without(tmp_path, name):
     files = {"a.obj": OBJ, "skin.mtl": material, "cut.png": photograph()[:200]}
     path = saved(tmp_path / "scan", files)
     (path.parent / "link.png").symlink_to(outside)
-    surface = read_mesh(path).surface
-    assert (len(surface.faces), surface.colours) == (2, None)
+    mesh = read_mesh(path)
+    assert (len(mesh.surface.faces), mesh.surface.colours, mesh.lost_texture) == (2, None, True)
 
 
 @pytest.mark.parametrize(

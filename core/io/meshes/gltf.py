@@ -4,6 +4,7 @@ import json
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -90,7 +91,8 @@ def read_gltf(path: Path) -> RawMesh:
         solid = [(part, matrix) for part, matrix in parts if "faces" in part]
         parts = solid or [(part, matrix) for part, matrix in parts if "entities" not in part]
         notes = json.dumps([header.get("asset"), header.get("extras")])
-        return _joined(parts, notes) if parts else RawMesh(np.empty((0, 3)))
+        mesh = _joined(parts, notes) if parts else RawMesh(np.empty((0, 3)))
+        return replace(mesh, lost_texture=bool(header.get("images")) and not mesh.texture)
 
 
 def _refuse_unreadable(header: dict[str, Any]) -> None:

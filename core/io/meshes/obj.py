@@ -3,7 +3,6 @@
 import codecs
 import io
 import re
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -66,9 +65,12 @@ def read_obj(path: Path) -> RawMesh:
     if sum(map(len, colours)) == points:
         mesh = replace(mesh, colours=as_colours(np.concatenate(colours)))
     # The shape needs no texture, so one that is missing or damaged is done without.
-    with suppress(InputError):
-        mesh = replace(mesh, texture=_texture(path, libraries) if polygons else None)
-    return mesh
+    try:
+        images = _images(path, libraries) if polygons else {}
+        texture = _texture(path, images) if images else None
+    except InputError:
+        return replace(mesh, lost_texture=True)
+    return replace(mesh, texture=texture, lost_texture=bool(images) and not texture)
 
 
 def read_off(path: Path) -> RawMesh:
@@ -106,7 +108,8 @@ def read_off(path: Path) -> RawMesh:
     )
 
 
-def _texture(path: Path, libraries: list[bytes]) -> Texture | None:
+def _images(path: Path, libraries: list[bytes]) -> dict[str, str]:
+    """The name of each material's image."""
     images: dict[str, str] = {}
     for name in dict.fromkeys(libraries):
         try:
@@ -117,8 +120,10 @@ def _texture(path: Path, libraries: list[bytes]) -> Texture | None:
         for material in re.split(r"(?m)^[ \t]*newmtl[ \t]+", read_text(library))[1:]:
             if found := _IMAGE.search(material):
                 images[material.splitlines()[0].strip()] = found[1].strip('"')
-    if not images:
-        return None
+    return images
+
+
+def _texture(path: Path, images: dict[str, str]) -> Texture | None:
     names = list(dict.fromkeys(images.values()))
     places, corners, owners = [], [], []
     owner, count = 0 if len(names) == 1 else -1, 0

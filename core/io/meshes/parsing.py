@@ -35,6 +35,8 @@ class RawMesh:
     lines: tuple[Ints, ...] = ()
     colours: Colours | None = None
     texture: "Texture | None" = None
+    # Whether it names a texture that could not be read.
+    lost_texture: bool = False
     # Which way is up by the format's rule, which not every scanner keeps.
     upwards: tuple[int, int, int] | None = None
 

@@ -106,6 +106,7 @@ class MeshFile:
     units: str | None
     synthetic: bool
     texture: Texture | None = None
+    lost_texture: bool = False
     # Which way is up by the format's rule: a hint, since not every scanner keeps it.
     upwards: tuple[int, int, int] | None = None
 
@@ -151,7 +152,16 @@ def _checked(raw: RawMesh) -> MeshFile:
     if raw.texture:
         colours = raw.texture.at_vertices(faces, len(vertices))
     surface = Surface(vertices, faces, colours)
-    return MeshFile(surface, polylines, axes, units, declared.synthetic, raw.texture, raw.upwards)
+    return MeshFile(
+        surface,
+        polylines,
+        axes,
+        units,
+        declared.synthetic,
+        raw.texture,
+        raw.lost_texture,
+        raw.upwards,
+    )
 
 
 def _joined(lines: Sequence[Ints]) -> list[list[int]]:
