@@ -175,7 +175,7 @@ def _from_zero(corners: Floats, counts: Ints, text: bytes, keyword: bytes, earli
 
 
 def _columns(values: Floats, widths: Ints, start: int, stop: int) -> Floats:
-    return values.take((widths.cumsum() - widths)[:, None] + np.arange(start, stop))
+    return np.asarray(values.take((widths.cumsum() - widths)[:, None] + np.arange(start, stop)))
 
 
 def _lines(text: bytes, keyword: bytes) -> bytes:
