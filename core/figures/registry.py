@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ..geometry.measures import MEASURES
 from ..model.errors import InputError
 from ..study.saved_figures import MAX_PANELS, Panel
 from .base import FigureKind, Needs, Options, Role
@@ -115,7 +116,7 @@ PATIENT_KINDS: tuple[FigureKind, ...] = (
         "One patient's measure at each visit, with its predictions and the cohort's spread.",
         history.HistoryOptions,
         history.draw_history,
-        needs=lambda options: Needs("recommended", options.measure == "rib_hump"),
+        needs=lambda options: Needs("recommended", all(options.measure != m.key for m in MEASURES)),
         of_one_patient=True,
     ),
     FigureKind(

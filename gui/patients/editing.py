@@ -136,7 +136,8 @@ def _change(shell: Shell, case_id: str, **changes: Any) -> None:
 
 def _open_form(shell: Shell, title: str, fields: QWidget, note: str, change: Edit) -> None:
     """The form stays open, with the reason, while its change is refused."""
-    dialog, problem = QDialog(shell.window, minimumWidth=400), Notice("warning")
+    dialog, problem = QDialog(shell.window), Notice("warning")
+    dialog.setMinimumWidth(400)
 
     def save() -> None:
         try:

@@ -128,7 +128,8 @@ class AbsentPatients(QDialog):
     """Those with no visit at the task's first stage, whom the table cannot list."""
 
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell.window, minimumWidth=560)
+        super().__init__(shell.window)
+        self.setMinimumWidth(560)
         apply_theme(self)
         self.setWindowTitle("Patients who are not listed")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

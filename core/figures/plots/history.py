@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from ...geometry.measures import Measure
+from ...model.arrays import Floats
 from ...model.curve import position_of
 from ...model.errors import InputError
 from ...model.stages import stage_title, stage_words
@@ -83,7 +84,7 @@ def draw_history(figure: "FigureBase", context: Context, options: HistoryOptions
     return Drawn(_table(readings), caption)
 
 
-def _places(readings: list[Reading], options: HistoryOptions) -> np.ndarray:
+def _places(readings: list[Reading], options: HistoryOptions) -> Floats:
     if options.axis == "stages":
         return np.arange(len(readings), dtype=float)
     for each in readings:
@@ -92,11 +93,11 @@ def _places(readings: list[Reading], options: HistoryOptions) -> np.ndarray:
                 f"It is not known how long after surgery “{stage_words(each.stage)}” is.",
                 "Date that visit and the surgery, or plot by stages.",
             )
-    return np.array([each.days for each in readings]) / _MONTH_DAYS
+    return np.array([each.days / _MONTH_DAYS for each in readings])
 
 
 def _draw_forecasts(
-    axes: "Axes", places: np.ndarray, readings: list[Reading], look: Look
+    axes: "Axes", places: Floats, readings: list[Reading], look: Look
 ) -> dict[str, "Artist"]:
     from matplotlib.transforms import ScaledTranslation
 

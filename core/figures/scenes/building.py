@@ -27,7 +27,7 @@ GEOMETRY_ALONE = "It follows the curve by geometry alone"
 # This one grows lighter from end to end, so that its sign survives in greyscale.
 _DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", "#FFF78F")
 SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
-_TINTS = {BEFORE: "#8FC1E3", PREDICTED: "#8FD6BE", AFTER: "#F2B48A", EARLIER: "#B9A2DE"}
+_TINTS = {BEFORE: "#8FC1E3", PREDICTED: "#8FD6BE", AFTER: "#F2B48A", EARLIER: "#D2C2EC"}
 _CURVE_POINTS = 120
 
 
