@@ -32,7 +32,7 @@ _SURGERY = rf"(?:{_GAP}?(?:operative|op|surgery))?"
 _STAGES = {"pre": f"(?:pre|before){_SURGERY}", "post": f"(?:post|after){_SURGERY}"}
 # Every time that a name could hold, as they may overlap: 007_week_6 is no visit after 7 weeks.
 _PERIODS = re.compile(
-    rf"(?:(?<![^\W_])|(?<=\d)(?=[FfPp])|(?<=[a-z])(?=[A-Z]))(?=((?i:{PERIOD}))(?![^\W_]))"
+    rf"(?:(?<![^\W_])|(?<=\d)(?=[A-Za-z])|(?<=[a-z])(?=[A-Z]))(?=((?i:{PERIOD}))(?![^\W_]))"
 )
 # As likely part of an ID, like M01, or no time at all, like 3D.
 _DOUBTFUL = re.compile(r"[a-z]\W?[\d.]+|\d+d", re.I)

@@ -131,8 +131,8 @@ class HeaderBar(QFrame):
         counts = f"{len(cohort):,} cases"
         if len(cohort.training) != len(cohort):
             counts += f", {len(cohort.training):,} learned from"
-        if cohort.left_out:
-            counts += f", {len(cohort.left_out):,} left out"
+        if left_out := sum(not each.stage for each in cohort.left_out):
+            counts += f", {left_out:,} left out"
         gate = self._shell.state.gate
         named = gate.text(f"{cohort.name[:40]}  ·  ") + counts
         self.summary.setText(named if cohort.cases else "")

@@ -46,6 +46,7 @@ def notes(inspection):
         ("pre/{}|6_weeks/{}|1yr/{}|final/{}", "before|6_weeks|1yr|final"),
         ("{}/pre|{}/6wk|{}/12mo|{0}/{0}_2yr", "before|6wk|12mo|2yr"),
         ("pre_{}|6wk_{}|1-year-{}|{}.2yr", "before|6wk|1-year|2yr"),
+        ("{}pre|{}W6|{}year1|{}FU2y", "before|W6|year1|2y"),
         ("{}_baseline|{}_6wk|{}_1yr|{}_2yr", "baseline|6wk|1yr|2yr"),
         ("{}_visit1|{}_visit2|{}_visit3|{}_visit10", "visit1|visit2|visit3|visit10"),
     ],
