@@ -131,7 +131,7 @@ def _pairing_lines(summary: Summary) -> Iterator[str]:
         stages = summary["all_stages"]
         visits = [names(row["visits"].get(stage)) + dates.get(stage, "") for stage in stages]
         if len(stages) == 2:
-            order = summary.get("stages", stages)
+            order = summary.get("stages") or stages
             lines = ["  ->  ".join(visits[stages.index(stage)] for stage in order)]
         else:
             lines = [f"{stage}: {visit}" for stage, visit in zip(stages, visits, strict=True)]

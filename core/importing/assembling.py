@@ -26,7 +26,7 @@ from .placing import place
 from .problems import ImportProblem
 
 # Each holds one surface in memory.
-_MOST_THREADS = 4
+_MOST_THREADS = 8
 
 
 def read_curves(listing: Listing, progress: Progress) -> None:
@@ -234,13 +234,15 @@ def _check_upright(listing: Listing, visits: dict[Slot, Visit], frames: dict[Slo
 
     sources = ((frame, visits[slot].surface) for slot, frame in frames.items())
     asked = [(frame, each) for frame, each in sources if isinstance(each, SurfaceFile)][:3]
-    likely = []
-    for frame, source in asked:
-        if (turned := contradiction(source.unmeshed(), "LPS")) is None:
-            return
-        likely.append(frame.turned(turned).axes)
-    if asked:
-        cause = f"Read as {asked[0][0].axes}, the surfaces are not standing backs seen from behind."
+    for frame, source in () if listing.turns else asked:
+        turned = contradiction(source.unmeshed(), "LPS")
+        listing.turns.append((frame, turned))
+        if turned is None:
+            break
+    likely = [frame.turned(turned).axes for frame, turned in listing.turns if turned]
+    if likely and len(likely) == len(listing.turns):
+        axes = listing.turns[0][0].axes
+        cause = f"Read as {axes}, the surfaces are not standing backs seen from behind."
         listing.problems.append(
             ImportProblem("axes", cause, axes_advice(list(dict.fromkeys(likely))))
         )

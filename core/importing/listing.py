@@ -79,6 +79,8 @@ class Listing:
     scans: dict[tuple[str, str, Frame | None], ImportedVisit | ImportProblem] = field(
         default_factory=dict
     )
+    # The first few surfaces' frames, each with the turn that would make it a standing back.
+    turns: list[tuple[Frame, str | None]] = field(default_factory=list)
 
     def add_stages(self, found: Sequence[str], options: ImportOptions) -> dict[str, str]:
         """Note the stages that the source has. Returns the label for each spelling."""

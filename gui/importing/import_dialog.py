@@ -124,8 +124,7 @@ class ImportDialog(ViewportDialog):
         self._lists = column(Card(self.table), problems)
         self._lists.setStretch(0, 6)
         panel = side_panel(300, self.choices, self.assumptions)
-        middle = row(self._lists, Card(self.viewport), panel)
-        middle.setStretch(0, 3)
+        self._middle = middle = row(self._lists, Card(self.viewport), panel)
         middle.setStretch(1, 2)
         titles = column(self.heading, self.summary)
         titles.setSpacing(0)
@@ -171,6 +170,7 @@ class ImportDialog(ViewportDialog):
     def _list(self, inspection: Inspection) -> None:
         source, selected = inspection.source, self.table.case_id
         self.table.show_pairing(inspection)
+        self._middle.setStretch(0, 4 if len(inspection.stages) > 3 else 3)
         self.table.select(selected)
         self.problems.show_problems(
             inspection.problems, source if source.is_dir() else source.parent

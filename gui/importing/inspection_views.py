@@ -120,7 +120,7 @@ class PairingTable(QTableView):
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setMinimumSectionSize(96)
+        header.setMinimumSectionSize(92)
         header.setHighlightSections(False)
 
     def show_pairing(self, inspection: Inspection) -> None:

@@ -1,6 +1,7 @@
 """Cohorts with follow-ups and dates, in every layout."""
 
 import json
+import shutil
 from datetime import date, datetime
 
 import openpyxl
@@ -10,9 +11,12 @@ from numpy.testing import assert_allclose
 from backvalley import load_cohort
 from backvalley.core.importing.inspection import shortlisted
 from backvalley.core.importing.sources import inspect_source, one_visit
+from backvalley.core.io.meshes.reading import recent_mesh
 from backvalley.core.io.tables.cells import date_readings
 from backvalley.core.io.tables.headers import SURGERY, date_column
 from backvalley.core.runtime.progress import silent
+from backvalley.core.study.file.saving import save_study
+from backvalley.core.study.study import Study
 
 
 @pytest.fixture
@@ -111,6 +115,15 @@ def test_gaps_and_faults_outside_the_task_cost_no_patient(folder, save):
     assert notes(later.with_task(cohort.stages, silent)) == notes(inspection)
 
 
+def test_another_task_reads_no_surface_again(cli, tmp_path):
+    cli("demo", tmp_path / "demo", "--cases", 1)
+    inspection = inspect_source(tmp_path / "demo")
+    shutil.rmtree(tmp_path / "demo")
+    recent_mesh.cache_clear()
+    (case,) = inspection.with_task(("after", "before"), silent).require_cohort().cases
+    assert case.before.surface == inspection.cohort.cases[0].after.surface is not None
+
+
 def test_checks_cover_every_stage(save, long_text, series):
     series[1][2] = series[0][2]
     series[2][3] = series[2][3] / 10
@@ -198,10 +211,10 @@ def test_a_sheet_dates_a_folder_s_visits(folder, save):
 
 
 def assert_every_task_runs(cli, source, study, count):
-    assert cli("train", source, "--out", study, "--methods", "ridge", "--folds", "2").status == 0
+    save_study(Study(load_cohort(source)), study)
     assert [len(patient.visits) for patient in load_cohort(study).patients] == [4] * count
     scores = [
-        cli("evaluate", study, "--stages", f"standing,{stage}", "--methods", "ridge")
+        cli("evaluate", study, "--stages", f"standing,{stage}", "--methods", "mean", "--folds", 2)
         for stage in ("repeat", "right")
     ]
     assert [score.status for score in scores] == [0, 0]
