@@ -145,8 +145,9 @@ class AbsentPatients(QDialog):
         shell.state.study_opened.connect(self.reject)
         shell.state.study_changed.connect(self._list)
         shell.state.look_changed.connect(self._list)
-        self.open()
         self._list()
+        if self._ids:
+            self.open()
 
     @property
     def _chosen(self) -> str:

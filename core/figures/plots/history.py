@@ -1,7 +1,7 @@
 """One measure of one patient over time, with what was predicted and the cohort's spread."""
 
 import math
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 _MONTH_DAYS = 365.25 / 12
+# One for each stage that is predicted from.
+_SHAPES = "Ds^v"
 _HEADER = (
     *("stage", "days_since_surgery", "value", "cohort_n", "cohort_low", "cohort_median"),
     *("cohort_high", "predicted_from", "prediction", "predicted", "range_low", "range_high"),
@@ -65,6 +67,7 @@ def draw_history(figure: "FigureBase", context: Context, options: HistoryOptions
         entries[f"Middle {SPREAD:.0%} of the cohort"] = axes.vlines(
             x, low, high, color=look.grid, linewidth=2 * size, zorder=0.9
         )
+    axes.autoscale_view()
     if not entries:
         raise InputError(f"No visit here shows “{measure.label}”.", "Choose another measure.")
     if subject.synthetic and not subject.cohort.synthetic:
@@ -74,6 +77,7 @@ def draw_history(figure: "FigureBase", context: Context, options: HistoryOptions
     _label_values(axes, measure, height, look)
     if options.axis == "months":
         axes.axvline(0, color=look.muted, linewidth=0.45 * look.line, zorder=0.8)
+        axes.margins(x=0.1)
         axes.set_xlabel("Months since surgery")
     else:
         each_width = (width - 5 * look.text) / len(readings)
@@ -99,11 +103,13 @@ def _places(readings: list[Reading], options: HistoryOptions) -> Floats:
 def _draw_forecasts(
     axes: "Axes", places: Floats, readings: list[Reading], look: Look
 ) -> dict[str, "Artist"]:
+    from matplotlib.lines import Line2D
     from matplotlib.transforms import ScaledTranslation
 
     entries: dict[str, Artist] = {}
+    forecasts = [each for reading in readings for each in reading.forecasts]
     size, inches = 1.2 * marker_size(look), axes.figure.dpi_scale_trans
-    several = len({each.source for reading in readings for each in reading.forecasts}) > 1
+    sources = [r.stage for r in readings if any(f.source == r.stage for f in forecasts)]
     for place, reading in zip(places, readings, strict=True):
         for step, each in enumerate(reading.forecasts, 1):
             # Beside the visit's own dot, which it would hide just where it is right.
@@ -111,26 +117,17 @@ def _draw_forecasts(
             value, reach = each.estimate.value, each.estimate.range
             assert value is not None
             label = "Predicted beforehand" if each.saved else "Predicted now"
+            label += f" from “{stage_words(each.source)}”" * (len(sources) > 1)
             label += f", {each.coverage:.0%} range" if reach else ""
             axes.update_datalim([(place, end) for end in (value, *(reach or ()))])
+            style: dict[str, Any] = {"color": PREDICTED, "transform": beside, "clip_on": False}
             if reach:
-                axes.plot([place, place], reach, color=PREDICTED, transform=beside)
-            fill = PREDICTED if each.saved else look.background
-            (entries[label],) = axes.plot(
-                place, value, "D-", color=PREDICTED, mfc=fill, ms=size, transform=beside
+                axes.add_artist(Line2D([place, place], reach, **style))
+            fill, shape = PREDICTED if each.saved else look.background, sources.index(each.source)
+            mark = Line2D(
+                [place], [value], marker=_SHAPES[shape % len(_SHAPES)], mfc=fill, ms=size, **style
             )
-            if several:
-                source, small = f" from {stage_words(each.source)}", look.small_text
-                axes.text(
-                    place,
-                    (reach or (value,))[-1],
-                    source,
-                    transform=beside,
-                    size=small,
-                    rotation=90,
-                    ha="center",
-                    va="bottom",
-                )
+            entries[label] = axes.add_artist(mark)
     return entries
 
 
@@ -163,9 +160,9 @@ def _caption(measure: Measure, readings: list[Reading], options: HistoryOptions)
     sentences = [f"{measure.label} at each visit.", measure.definition]
     kinds = {each.saved for reading in readings for each in reading.forecasts}
     if True in kinds:
-        sentences.append("A filled diamond is a prediction saved before its outcome was known.")
+        sentences.append("A filled green mark is a prediction saved before its outcome was known.")
     if False in kinds:
-        sentences.append("An open diamond is predicted now, without this patient's outcome.")
+        sentences.append("An open green mark is predicted now, without this patient's outcome.")
     counts = [f"{each.others} at “{stage_words(each.stage)}”" for each in readings if each.spread]
     if options.spread and counts:
         sentences.append(f"Bars hold the middle {SPREAD:.0%} of the others: {', '.join(counts)}.")
