@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
 import backvalley as bv
 from backvalley.core.figures.report.report import write_report
 from backvalley.core.geometry.surface_distance import signed_distance
-from backvalley.core.geometry.surface_rotation import surface_rotation
+from backvalley.core.geometry.topography.topography import Topography
 from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.study.measure_sheet import measure_table
 from backvalley.core.study.predicted_surface import bent
@@ -77,7 +77,7 @@ def time_scan(folder: Path, triangles: int, study: bv.Study) -> None:
 
     case = timed("read and extract", lambda: bv.load_case(scan))
     surface, curve = timed("load the surface", case.before.surface.load), case.before.curve
-    timed("measure its rotation", lambda: surface_rotation(surface, curve))
+    timed("measure its rotation", lambda: Topography.of(surface, curve).rotation)
     found = bv.Forecaster(study).predict(case)
     moved = timed("carry it to the prediction", lambda: bent(surface, curve, found))
     timed("distance to another", lambda: signed_distance(surface, moved))

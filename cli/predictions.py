@@ -75,7 +75,7 @@ def deliver(
     for line in (*reading.assumptions, *notes):
         out.print(f"  {line}")
     sheet = measure_sheet(forecaster, case, prediction)
-    rows = [[row.measure.label, *row.words[:3]] for row in sheet]
+    rows = [[row.measure.label, *row.words[:3]] for row in sheet if row.measure.repeatable]
     stage = forecaster.study.cohort.stages[0]
     print_table(Table(["", stage, "predicted", f"{prediction.coverage:.0%} range"], rows))
     for note in dict.fromkeys(filter(None, (row.note for row in sheet))):

@@ -1,22 +1,32 @@
-"""The back surface rotation at each level, whose largest value is the rib hump."""
+"""The back surface rotation at each level, and its largest value."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..geometry.measures import Measure
-from ..geometry.surface_rotation import rib_hump, surface_rotation
 from ..model.arrays import Floats
 from ..model.cohort import Visit
-from ..model.curve import LEVEL_POSITIONS
+from ..model.curve import LEVELS
 from .outcome import Outcome
+from .topography import curve_offsets, topography_of
+
+
+def rib_hump(rotation: Floats) -> float:
+    """The largest of (levels,) rotations in degrees, with its sign; NaN if no level has one.
+
+    C7 is left out: it has no ribs, and scans often have hair there.
+    """
+    below_neck = rotation[: LEVELS.index("C7")]
+    known = below_neck[np.isfinite(below_neck)]
+    return float(known[np.abs(known).argmax()]) if len(known) else float("nan")
 
 
 class RibHump(Outcome):
     """An observation is degrees at each of LEVELS, positive where the right side stands out."""
 
     key = "rib_hump"
-    label = "Rib hump"
+    label = "Largest rotation"
     needs_surface = True
     measures = (
         Measure(
@@ -28,18 +38,17 @@ class RibHump(Outcome):
             (-90.0, 90.0),
             ("left", "right"),
             nonlinear=True,
+            smallest_change=16,
+            # Where two humps are alike in size, it flips from side to side.
+            repeatable=False,
         ),
     )
 
     def observe(self, visit: Visit) -> Floats:
-        assert visit.surface
-        return surface_rotation(visit.surface.load(), visit.curve)
+        return topography_of(visit).rotation
 
     def measure(self, observed: Floats) -> dict[str, Floats]:
         return {self.key: np.array([rib_hump(rotation) for rotation in observed])}
 
     def inputs(self, before: Floats, visits: Sequence[Visit]) -> Floats:
-        # In hundredths of the span, the curve's offsets spread about as far as the degrees do.
-        curves = (visit.curve for visit in visits)
-        offsets = [(c.at(LEVEL_POSITIONS) - c.l5)[:, :2].ravel() * 100 / c.span for c in curves]
-        return np.hstack([before, offsets])
+        return np.hstack([before, curve_offsets(visits)])

@@ -7,13 +7,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..geometry.measures import Measure
 from ..model.arrays import Floats
 from ..model.cohort import Cohort, Patient, Visit
 from ..model.errors import InputError
 from ..model.prediction import Estimate, Prediction
 from ..model.stages import stage_days, stage_key
-from ..outcomes import OUTCOMES
+from ..outcomes import OUTCOMES, all_measures
 from ..outcomes.curve import CurveOutcome
 from ..outcomes.outcome import Outcome
 from .forecaster import Forecaster
@@ -89,11 +88,6 @@ def days_since_surgery(patient: Patient, stage: str) -> float:
         return (visit.date - patient.surgery).days
     named = 0.0 if stage_key(stage) == "pre" else stage_days(stage)
     return math.nan if named is None else named
-
-
-def all_measures() -> dict[str, Measure]:
-    """Those of the curve and of every further outcome, by key."""
-    return {m.key: m for outcome in (CurveOutcome(), *OUTCOMES.values()) for m in outcome.measures}
 
 
 def measure_history(

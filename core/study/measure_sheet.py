@@ -20,6 +20,7 @@ AVERAGING_NOTE = (
     "A predicted curve is smoother than a real back. Deviations, angles and depth are each "
     "predicted to allow for that, so they can differ a little from the drawing."
 )
+UNCHANGED_NOTE = "A value in grey differs from before by no more than a second scan might."
 NOT_PREDICTED = "not predicted"
 NOT_PREDICTED_NOTE = (
     "Where a measure is not predicted, the method did no better on it than the cohort's average. "
@@ -47,6 +48,15 @@ class MeasureRow:
         if self.usual:
             return say(self.before), NOT_PREDICTED, f"cohort: {reach}", say(self.actual)
         return say(self.before), say(self.predicted), reach, say(self.actual)
+
+    @property
+    def unchanged(self) -> tuple[bool, bool, bool, bool]:
+        """For each of `words`: whether it is a later value that is no detectable change."""
+        predicted, actual = (
+            not (math.isnan(value - self.before) or self.measure.is_change(self.before, value))
+            for value in (self.predicted, self.actual)
+        )
+        return False, predicted, False, actual
 
     @property
     def note(self) -> str:

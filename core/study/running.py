@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
+from itertools import product
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ..evaluation.surfaces import SurfaceEvaluation
 from ..evaluation.workers import run_tasks
 from ..model.arrays import Floats
 from ..model.cohort import Visit
+from ..outcomes import OUTCOMES
 from ..outcomes.outcome import Outcome, observe
 from ..outcomes.surface import SURFACE
 from ..runtime.progress import Progress, silent
@@ -96,21 +98,31 @@ def run_method(study: Study, entry: MethodEntry, progress: Progress = silent) ->
 
 
 def _observe_all(study: Study, outcome: Outcome, progress: Progress) -> dict[str, Floats]:
-    known, visits = study.observed(outcome), study.training_set.visits_showing(outcome)
+    """Outcomes that measure a scan are observed together, so that it is read once for them all."""
+    seen, visits = study.training_set.seen, study.training_set.visits_showing(outcome)
+    known = {**seen.pop(outcome.key, {}), **study.observed(outcome)}
     observed = {key: known[key] for key in visits if key in known}
     todo = [visit for key, visit in visits.items() if key not in known]
+    kin = [each for each in OUTCOMES.values() if each.needs_surface and each.measures]
+    together = kin[kin.index(outcome) :] if outcome in kin else [outcome]
     tasks = [
-        partial(_observe_some, outcome, todo[start : start + _VISITS_PER_TASK])
+        partial(_observe_some, together, todo[start : start + _VISITS_PER_TASK])
         for start in range(0, len(todo), _VISITS_PER_TASK)
     ]
     for found in run_tasks(tasks, progress, f"{outcome.label}: measuring the backs"):
-        observed |= found
+        for key, each in found.items():
+            (observed if key == outcome.key else seen.setdefault(key, {})).update(each)
     return observed
 
 
-def _observe_some(outcome: Outcome, visits: Sequence[Visit]) -> dict[str, Floats]:
-    found = {visit_key(visit): observe(outcome, visit) for visit in visits}
-    return {key: observed for key, observed in found.items() if observed is not None}
+def _observe_some(
+    outcomes: Sequence[Outcome], visits: Sequence[Visit]
+) -> dict[str, dict[str, Floats]]:
+    found: dict[str, dict[str, Floats]] = {outcome.key: {} for outcome in outcomes}
+    for visit, outcome in product(visits, outcomes):
+        if (observed := observe(outcome, visit)) is not None:
+            found[outcome.key][visit_key(visit)] = observed
+    return found
 
 
 @cache

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..evaluation.dataset import Dataset, fingerprint
 from ..evaluation.novelty import Novelty
 from ..evaluation.settings import Settings
+from ..model.arrays import Floats
 from ..model.cohort import Cohort, Visit
 from ..outcomes.outcome import Outcome
 from .surface_records import visit_key
@@ -19,6 +20,8 @@ class TrainingSet:
 
     cohort: Cohort
     settings: Settings
+    # What a scan showed of one outcome while it was open for another: by outcome, then by visit.
+    seen: dict[str, dict[str, Floats]] = field(default_factory=dict, init=False)
 
     def serves(self, cohort: Cohort, settings: Settings) -> bool:
         return settings == self.settings and cohort.training == self.cohort.training

@@ -15,7 +15,7 @@ from backvalley.core.figures.scenes.camera import Camera
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import public_attributes
 from backvalley.core.model.stages import stage_title
-from backvalley.core.study.history import all_measures
+from backvalley.core.outcomes import all_measures
 
 from ..app import exporting
 from ..app.shell import Shell

@@ -87,7 +87,7 @@ def _read(forecaster: Forecaster, case_id: str, key: str | None) -> CaseSummary:
         forecaster,
         subject,
         key,
-        measure_sheet(forecaster, case, prediction),
+        [row for row in measure_sheet(forecaster, case, prediction) if row.measure.is_clinical],
         forecaster.similar(case),
         error_mm(case, prediction) if prediction else None,
         forecaster.refusal(case),

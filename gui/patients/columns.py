@@ -203,7 +203,7 @@ def _naturally(text: str) -> tuple[str, str]:
 def _of_measures(
     stage: str, outcome: Outcome, measured: Mapping[str, Floats], present: Bools
 ) -> Iterator[Column]:
-    for measure in (each for each in outcome.measures if each.key in measured):
+    for measure in (each for each in outcome.measures if each.repeatable and each.key in measured):
         values = np.full(len(present), np.nan)
         values[present] = measured[measure.key]
         yield _of_measure(stage, measure, values)

@@ -11,7 +11,7 @@ from backvalley.core.figures.look import Look
 from backvalley.core.figures.plots.history import HistoryOptions, draw_history
 from backvalley.core.learn.registry import PAPER_METHODS
 from backvalley.core.model.curve import LEVEL_POSITIONS, LEVELS, level_at, position_of
-from backvalley.core.study.history import all_measures
+from backvalley.core.outcomes import all_measures
 from backvalley.core.study.saved_figures import Panel
 
 from ..widgets.basics import column, narrow_box, row
@@ -118,7 +118,8 @@ class HistoryPlot(QWidget):
         self._shown: tuple[CaseSummary, Look] | None = None
         self.measure, self.axis, self.plot = narrow_box(), narrow_box(), PlotView()
         for key, measure in all_measures().items():
-            self.measure.addItem(measure.label, key)
+            if measure.is_clinical:
+                self.measure.addItem(measure.label, key)
         self.measure.setCurrentIndex(self.measure.findData(HistoryOptions().measure))
         self.axis.addItem("By stage", "stages")
         self.axis.addItem("By months since surgery", "months")

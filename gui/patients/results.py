@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QMenu, QScrollArea, QTabWidget, QTool
 from backvalley.core.figures.look import LIGHT, Look
 from backvalley.core.figures.scenes.subject import COLOURS, CurveRole, stage_names
 from backvalley.core.study.history import has_history
-from backvalley.core.study.measure_sheet import NOT_PREDICTED
+from backvalley.core.study.measure_sheet import NOT_PREDICTED, MeasureRow
 from backvalley.core.study.study import PAPER_METHOD
 
 from ..app.shell import Shell
@@ -39,11 +39,11 @@ _LONGEST_NAME = 14
 _HEADER, _LOWEST_ROW, _HIGHEST_ROW = 24, 18, 28
 # Each column's stage, and its width beside the others'.
 _COLUMNS: tuple[tuple[CurveRole | None, int], ...] = (
-    (None, 120),
-    ("before", 72),
-    ("predicted", 82),
-    ("predicted", 132),
-    ("after", 72),
+    (None, 116),
+    ("before", 70),
+    ("predicted", 76),
+    ("predicted", 150),
+    ("after", 70),
 )
 _PREDICTED, _RANGE = 2, 3
 
@@ -200,6 +200,14 @@ def _origin(summary: CaseSummary) -> str:
     return f"Predicted from {members}, who do not include this one."
 
 
+def _explained(line: MeasureRow) -> str:
+    sentences = [line.measure.definition, line.note]
+    if line.measure.smallest_change:
+        least = line.measure.describe_change()
+        sentences += [f"A change of up to {least} is grey: a second scan may differ as much."]
+    return " ".join(filter(None, sentences))
+
+
 class MeasureTable(QWidget):
     """Painted in one go, since it changes with every step through the cases."""
 
@@ -209,6 +217,7 @@ class MeasureTable(QWidget):
         self.header: list[str] = []
         # The label, before, predicted, its range, actual, and the definition.
         self.cells: list[tuple[str, ...]] = []
+        self._unchanged: list[tuple[bool, ...]] = []
         self._look = LIGHT
 
     def show_summary(self, summary: CaseSummary, look: Look) -> None:
@@ -216,10 +225,8 @@ class MeasureTable(QWidget):
         before, predicted, after = stage_names(subject.cohort).values()
         reach = f"{subject.prediction.coverage:.0%} range" if subject.prediction else "Range"
         self.header = ["", before, predicted, reach, *([after] if subject.case.after else [])]
-        self.cells = [
-            (line.measure.label, *line.words, f"{line.measure.definition} {line.note}".strip())
-            for line in summary.rows
-        ]
+        self.cells = [(line.measure.label, *line.words, _explained(line)) for line in summary.rows]
+        self._unchanged = [(False, *line.unchanged) for line in summary.rows]
         self.setMinimumHeight(_HEADER + _LOWEST_ROW * len(self.cells))
         self.setAccessibleDescription("\n".join(", ".join(each[:-1]) for each in self.cells))
         self.update()
@@ -247,8 +254,9 @@ class MeasureTable(QWidget):
                     painter.fillRect(x + 3, _HEADER - 3, end - x - 6, 2, COLOURS[stage])
                 for line, cells in enumerate(self.cells):
                     quiet = place == _RANGE or cells[place] == NOT_PREDICTED
-                    colour, size = (look.muted, 10) if quiet else (look.ink, 11)
-                    bold = place == _PREDICTED and not quiet
+                    grey = quiet or self._unchanged[line][place]
+                    colour, size = look.muted if grey else look.ink, 10 if quiet else 11
+                    bold = place == _PREDICTED and not grey
                     box = QRect(x, _HEADER + line * height + 1, end - x, height - 1)
                     write(painter, box, cells[place], colour, size, bold, not place)
 

@@ -6,12 +6,15 @@ from .core.evaluation.analyses.sweep import sweep as sweep
 from .core.evaluation.dataset import Dataset as Dataset
 from .core.evaluation.evaluation import Evaluation as Evaluation
 from .core.evaluation.evaluation import evaluate as evaluate
+from .core.evaluation.repeatability import measure_visit as measure_visit
+from .core.evaluation.repeatability import repeatability as repeatability
 from .core.evaluation.scores import comparisons as comparisons
 from .core.evaluation.scores import scores as scores
 from .core.evaluation.scores import subgroups as subgroups
 from .core.evaluation.settings import Settings as Settings
 from .core.figures.export.publishing import polar_plot as polar_plot
 from .core.geometry.measures import Measure as Measure
+from .core.geometry.topography.topography import Topography as Topography
 from .core.learn.kriging import Kriging as Kriging
 from .core.learn.lmnn import LMNN as LMNN
 from .core.learn.lmnn import RegressionLMNN as RegressionLMNN

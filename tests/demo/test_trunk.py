@@ -5,9 +5,10 @@ from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.demo.trunk import DemoSurface, template
 from backvalley.core.geometry.measures import measure_curves
 from backvalley.core.geometry.surface_distance import signed_distance
-from backvalley.core.geometry.surface_rotation import rib_hump, surface_rotation
+from backvalley.core.geometry.topography.topography import Topography
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.surface import Surface
+from backvalley.core.outcomes.rib_hump import rib_hump
 
 
 @pytest.mark.parametrize("triangles", [5_000, DemoSurface.triangles, 200_000])
@@ -42,7 +43,7 @@ def test_the_curve_runs_in_a_valley():
 def test_the_hump_is_on_the_convex_side_and_corrects_in_part():
     cases = demo_cohort(100, seed=5).cases
     before, after = (
-        np.array([surface_rotation(visit.surface.load(), visit.curve) for visit in visits])
+        np.array([Topography.of(visit.surface.load(), visit.curve).rotation for visit in visits])
         for visits in ([case.before for case in cases], [case.after for case in cases])
     )
     humps = np.array([rib_hump(rotation) for rotation in before])

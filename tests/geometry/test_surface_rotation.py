@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from backvalley.core.geometry.surface_rotation import rib_hump, surface_rotation
+from backvalley.core.geometry.topography.topography import Topography
 from backvalley.core.model.curve import LEVEL_POSITIONS, Curve
 from backvalley.core.model.frame import Frame
 from backvalley.core.model.surface import Surface
+from backvalley.core.outcomes.rib_hump import rib_hump
 
 MIDLINE = Curve([[0, 0, 0], [0, 0, 400]])
 
@@ -19,15 +20,17 @@ def two_ridges(right_higher_by):
 @pytest.mark.parametrize("step", [2, 10, 50])
 def test_the_line_rests_on_both_crests(sheet, step):
     back = sheet(two_ridges(15), step)
-    assert surface_rotation(back, MIDLINE) == pytest.approx(np.degrees(np.arctan(0.15)), abs=0.01)
+    assert Topography.of(back, MIDLINE).rotation == pytest.approx(
+        np.degrees(np.arctan(0.15)), abs=0.01
+    )
     mirrored = back.transformed(np.diag([-1.0, 1, 1]))
-    assert surface_rotation(mirrored, MIDLINE) == pytest.approx(-8.53, abs=0.01)
+    assert Topography.of(mirrored, MIDLINE).rotation == pytest.approx(-8.53, abs=0.01)
 
 
 @pytest.mark.parametrize("cloud", [False, True])
 def test_levels_run_from_l5_up(sheet, cloud):
     back = sheet(lambda x, z: -x * np.tan(np.radians(z / 20 - 5)), 2)
-    rotation = surface_rotation(Surface(back.vertices) if cloud else back, MIDLINE)
+    rotation = Topography.of(Surface(back.vertices) if cloud else back, MIDLINE).rotation
     assert rotation == pytest.approx(20 * LEVEL_POSITIONS - 5, abs=0.25)
 
 
@@ -36,17 +39,18 @@ def test_arms_hair_and_holes_are_passed_over(sheet):
     holed = skin[np.abs(skin[:, 0] - 80) > 12]
     arm = skin[skin[:, 0] > 130] + (0, 70, 0)
     hair = skin[np.abs(skin[:, 0] - 25) < 4] + (0, 45, 0)
-    rotation = surface_rotation(Surface(np.r_[holed, arm, hair]), MIDLINE)
-    assert rotation == pytest.approx(8.53, abs=0.1)
+    rotation = Topography.of(Surface(np.r_[holed, arm, hair]), MIDLINE).rotation
+    # Fitting skin through a cloud blunts these sharp crests a little.
+    assert rotation == pytest.approx(8.53, abs=0.15)
 
 
 def test_a_level_without_both_sides_is_unknown_though_the_chest_shows(sheet):
     skin = sheet(two_ridges(0), 2).vertices
     back = skin[(skin[:, 0] > 0) | (skin[:, 2] > 200)]
-    rotation = surface_rotation(Surface(np.r_[back, skin - (0, 170, 0)]), MIDLINE)
+    rotation = Topography.of(Surface(np.r_[back, skin - (0, 170, 0)]), MIDLINE).rotation
     assert np.array_equal(np.isnan(rotation), LEVEL_POSITIONS < 0.5)
     elsewhere = sheet(two_ridges(0), 10).shifted(np.array([0, 0, 2000]))
-    assert np.isnan(surface_rotation(elsewhere, MIDLINE)).all()
+    assert np.isnan(Topography.of(elsewhere, MIDLINE).rotation).all()
 
 
 def test_the_rib_hump_keeps_its_side_and_is_never_the_neck():
@@ -64,5 +68,5 @@ def test_real_scans_give_a_steady_profile(real_data):
         line = np.genfromtxt(scan.with_name(f"{scan.stem}_line.csv"), delimiter=",")
         curve = Curve(frame.to_patient(line[np.isfinite(line[:, 0])][::-1]))
         cloud = Surface(frame.to_patient(np.array(pyvista.read(scan).points)))
-        steps = np.abs(np.diff(surface_rotation(cloud, curve)))
+        steps = np.abs(np.diff(Topography.of(cloud, curve).rotation))
         assert np.median(steps) < 3, scan.name

@@ -15,6 +15,7 @@ from backvalley.core.figures.look import AFTER, PREDICTED
 from backvalley.core.io.meshes.reading import SurfaceFile
 from backvalley.core.model.cohort import Case, Visit
 from backvalley.core.model.curve import Curve
+from backvalley.core.outcomes import all_measures
 from backvalley.core.study.forecaster import error_mm
 from backvalley.core.study.study import Study
 from backvalley.gui.app import exporting
@@ -124,7 +125,7 @@ def test_how_straight_follows_each_curve_by_itself(patients):
     rows = [
         replace(row, before=before, predicted=predicted, range=(1, 20), usual=None, actual=np.nan)
         for row, before, predicted in zip(
-            patients.summary.rows[3:5], (28, 21), (9, 17), strict=True
+            patients.summary.rows[2:4], (28, 21), (9, 17), strict=True
         )
     ]
     reading = replace(patients.summary, rows=[*patients.summary.rows, *rows])
@@ -274,9 +275,11 @@ def test_all_measures_export_as_one_table(patients, user, qtbot, tmp_path):
     user.wait()
     rows = list(csv.DictReader((tmp_path / "all.csv").read_text("utf-8-sig").splitlines()))
     on_screen = patients.results.measures.cells
-    assert len(rows) == 30 * len(on_screen)
-    words = [row["predicted in words"] for row in rows if row["id"] == "demo-001"]
-    assert words == [cells[2] for cells in on_screen]
+    assert len(rows) == 30 * len(all_measures())
+    words = {row["measure"]: row["predicted in words"] for row in rows if row["id"] == "demo-001"}
+    assert {cells[0]: cells[2] for cells in on_screen} == {
+        each.label: words[each.label] for each in all_measures().values() if each.is_clinical
+    }
 
 
 def test_empty_untrained_and_surfaceless_studies_say_what_to_do(new_window, user, tmp_path):

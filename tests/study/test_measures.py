@@ -10,6 +10,7 @@ from backvalley import (
     Forecaster,
     InputError,
     Study,
+    Topography,
     Visit,
     demo_cohort,
     load_cohort,
@@ -18,6 +19,9 @@ from backvalley import (
 )
 from backvalley.core.evaluation.ranges import ConformalScores
 from backvalley.core.geometry.measures import measure_curves
+from backvalley.core.outcomes.topography import TopographyOutcome
+from backvalley.core.study import running
+from backvalley.core.study.measure_sheet import MeasureRow
 
 DEVIATIONS = ("deviation_right", "deviation_left", "deviation_rms")
 
@@ -131,3 +135,31 @@ def test_a_members_mistyped_input_is_refused_and_does_not_ruin_the_score():
     forecaster = trained(cohort.with_case(slip), ["ridge"], folds=5, attributes=["age"])
     assert "2011" in forecaster.refusal(slip).cause
     assert forecaster.study.evaluation.case_errors("ridge", "mm")[0] < 40
+
+
+def test_a_change_within_a_second_scans_scatter_is_marked_as_none():
+    (shift,) = (each for each in TopographyOutcome.measures if each.key == "waist_shift")
+    assert MeasureRow(shift, -3, 4, None, 6).unchanged == (False, True, False, False)
+    assert not any(MeasureRow(shift, -3, np.nan, None, np.nan).unchanged)
+
+
+def test_each_scan_is_read_once_for_the_rotation_and_the_surface_measures(monkeypatch):
+    reads, of = [], Topography.of
+    monkeypatch.setattr(Topography, "of", lambda *given: reads.append(1) or of(*given))
+    monkeypatch.setattr(running, "run_tasks", lambda tasks, *_: [task() for task in tasks])
+    study = Study(demo_cohort(3))
+    for key in ("outcome:rib_hump", "outcome:topography"):
+        assert len(running.run_method(study, study.method(key)).observed) == 6
+    assert len(reads) == 6
+
+
+def test_surface_measures_are_predicted_with_ranges(trained_study):
+    forecaster, case = Forecaster(trained_study), trained_study.cohort.cases[0]
+    rows = {r.measure.key: r for r in measure_sheet(forecaster, case, forecaster.predict(case))}
+    hump = rows["thoracic_rotation"]
+    assert (
+        hump.before
+        == Topography.of(case.before.surface.load(), case.before.curve).measures[hump.measure.key]
+    )
+    assert hump.range[0] < hump.predicted < min(hump.range[1], hump.before)
+    assert all(rows[each.key].range or rows[each.key].usual for each in TopographyOutcome.measures)

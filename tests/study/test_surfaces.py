@@ -106,7 +106,7 @@ def test_other_methods_learn_surfaces_on_request_and_go_stale_with_a_scan(study)
     assert bv.Forecaster(usual).predict(NEW, "lmnn").surface_method == "Cohort mean"
     assert bv.Forecaster(study).predict(NEW, "lmnn").surface_method == "Learned metric"
     edited = study.with_case(replace(CASES[0], after=replace(CASES[0].after, surface=None)))
-    assert not edited.pending and len(list(edited.untrained(surfaces="all"))) == 4
+    assert not edited.pending and len(list(edited.untrained(surfaces="all"))) == 5
     assert not [key for key in study.with_only(["mean"]).results if "lmnn" in key]
 
 

@@ -12,7 +12,8 @@ from ...model.curve import position_of
 from ...model.errors import InputError
 from ...model.stages import stage_title, stage_words
 from ...model.table import Cell, Table
-from ...study.history import SPREAD, Reading, all_measures, measure_history
+from ...outcomes import all_measures
+from ...study.history import SPREAD, Reading, measure_history
 from ..base import Context, Drawn, Options, refers_to
 from ..look import AFTER, BEFORE, PREDICTED, Look
 from ..scenes.subject import Subject, is_before

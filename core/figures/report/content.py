@@ -7,7 +7,7 @@ from ...model.errors import InputError
 from ...model.prediction import Prediction
 from ...model.stages import is_surgical, stage_days, stage_words
 from ...study.forecaster import Forecaster, error_mm
-from ...study.measure_sheet import MeasureRow, measure_sheet
+from ...study.measure_sheet import UNCHANGED_NOTE, MeasureRow, measure_sheet
 from ...study.study import Study
 from ..scenes.subject import Subject, stage_names
 
@@ -16,7 +16,7 @@ RESEARCH_USE = (
     "surgical outcomes, and gives no advice on treatment."
 )
 SMALL_PRINT = (
-    "Right and left are the patient's. Measures describe the skin over the spine, against the true "
+    "Right and left are the patient's. Measures describe the skin, against the true "
     "vertical: they are not radiographic or Cobb angles. Vertebral levels are approximate."
 )
 
@@ -29,6 +29,8 @@ class Content:
     flags: tuple[str, ...]
     # The header, then a row for each measure.
     table: tuple[tuple[str, ...], ...]
+    # The row and column of each value in it that is no detectable change.
+    unchanged: frozenset[tuple[int, int]]
     # Each a heading and a paragraph.
     trust: tuple[tuple[str, str], ...]
     small_print: str
@@ -54,15 +56,21 @@ def content_of(
     when = f"{later} " if stage_days(later) is not None else ""
     title = f"Predicted back {when}after surgery"
     made = "Prediction as saved on" if saved else "Predicted on"
-    day, rows = prediction.made_on, measure_sheet(forecaster, case, prediction)
+    day, sheet = prediction.made_on, measure_sheet(forecaster, case, prediction)
+    rows = [row for row in sheet if row.measure.is_clinical]
     return Content(
         subject,
         title if is_surgical(cohort.stages) else f"Prediction of “{later}”",
         f"{made} {day.day} {day:%B %Y}  ·  Method: {prediction.method}",
         _flags(subject, prediction),
         _table(subject, prediction, rows),
+        frozenset(
+            (r, c) for r, row in enumerate(rows, 1) for c, on in enumerate(row.unchanged, 1) if on
+        ),
         _trust(subject, prediction),
-        " ".join([*dict.fromkeys(filter(None, (row.note for row in rows))), SMALL_PRINT]),
+        " ".join(
+            [*dict.fromkeys(filter(None, (row.note for row in rows))), UNCHANGED_NOTE, SMALL_PRINT]
+        ),
     )
 
 

@@ -30,7 +30,7 @@ _LOOK = _PAGE.journal.look
 _SMALL, _TEXT = _PAGE.journal.text
 _LEFT, _WIDTH, _BOTTOM = 15.0, 180.0, 285.0
 _RIGHT = _LEFT + _WIDTH
-_GAP, _ROW, _HEADING = 5.0, 5.6, 7.0
+_GAP, _ROW, _HEADING = 5.0, 4.6, 7.0
 _TINT, _PREDICTED_TINT, _FLAG_TINT, _FLAG_INK = "#F3F4F8", "#EAF6F2", "#FFF3D1", "#5C4000"
 _CURVE_VIEWS: dict[View, str] = {"back": "From behind", "right": "From the right"}
 
@@ -152,7 +152,7 @@ def _trust(paper: Paper, content: Content, bottom: float) -> float:
 
 
 def _table(paper: Paper, content: Content, top: float) -> None:
-    shares = np.array([1.35, 1, 1, 1.55, 1][: len(content.table[0])])
+    shares = np.array([1.25, 0.9, 0.95, 1.9, 0.9][: len(content.table[0])])
     edges = _LEFT + _WIDTH * np.r_[0, shares.cumsum()] / shares.sum()
     paper.box(edges[2], top, edges[4] - edges[2], _ROW * len(content.table), _PREDICTED_TINT)
     for row, cells in enumerate(content.table):
@@ -160,8 +160,10 @@ def _table(paper: Paper, content: Content, top: float) -> None:
         for column, text in enumerate(cells):
             left = edges[column] + 3 * bool(column)
             shown = lines_of(text, edges[column + 1] - left, _TEXT, most=1)[0]
-            weight = "bold" if row == 0 or column == 2 else "normal"
-            paper.write(left, y + _ROW / 2, shown, _TEXT, weight=weight)
+            quiet = (row, column) in content.unchanged
+            weight = "bold" if row == 0 or (column == 2 and not quiet) else "normal"
+            colour = _LOOK.muted if quiet else _LOOK.ink
+            paper.write(left, y + _ROW / 2, shown, _TEXT, weight=weight, color=colour)
         paper.rule(_LEFT, _RIGHT, y + _ROW, _LOOK.grid if row else _LOOK.muted)
 
 

@@ -105,7 +105,7 @@ def _waist(relief: Relief, side: int, flank: Floats, broad: Floats) -> _Place:
     out = np.where(relief.trunk, oblique, -np.inf)[rows].max(axis=1)
     z = relief.depth.z[rows]
     inside = np.interp(z, z[[0, -1]], out[[0, -1]]) - out
-    height = np.average(z, weights=np.exp((inside - inside.max()) / _WAIST_TIE))
+    height = float(np.average(z, weights=np.exp((inside - inside.max()) / _WAIST_TIE)))
     return np.interp(height, z, flank[rows]), height
 
 
@@ -119,6 +119,8 @@ def _hollows(relief: Relief) -> tuple[list[_Place], _Place]:
     pit = (xx + zz) / 2 - np.hypot((xx - zz) / 2, xz)
     is_pit = bare & (pit > 1 / _DIMPLE_RADIUS)
     dimples = [_peak(relief, pit, is_pit & _region(relief, s, _DIMPLE, _DIMPLE_OUT)) for s in SIDES]
+    # One hollow alone is as likely a fold of skin.
+    dimples = dimples if np.isfinite(dimples).all() else [_NOWHERE] * 2
     groove = bare & (xx > 1 / _CLEFT_RADIUS) & _region(relief, 1, _CLEFT, _CLEFT_OUT)
     top = relief.depth.z[groove.any(axis=1)].max(initial=-np.inf)
     return dimples, _peak(relief, xx, groove & (relief.depth.z == top)[:, None])

@@ -3,11 +3,7 @@
 import math
 from functools import partial
 
-import numpy as np
-
-from ...model.arrays import Floats
 from ..measures import Measure
-from .landmarks import SIDE_NAMES, Landmarks
 
 _sided = partial(Measure, bounds=(-math.inf, math.inf), directions=("left", "right"))
 
@@ -33,7 +29,7 @@ def _height(
 
 
 def _rotation(
-    key: str, label: str, levels: str, changes: tuple[float, float, float]
+    key: str, label: str, levels: str, changes: tuple[float, float, float], level_repeats: bool
 ) -> tuple[Measure, Measure, Measure]:
     """A region's largest rotation, its level, and its hump."""
     return (
@@ -52,7 +48,8 @@ def _rotation(
             f"The approximate level of the largest {key} rotation.",
             (0.0, 1.0),
             smallest_change=changes[1],
-            repeatable=False,
+            repeatable=level_repeats,
+            detail=True,
         ),
         _sided(
             f"{key}_hump",
@@ -66,8 +63,8 @@ def _rotation(
 
 
 SURFACE_MEASURES = (
-    *_rotation("thoracic", "Rib hump", "T12 to T6", (6, 0.22, 13)),
-    *_rotation("lumbar", "Lumbar hump", "L4 to L1", (3, 0.06, 4)),
+    *_rotation("thoracic", "Rib hump", "T12 to T6", (6, 0.22, 13), level_repeats=False),
+    *_rotation("lumbar", "Lumbar hump", "L4 to L1", (3, 0.06, 4), level_repeats=True),
     *_height("shoulder", "shoulder", "shoulder", (16, 4)),
     *_height("axilla", "axilla", "axillary fold", (66, 13), repeatable=False),
     *_height("waist", "waist", "side of the waist", (19, 5)),
@@ -127,34 +124,3 @@ SURFACE_MEASURES = (
         smallest_change=2,
     ),
 )
-
-
-def landmark_measures(landmarks: Landmarks) -> dict[str, float]:
-    """The measures that follow from the landmarks alone. NaN where one is missing."""
-    unseen = np.full(3, np.nan)
-    c7, l5, cleft = (landmarks.get(key, unseen) for key in ("c7", "l5", "cleft"))
-
-    def pair(name: str) -> Floats:
-        return np.array([landmarks.get(f"{name}_{side}", unseen) for side in SIDE_NAMES])
-
-    found = {}
-    for name in ("shoulder", "axilla", "waist"):
-        across, _, rise = np.subtract(*pair(name))
-        found[f"{name}_height"] = rise
-        found[f"{name}_height_angle"] = np.degrees(np.arctan2(rise, abs(across)))
-    waist, axilla = pair("waist"), pair("axilla")
-    # Each from the horizontal that points away from the trunk.
-    up, down = (
-        np.degrees(np.arctan2(np.abs(way[:, 2]), way[:, 0] * (-1, 1)))
-        for way in (axilla - waist, pair("hip") - waist)
-    )
-    sideways = sum(abs(np.sum(p[:, 0] - cleft[0])) / np.ptp(p[:, 0]) for p in (axilla, waist))
-    sideways += abs(c7[0] - cleft[0]) / np.ptp(axilla[:, 0])
-    uneven = sum(abs(found[f"{name}_height"]) for name in ("shoulder", "axilla", "waist"))
-    return found | {
-        "waist_shift": l5[0] - waist[:, 0].mean(),
-        "waist_angle": np.subtract(*(up + down)),
-        "scapular_prominence": np.subtract(*pair("scapula"))[1],
-        "pelvic_tilt": np.subtract(*pair("dimple"))[2],
-        "potsi": 100 * (sideways + uneven / (c7[2] - cleft[2])),
-    }

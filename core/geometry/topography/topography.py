@@ -12,8 +12,8 @@ from ...model.curve import LEVEL_POSITIONS, Curve
 from ...model.errors import InputError
 from ...model.surface import Surface
 from .asymmetry import mirror_distances
-from .landmarks import LANDMARKS, Landmarks, find_landmarks
-from .measures import SURFACE_MEASURES, landmark_measures
+from .landmarks import LANDMARKS, SIDE_NAMES, Landmarks, find_landmarks
+from .measures import SURFACE_MEASURES
 from .relief import Relief
 from .rotation import LUMBAR, SHOULDERS, THORACIC, cross_sections, ruler, twist
 
@@ -86,7 +86,7 @@ class Topography:
     @cached_property
     def measures(self) -> dict[str, float]:
         """Each of SURFACE_MEASURES by its key. NaN where the scan lacks what it needs."""
-        found = landmark_measures(self.landmarks)
+        found = _landmark_measures(self.landmarks)
         angles, widths = self.rotation - self.twist, self._rulers[1]
         humps = widths * np.tan(np.radians(angles))
         for name, region in (("thoracic", THORACIC), ("lumbar", LUMBAR)):
@@ -107,6 +107,37 @@ class Topography:
     def _rulers(self) -> tuple[Floats, Floats]:
         angles, widths = np.array([ruler(section) for section in self.sections]).T
         return angles, widths
+
+
+def _landmark_measures(landmarks: Landmarks) -> dict[str, float]:
+    """The measures that follow from the landmarks alone. NaN where one is missing."""
+    unseen = np.full(3, np.nan)
+    c7, l5, cleft = (landmarks.get(key, unseen) for key in ("c7", "l5", "cleft"))
+
+    def pair(name: str) -> Floats:
+        return np.array([landmarks.get(f"{name}_{side}", unseen) for side in SIDE_NAMES])
+
+    found = {}
+    for name in ("shoulder", "axilla", "waist"):
+        across, _, rise = np.subtract(*pair(name))
+        found[f"{name}_height"] = rise
+        found[f"{name}_height_angle"] = np.degrees(np.arctan2(rise, abs(across)))
+    waist, axilla = pair("waist"), pair("axilla")
+    # Each from the horizontal that points away from the trunk.
+    up, down = (
+        np.degrees(np.arctan2(np.abs(way[:, 2]), way[:, 0] * (-1, 1)))
+        for way in (axilla - waist, pair("hip") - waist)
+    )
+    sideways = sum(abs(np.sum(p[:, 0] - cleft[0])) / np.ptp(p[:, 0]) for p in (axilla, waist))
+    sideways += abs(c7[0] - cleft[0]) / np.ptp(axilla[:, 0])
+    uneven = sum(abs(found[f"{name}_height"]) for name in ("shoulder", "axilla", "waist"))
+    return found | {
+        "waist_shift": l5[0] - waist[:, 0].mean(),
+        "waist_angle": np.subtract(*(up + down)),
+        "scapular_prominence": np.subtract(*pair("scapula"))[1],
+        "pelvic_tilt": np.subtract(*pair("dimple"))[2],
+        "potsi": 100 * (sideways + uneven / (c7[2] - cleft[2])),
+    }
 
 
 def _at_largest(values: Floats) -> Floats:
