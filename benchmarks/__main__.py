@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *("solver", "classical", "predictors", "coverage", "extraction", "surfaces"),
+    *("solver", "classical", "predictors", "coverage", "extraction", "topography", "surfaces"),
     *("api", "commands", "viewport", "window", "stalls"),
 )
 

@@ -24,6 +24,7 @@ COMMANDS = (
     "predict",
     "neighbours",
     "extract",
+    "measure",
     "report",
     "figure",
 )

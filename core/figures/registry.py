@@ -10,7 +10,7 @@ from ..geometry.measures import MEASURES
 from ..model.errors import InputError
 from ..study.saved_figures import MAX_PANELS, Panel
 from .base import FigureKind, Needs, Options, Role
-from .plots import analyses, history, learned, neighbours, patient, profiles, scores
+from .plots import analyses, history, learned, neighbours, patient, profiles, scores, topography
 from .plots.choices import AnalysisOptions, MetricOptions
 from .plots.profiles import ProfileOptions, TestedOptions
 from .scenes import comparison_figures, patient_figures, surface_figures
@@ -127,6 +127,16 @@ PATIENT_KINDS: tuple[FigureKind, ...] = (
         patient.draw_similar,
         aspect=1.1,
         needs=Needs("metric"),
+        of_one_patient=True,
+    ),
+    FigureKind(
+        "topography",
+        "Topography",
+        "One back's maps of depth, curvature and asymmetry, its cross-sections and its rotation.",
+        topography.TopographyOptions,
+        topography.draw_topography,
+        aspect=1.05,
+        needs=Needs("none"),
         of_one_patient=True,
     ),
 )
