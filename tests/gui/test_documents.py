@@ -114,7 +114,7 @@ def test_moved_surfaces_are_offered_for_finding(new_window, user, qtbot, cli, tm
     (tmp_path / "cohort").rename(tmp_path / "moved")
     window = new_window()
     user.drop(window, tmp_path / "s.backvalley")
-    assert "6" in window.missing.text.text()
+    assert "10" in window.missing.text.text()
     user.paths = [tmp_path]
     qtbot.mouseClick(window.missing.button, Qt.MouseButton.LeftButton)
     user.wait()

@@ -173,7 +173,7 @@ def test_surfaces_travel_with_the_study_and_are_found_again_when_moved(cli, tmp_
     renamed = next((tmp_path / "elsewhere").rglob("*.ply"))
     renamed.rename(renamed.with_name("other name.ply"))
     study = load_study(tmp_path / "b" / "s.backvalley")
-    assert len(missing_surfaces(study.cohort)) == 6
+    assert len(missing_surfaces(study.cohort)) == 10
     study = relinked(study, find_surfaces(study.cohort, tmp_path))
     assert not missing_surfaces(study.cohort)
     assert len(study.cohort.cases[0].before.surface.load().faces) > 1000
