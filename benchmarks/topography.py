@@ -115,7 +115,7 @@ def speed():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", type=Path, help="a folder for the landmarks on each scan")
-    parser.add_argument("--cohorts", type=int, default=12, help="synthetic ones, for the cover")
+    parser.add_argument("--cohorts", type=int, default=8, help="synthetic ones, for the cover")
     options = parser.parse_args()
     if data := real_data():
         real_scans(data, options.pictures)

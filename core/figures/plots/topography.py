@@ -87,7 +87,7 @@ def draw_rotation(axes: "Axes", back: "Topography", look: Look) -> None:
     axes.plot(back.twist, up, color=look.muted, linewidth=0.6 * look.line, linestyle="--")
     axes.plot(back.rotation, up, "o-", color=look.ink, markersize=1.6 * look.line)
     reach = 1.1 * np.nanmax(np.abs([*back.rotation, _LEAST_ROTATION]))
-    axes.set(title="Rotation", xlabel="degrees", xlim=(-reach, reach))
+    axes.set(title="Rotation", xlabel="degrees (dashed: twist)", xlim=(-reach, reach))
     _levels(axes, up, look)
     _sides(axes, look)
 
