@@ -93,7 +93,7 @@ def new_case(
     if synthetic and not cohort.is_generated and "synthetic" not in case_id.casefold():
         case_id += " (synthetic)"
     patient = "" if same_as is None else cohort[same_as].patient or same_as
-    labelled = {**attributes, **_origin(cohort, synthetic)}
+    labelled = {**attributes, **origin_label(cohort, synthetic)}
     return Case(unique_id(cohort, case_id), visit, attributes=labelled, patient=patient)
 
 
@@ -118,7 +118,7 @@ def with_visit(
     earlier = patient.visits.get(stage)
     day = visit.date or (earlier.date if earlier else None)
     visit = replace(visit, date=day, accepted=bool(earlier and earlier.accepted))
-    origin = {} if synthetic is None else _origin(study.cohort, synthetic)
+    origin = {} if synthetic is None else origin_label(study.cohort, synthetic)
     attributes = {**patient.attributes, **origin}
     return study.with_patient(replace(_placed(patient, {stage: visit}), attributes=attributes))
 
@@ -266,7 +266,8 @@ def _placed(patient: Patient, changes: Mapping[str, Visit | None]) -> Patient:
     return replace(patient, visits={stage: visit for stage, visit in visits.items() if visit})
 
 
-def _origin(cohort: Cohort, synthetic: bool) -> dict[str, Attribute]:
+def origin_label(cohort: Cohort, synthetic: bool) -> dict[str, Attribute]:
+    """The attribute for a patient whose files are of another kind than the cohort, if they are."""
     if synthetic == cohort.is_generated:
         return {}
     return {ORIGIN: "synthetic" if synthetic else "outside the synthetic cohort"}

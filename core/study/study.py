@@ -24,6 +24,7 @@ from ..model.stages import Task
 from ..outcomes import OUTCOMES
 from ..outcomes.outcome import Outcome
 from ..outcomes.surface import SURFACE
+from .hand_edits import marks_between
 from .results import OUTCOME_PREFIX, AnyAnalysis, Result, TaskResults, result_key, surface_key
 from .saved_figures import SavedFigure
 from .surface_records import visit_key
@@ -53,6 +54,10 @@ class Study:
     saved_predictions: Mapping[str, Prediction] = field(default_factory=dict)
     # What the other tasks have, until `with_stages` brings it back.
     other_tasks: tuple[TaskResults, ...] = ()
+    # A mark for each field of a patient that was edited or removed, which an update then spares.
+    hand_edits: frozenset[str] = frozenset()
+    # False for a study from before those marks were kept.
+    knows_hand_edits: bool = True
     _training_set: TrainingSet | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -250,7 +255,7 @@ class Study:
     def is_current(self, analysis: AnyAnalysis) -> bool:
         return analysis.is_current(self.cohort, self.settings)
 
-    def with_cohort(self, cohort: Cohort) -> "Study":
+    def with_cohort(self, cohort: Cohort, *, by_hand: bool = True) -> "Study":
         """Every edit of the patients comes through here, so that its rules always hold.
 
         A saved prediction goes with its case, and with any change to its inputs while no outcome
@@ -280,14 +285,17 @@ class Study:
         attributes = self.settings.attributes
         if cohort.learns_from_stray not in (cohort.synthetic, self.cohort.learns_from_stray):
             cohort = replace(cohort, synthetic=cohort.learns_from_stray)
-        return self._with_tasks(cohort, map(pruned, self.tasks))
+        study = self._with_tasks(cohort, map(pruned, self.tasks))
+        if not by_hand:
+            return study
+        return replace(study, hand_edits=self.hand_edits.union(marks_between(self.cohort, cohort)))
 
     def with_stages(self, first: str, second: str) -> "Study":
         """For predicting the stage `second` from `first`. Each task keeps its own results."""
         cohort = self.cohort.with_stages(first, second)
-        return (
-            self if cohort is self.cohort else self.with_cohort(cohort).with_methods(self.methods)
-        )
+        if cohort is self.cohort:
+            return self
+        return self.with_cohort(cohort, by_hand=False).with_methods(self.methods)
 
     def _with_tasks(self, cohort: Cohort, tasks: Iterable[TaskResults]) -> "Study":
         by_stages = {task.stages: task for task in tasks}

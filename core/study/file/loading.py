@@ -48,6 +48,8 @@ def _read(file: BinaryIO, folder: Path) -> Study:
             record.figures,
             own.saved_predictions,
             tuple(others),
+            record.hand_edits,
+            record.knows_hand_edits,
         )
     except InputError:
         raise

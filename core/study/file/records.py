@@ -79,6 +79,8 @@ class StudyRecord(Header, Record):
     figures: tuple[SavedFigure, ...]
     # The first is that of the cohort's `stages`.
     tasks: tuple[TaskResults, ...] = Field(min_length=1)
+    hand_edits: frozenset[str] = frozenset()
+    knows_hand_edits: bool = False
 
 
 def migrate_format_1(study: dict[str, Any], array: Callable[[str], Floats]) -> None:

@@ -93,6 +93,8 @@ def _record(study: Study, folder: Path) -> dict[str, object]:
         "written_by": f"backvalley {version('backvalley')}",
         "cohort": _cohort(study.cohort, folder),
         **{name: getattr(study, name) for name in ("settings", "methods", "figures", "tasks")},
+        "hand_edits": sorted(study.hand_edits),
+        "knows_hand_edits": study.knows_hand_edits,
     }
 
 
