@@ -1,10 +1,11 @@
 """What a user does in the window, as named steps. Each is taken before the next is made."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -109,6 +110,15 @@ def keeping(window: MainWindow, folder: Path) -> Steps:
     study = folder / "study.backvalley"
     measures = window.workspace("patients").browser.export.click
     yield "export all measures", _saving(measures, folder / "measures.csv")
+    exported, sheet = Path(tempfile.mkdtemp(dir=folder)), folder / "sheet.csv"
+    yield "export the cohort", _choosing(window, "Export the cohort", exported)
+    ids = (case.id for case in window.state.study.cohort.cases)
+    sheet.write_text("id,risser\n" + "".join(f"{name},3\n" for name in ids), "utf-8")
+    yield "preview a spreadsheet", _choosing(window, "Update from a spreadsheet", sheet)
+    yield "apply the spreadsheet", confirm
+    yield "undo the spreadsheet", window.state.undo
+    yield "choose files to add", window.commands["Add patients or visits"].trigger
+    yield "cancel adding", _close_dialog
     yield "save", _saving(window.shell.documents.save_as, study)
     yield "open", lambda: window.take([study])
 
@@ -179,6 +189,15 @@ def _attach(window: MainWindow, file: Path) -> None:
 def _exclude(window: MainWindow) -> None:
     with patch.object(dialogs, "ask_text", return_value="Moved during the scan"):
         editing.exclude(window.shell, window.state.case_id)
+
+
+def _choosing(window: MainWindow, command: str, path: Path) -> Callable[[], None]:
+    def run() -> None:
+        answers = {"ask_folder": path, "ask_open_path": path, "choose": "Curves only"}
+        with patch.multiple(dialogs, **{n: Mock(return_value=v) for n, v in answers.items()}):
+            window.commands[command].trigger()
+
+    return run
 
 
 def _close_dialog() -> None:

@@ -21,6 +21,8 @@ COMMANDS = (
     "inspect",
     "evaluate",
     "train",
+    "add",
+    "export",
     "predict",
     "neighbours",
     "extract",

@@ -23,5 +23,5 @@ def run(
 
     cohort = demo_cohort(cases, seed, surfaces=not no_surfaces)
     with progress_bar() as progress:
-        manifest = write_cohort(folder, cohort, progress)
+        manifest = write_cohort(folder, cohort, progress, demo=True)
     out.print(f"Wrote {counted(len(cohort), 'synthetic patient')}, listed in {manifest}")

@@ -65,7 +65,12 @@ def assemble(
         units=listing.declared.units or options.units,
         leave_out=tuple(map(cleaned, options.leave_out)),
     )
-    task = listing.choose_task(order, stages)
+    joins = options.joins
+    # No shape shows mirrored axes, so new files are taken to be like the study's own.
+    if joins and not options.axes and joins.frames and joins.frames[0].is_mirrored:
+        settled = replace(settled, axes=joins.frames[0].axes)
+    task = listing.task_for_joining(order, joins) if joins and not stages else None
+    task = task or listing.choose_task(order, stages or listing.declared.task)
     visits = _visits(listing, order, task, settled, progress) if task else {}
     found = _report(listing, source, visits, order, task, settled)
     return replace(
@@ -101,9 +106,8 @@ def _visits(
                 check_changes(listing, slots, placing, pair)
         for index, curve in placing.curves.items():
             entry, visit = slots[index]
-            visits[entry, visit] = Visit(
-                curve, None, raws[index].declared.confirmed, entry.dates.get(visit)
-            )
+            said, day = raws[index].declared, entry.dates.get(visit)
+            visits[entry, visit] = Visit(curve, None, said.confirmed, day, said.accepted)
         frames = {slots[index]: frame for index, frame in placing.frames.items()}
         for frame, count in Counter(frames.values()).items():
             listing.frames[Frame(frame.axes, frame.units)] += count
@@ -130,7 +134,9 @@ def _report(
         }
         if own and wanted:
             patients.append(
-                Patient(entry.id, own, entry.attributes, entry.patient, surgery=entry.surgery)
+                Patient(
+                    entry.id, own, entry.attributes, entry.patient, entry.exclusion, entry.surgery
+                )
             )
             for stage in (stage for stage in entry.files if stage not in own):
                 causes = " ".join(p.cause for p in entry.problems if p.blocks and p.stage == stage)
@@ -204,7 +210,9 @@ def add_surfaces(
             paired = pair_with_scan(
                 given.curve, frame, path, units=options.units, axes=options.axes, tilt=options.tilt
             )
-            return ImportedVisit(replace(paired, confirmed=given.confirmed), frame)
+            return ImportedVisit(
+                replace(paired, confirmed=given.confirmed, accepted=given.accepted), frame
+            )
         except InputError as error:
             return ImportProblem.of(error, "surface", slot[1])
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 from math import isnan
 
-from ..io.declarations import SYNTHETIC_COLUMN
+from ..io.declarations import EXCLUSION_COLUMN, SYNTHETIC_COLUMN
 from ..io.tables.cells import date_readings, folded, is_missing, number, uses_decimal_comma
 from ..io.tables.headers import PATIENT_NAMES, SURGERY, column_named, date_column
 from ..io.words import key, listed
@@ -30,6 +30,7 @@ def add_attributes(
     """Each column is a name, and a cell for each of the listing's patients."""
     entries = listing.entries
     kept = {key(name) for name in options.keep_columns}
+    joined = {key(name) for name in options.joins.attribute_names} if options.joins else set()
     taken: set[str] = set()
     withheld = []
     patient_column = column_named([name for name, _ in columns], PATIENT_NAMES)
@@ -43,10 +44,14 @@ def add_attributes(
             listing.synthetic |= any(key(cell) in ("yes", "true", "1") for cell in cells)
         if key(name) == SYNTHETIC_COLUMN or not name:
             continue
+        if key(name) == key(EXCLUSION_COLUMN):
+            for entry, cell in zip(entries, cells, strict=True):
+                entry.exclusion = None if is_missing(cell) or key(cell) in ("none", "no") else cell
+            continue
         if _add_dates(listing, name, cells, options) and key(name) not in kept:
             continue
         values = _typed(cells)
-        if identifies(name, values, people):
+        if key(name) not in joined and identifies(name, values, people):
             listing.identifying_columns.append(name)
             if key(name) not in kept:
                 withheld.append(name)

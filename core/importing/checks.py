@@ -58,8 +58,9 @@ def check_pairing(listing: Listing, task: Task, options: ImportOptions) -> None:
     spellings: dict[str, Entry] = {}
     counts = Counter(stage for entry in listing.entries for stage in entry.files)
     lone = {s for s in counts if counts[s] == 1 and s not in task and stage_days(s) is None}
+    lone -= set(options.known_stages)
     for entry in listing.entries:
-        if not entry.needed and not entry.blocked:
+        if not entry.needed and not entry.blocked and not options.joins:
             files = (file for own in entry.files.values() for file in (own.curve, own.surface))
             cause = f"There is no '{task[0]}' curve or surface, so nothing is predicted."
             cure = "Add it, or check that the ID is spelled the same for every stage."

@@ -153,7 +153,7 @@ def _whole_word(pattern: str, stage: str) -> str:
 def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOptions) -> Listing:
     """Pair the files under `root` into patients, by their names."""
     listing = Listing(kind, root.resolve().name, files=list(files))
-    names = Names(root, options.stages or ())
+    names = Names(root, options.known_stages)
     named = {path: names.by_word(path) for path in files}
     if spare := [path for path in files if _first_drawing(path) in named]:
         listing.assumptions.append(
@@ -164,7 +164,7 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
     sheet = find_sheet([path for path, (_, stage) in named.items() if stage is None])
     if sheet is not None:
         del named[sheet.path]
-    named = _with_all_stages(named, names, bool(options.stages))
+    named = _with_all_stages(named, names, options)
     found = [stage for _, stage in named.values() if stage]
     if not found and (likely := _likely_stages([case_id for case_id, _ in named.values()])):
         # Too few patients share these endings to go on without the user's word.
@@ -193,16 +193,19 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
     return listing
 
 
-def _with_all_stages(named: dict[Path, Named], names: Names, given: bool) -> dict[Path, Named]:
+def _with_all_stages(
+    named: dict[Path, Named], names: Names, options: ImportOptions
+) -> dict[Path, Named]:
     """Adds the stages that are times, and then those that are any word beside patients' IDs."""
-    patients = {
+    given, known = bool(options.known_stages), options.known_patients
+    patients = known | {
         case_id.casefold() for case_id, stage in named.values() if stage not in (None, "post")
     }
     timed = {path: names.split(path, patients) for path in named}
     # Alone, the 14y of 007_14y may be an age.
     if given or any(stage for _, stage in named.values()) or _have_several(timed.values()):
         named = timed
-    patients = {case_id.casefold() for case_id, stage in named.values() if stage}
+    patients = known | {case_id.casefold() for case_id, stage in named.values() if stage}
     rest = {path: case_id for path, (case_id, stage) in named.items() if stage is None}
     if not patients:
         likely = _likely_stages(list(rest.values()))

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..io.curves.reading import RawCurve
 from ..io.declarations import Declared
 from ..io.words import listed
-from ..model.cohort import Attribute
+from ..model.cohort import Attribute, Cohort
 from ..model.errors import MAX_CASES, InputError
 from ..model.frame import Frame
 from ..model.stages import Task, in_order, stage_days, stage_key
@@ -32,6 +32,7 @@ class Entry:
     surgery: date | None = None
     attributes: dict[str, Attribute] = field(default_factory=dict)
     patient: str = ""
+    exclusion: str | None = None
     problems: list[ImportProblem] = field(default_factory=list)
     # The task's stages, if the patient is a case of it. A fault at another costs only that visit.
     needed: tuple[str, ...] = ()
@@ -84,7 +85,7 @@ class Listing:
 
     def add_stages(self, found: Sequence[str], options: ImportOptions) -> dict[str, str]:
         """Note the stages that the source has. Returns the label for each spelling."""
-        labels = {stage_key(stage): stage for stage in options.stages or ()}
+        labels = {stage_key(stage): stage for stage in options.known_stages}
         labels |= {"pre": BEFORE, "post": AFTER}
         named = {stage: labels.setdefault(stage_key(stage), stage) for stage in found}
         for spelling, label in named.items():
@@ -104,6 +105,7 @@ class Listing:
                     e.surgery,
                     e.attributes,
                     e.patient,
+                    e.exclusion,
                     [*e.problems],
                 )
                 for e in self.entries
@@ -121,6 +123,14 @@ class Listing:
             moved = dict(zip(named, in_order(named), strict=True))
             order = tuple(moved.get(stage, stage) for stage in order)
         return order
+
+    def task_for_joining(self, order: Sequence[str], cohort: Cohort) -> Task | None:
+        """The cohort's own, as far as anybody here has its first stage. None with no patients."""
+        labels = {stage_key(stage): stage for stage in order}
+        own = [labels.get(stage_key(stage), stage) for stage in cohort.stages]
+        held = {stage for entry in self.entries for stage in entry.files}
+        first = next((stage for stage in (own[0], *order) if stage in held), None)
+        return (first, own[own[1] != first]) if first else None
 
     def choose_task(self, order: Sequence[str], given: Sequence[str] | None) -> Task | None:
         """The `given` stages, or else the likeliest. None, with a problem, if there are no two."""

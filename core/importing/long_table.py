@@ -56,7 +56,7 @@ def list_long_table(table: RawTable, options: ImportOptions) -> Listing:
     visits = id_codes * len(keys) + key_codes
     numbers, sizes = np.unique(visits[used], return_counts=True)
     real = {keys[n] for n in np.unique(numbers[sizes >= FEWEST_POINTS] % len(keys))}
-    real |= set(map(stage_key, ("pre", "post", *(options.stages or ()))))
+    real |= set(map(stage_key, ("pre", "post", *options.known_stages)))
     found = [stages[code] for code in _present(stage_codes, used)]
     labels = listing.add_stages([stage for stage in found if stage_key(stage) in real], options)
     by_key = {stage_key(stage): label for stage, label in labels.items()}

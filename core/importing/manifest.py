@@ -87,7 +87,7 @@ def _file_columns(
     """The place of each (stage, role). `curve_type` and `major_curve` hold no file names."""
     columns: dict[tuple[str, str], int] = {}
     spellings: dict[str, str] = {}
-    sure = set(map(stage_key, ("pre", "post", *(options.stages or ()))))
+    sure = set(map(stage_key, ("pre", "post", *options.known_stages)))
     for place, name in enumerate(table.header):
         if (found := file_column(name)) is None:
             continue

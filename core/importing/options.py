@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..io.words import unit_named
+from ..model.cohort import Cohort
 from ..model.errors import Cure, InputError, Option
 from ..model.frame import Frame, Tilt, levelling
 from ..model.stages import stage_key
@@ -34,6 +35,8 @@ class ImportOptions:
     tilt: Tilt | None = None
     # "dmy" or "mdy", for a column whose dates could be either.
     dates: str | None = None
+    # The cohort that the files are added to, whose patients, stages and columns are then known.
+    joins: Cohort | None = None
 
     def __post_init__(self) -> None:
         if self.units is not None:
@@ -60,6 +63,16 @@ class ImportOptions:
                 raise InputError(f"'{self.dates}' is no order of day and month.", DATES_ADVICE)
         object.__setattr__(self, "keep_columns", tuple(self.keep_columns))
         object.__setattr__(self, "leave_out", tuple(self.leave_out))
+
+    @property
+    def known_stages(self) -> tuple[str, ...]:
+        """Names that are stages wherever they stand."""
+        return *(self.stages or ()), *(self.joins.all_stages if self.joins else ())
+
+    @property
+    def known_patients(self) -> frozenset[str]:
+        """In one letter case."""
+        return self.joins.folded_names if self.joins else frozenset()
 
 
 DEFAULTS = ImportOptions()

@@ -8,15 +8,19 @@ from ..model.frame import LEVEL, Frame, Tilt, axes_matrix
 from .words import unit_named
 
 UNCONFIRMED_NOTE = "unconfirmed landmarks"
+UNACCEPTED_NOTE = "not yet accepted"
 
 _AXES = re.compile(r"\b(?:axes|frame|space|coordinate[ _]?system)[^\w\n]+([LRPASI]{3})\b", re.I)
 _UNITS = re.compile(r"\b(?:coordinate[ _]?)?units?[^\w\n]+(?:in +(?=[a-z]))?([a-z]+)", re.I)
 _YAW = re.compile(r"\byaw: (\d{1,3}(?:\.\d+)?) degrees to the (left|right)\b")
 _TILT = re.compile(r"\btilt: pitch (-?\d\d?\.\d+) and roll (-?\d\d?\.\d+) degrees\b")
+_TASK = re.compile(r"\btask: (.+?) -> (.+?)[,;\s]*$", re.M)
 _SYNTHETIC = re.compile(r"(?<!not )(?<!non-)\bsynthetic\b", re.I)
 
 # Where this column says yes, the cohort is labelled as synthetic.
 SYNTHETIC_COLUMN = "synthetic"
+# Any text here keeps the patient out of training.
+EXCLUSION_COLUMN = "exclusion_reason"
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class Declared:
     confirmed: bool = True
     yaw: float = 0.0
     tilt: Tilt | None = None
+    accepted: bool = True
+    # A manifest's stages to predict from and to predict.
+    task: tuple[str, str] | None = None
 
 
 def declared_in(lines: Iterable[str]) -> Declared:
@@ -42,7 +49,14 @@ def declared_in(lines: Iterable[str]) -> Declared:
     tilted = _TILT.search(text)
     tilt = (float(tilted[1]), float(tilted[2])) if tilted else None
     confirmed = UNCONFIRMED_NOTE not in text.lower()
-    return Declared(axes, units, bool(_SYNTHETIC.search(text)), confirmed, yaw, tilt)
+    synthetic, accepted = bool(_SYNTHETIC.search(text)), UNACCEPTED_NOTE not in text.lower()
+    task = next(iter(_TASK.findall(text)), None)
+    return Declared(axes, units, synthetic, confirmed, yaw, tilt, accepted, task)
+
+
+def task_note(first: str, second: str) -> str:
+    """The line by which a manifest declares its task."""
+    return f"task: {first} -> {second}"
 
 
 def stance_notes(frame: Frame) -> list[str]:

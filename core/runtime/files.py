@@ -72,6 +72,15 @@ def remove_abandoned_parts(folder: Path) -> None:
 _remove_parts_once = cache(remove_abandoned_parts)
 
 
+def path_from(folder: Path, path: Path) -> str:
+    """The way to `path` from the resolved `folder`, with forward slashes."""
+    path = path.resolve()
+    # No relative path leads to another Windows drive.
+    return (
+        Path(os.path.relpath(path, folder)) if path.anchor == folder.anchor else path
+    ).as_posix()
+
+
 def refuse_collisions(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Raise, before any work is done, if an output is an input, another output or unwritable."""
 

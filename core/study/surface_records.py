@@ -14,6 +14,7 @@ from ..model.cohort import Visit
 from ..model.errors import BackvalleyError
 from ..model.frame import Frame
 from ..model.surface import SurfaceSource
+from ..runtime.files import path_from
 
 
 class FileRecord(BaseModel):
@@ -53,11 +54,7 @@ def record_of(source: SurfaceSource, folder: Path) -> FileRecord | DemoRecord:
         )
     if not isinstance(source, SurfaceFile):
         raise BackvalleyError("A surface is not in a file.", "Write it to one, and import that.")
-    path = source.path.resolve()
-    # No relative path leads to another Windows drive.
-    if path.anchor == folder.anchor:
-        path = Path(os.path.relpath(path, folder))
-    return FileRecord(**vars(source) | {"path": path.as_posix()})
+    return FileRecord(**vars(source) | {"path": path_from(folder, source.path)})
 
 
 def visit_key(visit: Visit) -> str:

@@ -18,6 +18,7 @@ from backvalley.core.study.opening import DEMO, is_study_file
 from backvalley.core.study.relinking import missing_surfaces
 from backvalley.core.study.saved_figures import Panel
 
+from ..importing import growing
 from ..widgets.basics import GAP, Notice, column, literal
 from . import background, dialogs, folders
 from .bars import WORKSPACES, HeaderBar, StatusBar
@@ -35,6 +36,11 @@ _WELCOME = (
     "each method can be trusted."
 )
 
+
+_NEED_CASES = (
+    *("New patient", "Add patients or visits", "Update from a spreadsheet", "Export the cohort"),
+    *("Save", "Save as", "Save view as image", "Details"),
+)
 
 Key = QKeySequence.StandardKey
 
@@ -100,7 +106,7 @@ class MainWindow(QMainWindow):
         if len(paths) == 1 and is_study_file(paths[0]):
             self.shell.documents.open_study(paths[0])
         else:
-            self.shell.importer.take(paths)
+            growing.take(self.shell, paths)
 
     def workspace(self, name: str | None = None) -> Workspace:
         """The one on show, or the one named. Each is built when it is first needed."""
@@ -216,9 +222,12 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
     add(file, "&Import a cohort…", lambda: shell.importer.import_cohort(), "Ctrl+I")
     file.addSeparator()
     add(file, "&New patient…", lambda: shell.importer.add_patient(), Key.New)
+    add(file, "Add &patients or visits…", lambda: growing.add_files(shell))
+    add(file, "&Update from a spreadsheet…", lambda: growing.update_from_sheet(shell))
     file.addSeparator()
     add(file, "&Save", documents.save, Key.Save)
     add(file, "Save &as…", documents.save_as, "Ctrl+Shift+S")
+    add(file, "&Export the cohort…", lambda: growing.export_cohort(shell))
     add(file, "Save &view as image…", lambda: window.workspace().save_view(), "Ctrl+E")
     file.addSeparator()
     add(file, "&Quit", window.close, "Ctrl+Q")
@@ -248,7 +257,7 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
     add(help_menu, "&About", _about)
 
     def enable() -> None:
-        for title in ("New patient", "Save", "Save as", "Save view as image", "Details"):
+        for title in _NEED_CASES:
             actions[title].setEnabled(bool(state.study.cohort.cases))
         actions["Undo"].setEnabled(state.can_undo)
         actions["Redo"].setEnabled(state.can_redo)

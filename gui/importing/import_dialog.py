@@ -1,6 +1,7 @@
 """Importing a cohort: the pairing, a preview, what was assumed, and every problem."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -49,12 +50,14 @@ class ImportDialog(ViewportDialog):
         accept: Callable[[Cohort], bool],
         *,
         outside: bool = False,
+        joins: Cohort | None = None,
     ) -> None:
-        """The dialog stays open if `accept` says no."""
+        """The dialog stays open if `accept` says no. `joins` is a cohort to add the files to."""
         title = "Choose a test cohort" if outside else "Import a cohort"
-        super().__init__(window, state, title, 1240, 680)
+        super().__init__(window, state, "Add patients or visits" if joins else title, 1240, 680)
         self.inspection: Inspection | None = None
         self._jobs, self._accept, self._outside = jobs, accept, outside
+        self._joins = joins
         self._paths: Sequence[Path] = ()
         self._job: Job | None = None
         # The last reading of the files with the present choices, whatever its task.
@@ -149,13 +152,15 @@ class ImportDialog(ViewportDialog):
         def show(inspection: Inspection) -> None:
             self._job, self.inspection, self._last = None, inspection, inspection
             self.choices.adapt(inspection)
+            if self._joins and inspection.task:
+                self.choices.stages.hide()
             self._list(inspection)
             self._refresh()
             if not inspection.problems:
                 self.problems.show_all_clear()
 
         if options:
-            work = partial(inspect_source, self._paths, options)
+            work = partial(inspect_source, self._paths, replace(options, joins=self._joins))
             if self._last and self._last.with_task and options.stages:
                 work = partial(self._last.with_task, (options.stages[0], options.stages[1]))
             self._job = job = self._jobs.start("Reading the cohort", work, show, ended=ended)
@@ -189,7 +194,7 @@ class ImportDialog(ViewportDialog):
         for part in (self.table, self.problems, self.assumptions):
             part.setEnabled(inspection is not None)
         self.summary.setText(_summary(cohort) if cohort else "")
-        action = "test on" if self._outside else "import"
+        action = "test on" if self._outside else "review" if self._joins else "import"
         count = len(cohort) + len(cohort.absent) * (not self._outside) if cohort else 0
         action += f" {counted(count, 'patient')}" if cohort else " the cohort"
         if cohort and (left_out := sum(not each.stage for each in cohort.left_out)):
@@ -209,6 +214,8 @@ class ImportDialog(ViewportDialog):
             return "Answer the question on the right." if asking else "No patient can be used."
         if self._outside and not cohort.training:
             return "A test needs patients with an outcome."
+        if self._joins:
+            return "Next you see what would change. Nothing has yet."
         if not self._outside and len(cohort.training) < MIN_PATIENTS:
             return _TOO_FEW
         return "Each one left out is listed in the study, with the reason." * bool(cohort.left_out)

@@ -65,6 +65,11 @@ class Importer:
 
         self._with_readers(lambda: None, lambda _: self._open_import((), accept, outside=True))
 
+    def choose_additions(self, paths: Sequence[Path], accept: Callable[[Cohort], bool]) -> None:
+        """Patients or visits for the open study."""
+        joins = self._state.study.cohort
+        self._with_readers(lambda: None, lambda _: self._open_import(paths, accept, joins=joins))
+
     def add_patient(self, path: Path | None = None) -> None:
         self._ask_for_visit("The new patient's scan or curve", self._admit, path)
 
@@ -136,7 +141,7 @@ class Importer:
         return bool(self._state.study.cohort.cases)
 
     def _open_import(
-        self, paths: Sequence[Path], accept: Callable[[Cohort], bool], *, outside: bool = False
+        self, paths: Sequence[Path], accept: Callable[[Cohort], bool], **purpose: Any
     ) -> None:
         from .import_dialog import ImportDialog
 
@@ -145,7 +150,7 @@ class Importer:
             if not dialogs.choose(self._window, question, "", ["Leave presentation mode"]):
                 return
             self._state.set_look(presenting=False)
-        ImportDialog(self._window, self._state, self._jobs, paths, accept, outside=outside)
+        ImportDialog(self._window, self._state, self._jobs, paths, accept, **purpose)
 
     def _with_readers(self, work: Callable[[], Result], then: Callable[[Result], Any]) -> None:
         """As a job, so that opening another study or closing the window calls it off."""

@@ -48,3 +48,4 @@ from .core.study.opening import load_cohort as load_cohort
 from .core.study.running import evaluate_surfaces as evaluate_surfaces
 from .core.study.running import train as train
 from .core.study.study import Study as Study
+from .core.study.update_sources import preview_update as preview_update

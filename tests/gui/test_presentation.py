@@ -148,6 +148,10 @@ def tour(window, user, folder):
         "another visit": lambda: window.take([folder / f"{NAME}-3_1yr.csv"]),
         "curve": lambda: shell.importer.edit_curve(state.case_id, "before"),
         "new patient": lambda: shell.importer.add_patient(folder / f"Eva {NAME}.csv"),
+        "update": lambda: (
+            user.paths.append(folder / f"New {NAME}.csv"),
+            window.commands["Update from a spreadsheet"].trigger(),
+        ),
         "missing study": lambda: shell.documents.open_study(folder / f"Old {NAME}.backvalley"),
         "error": lambda: show_error(InputError(f"{NAME}-3 has no '{NAME}x'.", "", folder)),
     }
@@ -175,6 +179,8 @@ def test_a_planted_name_shows_nowhere(new_window, user, planted, seen, tmp_path,
     points = waiting.before.curve.points * 1.02
     np.savetxt(folder / f"Eva {NAME}.csv", points, delimiter=",", header="x,y,z", comments="")
     np.savetxt(folder / f"{NAME}-3_1yr.csv", waiting.before.curve.points, delimiter=",")
+    sheet = f"id,Cognome,surgery_date\n{NAME}-0,Neu{NAME},{YEAR}-04-05\nUli {NAME},,\n"
+    (folder / f"New {NAME}.csv").write_text(sheet)
     state.open(planted, folder / f"{NAME}.backvalley")
     saved = replace(state.forecaster.predict(waiting), made_on=date(int(YEAR), 1, 2))
     state.edit(lambda study: study.with_saved_prediction(waiting.id, saved))
@@ -187,12 +193,16 @@ def test_a_planted_name_shows_nowhere(new_window, user, planted, seen, tmp_path,
     for field in ("-0", "a", " family", " withdrew", " cousins", ".xlsx", ".csv", ".backvalley"):
         assert any(NAME + field in text for text in found), field
     assert {f"{NAME}-late", f"{YEAR}-04-01", f"{YEAR}-03-20"} <= found
+    assert f"Neu{NAME}" in found
     window.commands["Presentation mode"].trigger()
     assert {stop: text for stop in tour(window, user, folder) if (text := leaks(seen()))} == {}
 
     window.shell.importer.import_cohort([folder])
     assert not leaks(seen())
-    assert "Importing shows" in user.asked[-1]
+    assert "Importing shows" in user.asked.pop()
+    window.commands["Add patients or visits"].trigger()
+    assert not leaks(seen())
+    assert "Importing shows" in user.asked.pop()
 
 
 def test_similar_patients_show_nobodys_dates(new_window, planted, seen):
