@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,8 @@ def arriving(window: MainWindow, file: Path) -> Steps:
     if (dialog := QApplication.activeModalWidget()).orientation.isVisible():
         yield f"turn {file.name}", dialog.turns["Turn"].click
         yield "undo the turn", dialog.editor.undo.click
+        yield "open the crop", dialog.crop.click
+        yield "cancel the crop", _close_dialog
     yield f"predict from {file.name}", confirm
 
 
@@ -79,6 +82,8 @@ def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
     shell, state = window.shell, window.state
     yield from arriving(window, file)
     if state.case.before.surface:
+        yield "unconfirm the scan", lambda: _unconfirm(window)
+        yield from reviewing(window)
         yield "edit the curve", lambda: shell.importer.edit_curve(state.case_id, "before")
         yield from _editing(QApplication.activeModalWidget())
         subject = window.workspace().summary.subject
@@ -104,6 +109,24 @@ def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
     yield "remove the case", lambda: editing.remove(shell, state.case_id)
     yield "undo", state.undo
     yield "redo", state.redo
+
+
+def reviewing(window: MainWindow) -> Steps:
+    yield "open the review queue", window.commands["Check the scans"].trigger
+    dialog = QApplication.activeModalWidget()
+    view, left = dialog.view, Qt.MouseButton.LeftButton
+
+    def drag_l5() -> None:
+        start = view.shown.pixels(view.size(), view.draft.controls)[0].toPoint()
+        QTest.mousePress(view, left, pos=start)
+        QTest.mouseMove(view, end := start - QPoint(0, 12))
+        QTest.mouseRelease(view, left, pos=end)
+
+    yield "show the curvature", dialog.styles["Curvature"].click
+    yield "drag L5 in the queue", drag_l5
+    yield "undo in the queue", dialog.undo.click
+    while QApplication.activeModalWidget():
+        yield "confirm and go on", confirm
 
 
 def keeping(window: MainWindow, folder: Path) -> Steps:
@@ -184,6 +207,12 @@ def _neighbour(patients: Any) -> str | None:
 def _attach(window: MainWindow, file: Path) -> None:
     with patch.object(dialogs, "ask_open_path", return_value=file):
         window.shell.importer.attach_outcome(window.state.case_id)
+
+
+def _unconfirm(window: MainWindow) -> None:
+    case = window.state.case
+    proposed = replace(case, before=replace(case.before, confirmed=False))
+    window.state.edit(lambda study: study.with_case(proposed))
 
 
 def _exclude(window: MainWindow) -> None:

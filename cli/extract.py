@@ -10,8 +10,12 @@ from backvalley.core.runtime.files import refuse_collisions
 
 from .console import message, progress_bar
 from .console import out as console
-from .options import Axes, Replace, Units
+from .options import AcceptUnsure, Axes, Replace, Tilt, Units, angles, numbers
 
+_WAITS = (
+    "It waits for a person, and is marked so: nothing is learned or predicted from it. "
+    "Confirm it in the window, give --c7 and --l5, or go on unchecked with --accept-unsure."
+)
 End = Annotated[
     str | None,
     typer.Option(metavar="X,Y,Z", help="In the scan's own frame and units. By default, proposed."),
@@ -29,17 +33,25 @@ def run(
     l5: End = None,
     units: Units = None,
     axes: Axes = None,
+    tilt: Tilt = None,
+    crop: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y,Z,X,Y,Z", help="Keep only a box: two opposite corners, as --c7."),
+    ] = None,
+    accept_unsure: AcceptUnsure = False,
     replace: Replace = False,
 ) -> None:
     """Find the back-valley curve on scans, and write it in each scan's own frame."""
     from backvalley.core.importing.scans import read_scan
     from backvalley.core.io.curves.writing import write_curve
-    from backvalley.core.io.declarations import UNCONFIRMED_NOTE
+    from backvalley.core.io.declarations import landmark_notes
 
     files = [file for path in scans for file in _scan_files(path)]
     if len(files) > 1 and (c7 or l5):
         raise InputError("--c7 and --l5 describe one scan.", "Give one scan, or leave them out.")
     top, bottom = _point("--c7", c7), _point("--l5", l5)
+    corners = numbers("--crop", crop, "-300,-200,0,300,400,900") if crop else None
+    box, level = (tuple(corners[:3]), tuple(corners[3:])) if corners else None, angles(tilt)
     outputs = _outputs(files, out)
     refuse_collisions(outputs, files)
     if not replace:
@@ -50,21 +62,24 @@ def run(
         for done, (file, output) in enumerate(zip(files, outputs, strict=True)):
             progress(done, len(files), file.name)
             try:
-                scan = read_scan(file, units=units, axes=axes, c7=top, l5=bottom)
+                scan = read_scan(
+                    file, units=units, axes=axes, c7=top, l5=bottom, tilt=level, crop=box
+                )
             except BackvalleyError as error:
                 if len(files) == 1 or error.file is None:
                     raise
                 failures.append(message(error))
                 continue
-            curve = scan.visit.curve
-            notes = ["synthetic"] if scan.synthetic else []
-            notes += [] if scan.visit.confirmed else [UNCONFIRMED_NOTE]
+            visit = scan.visit.waived() if accept_unsure else scan.visit
+            curve, notes = visit.curve, ["synthetic"] * scan.synthetic + landmark_notes(visit)
             write_curve(
                 output, scan.frame.from_patient(curve.points), frame=scan.frame, notes=notes
             )
             console.print(f"{file}{' (synthetic)' if scan.synthetic else ''} -> {output}")
             for sentence in (*scan.assumptions, f"L5 to C7 is {curve.span:.0f} mm."):
                 console.print(f"  {sentence}")
+            if visit.waits:
+                console.print(f"  {_WAITS}", style="bold")
     if failures:
         listed = "".join(f"\n  {failure}" for failure in failures)
         raise InputError(f"{len(failures)} of {len(files)} scans gave no curve:{listed}")
@@ -104,12 +119,4 @@ def _refuse_to_lose_work(outputs: list[Path], ends_given: bool) -> None:
 
 
 def _point(option: str, text: str | None) -> list[float] | None:
-    if text is None:
-        return None
-    try:
-        x, y, z = map(float, text.strip("()[] ").split(","))
-    except ValueError:
-        raise InputError(
-            f"'{text}' is not a point.", f"Give three numbers, as in {option}=-12.5,80,410."
-        ) from None
-    return [x, y, z]
+    return None if text is None else numbers(option, text, "-12.5,80,410")

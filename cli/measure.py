@@ -11,7 +11,7 @@ from backvalley.core.model.table import Cell, Table
 from backvalley.core.runtime.files import refuse_collisions
 
 from . import console
-from .options import Axes, Json, Reading, Units
+from .options import Axes, Json, Reading, Tilt, Units
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
@@ -34,6 +34,7 @@ def run(
     ] = None,
     units: Units = None,
     axes: Axes = None,
+    tilt: Tilt = None,
 ) -> None:
     """Measure each FILE: its curve and, on a scan, the humps, shoulders, waist and asymmetry."""
     from backvalley.core.evaluation.repeatability import measure_visit
@@ -50,7 +51,7 @@ def run(
             [out / "measures.csv", *sheets.values()], [*files, *filter(None, [curve])]
         )
 
-    options = Reading(units, axes).import_options()
+    options = Reading(units, axes, tilt=tilt).import_options()
     measured: dict[str, dict[str, float]] = {}
     notes: dict[str, str] = {}
     failures = []

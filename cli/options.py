@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -25,6 +26,16 @@ Axes = Annotated[
     str | None,
     typer.Option(help="Where +x, +y and +z point, as in LPS, RAS or RIA."),
 ]
+Tilt = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PITCH,ROLL",
+        help="Degrees that a plumb line's top leans in scans: forward, and to the patient's left.",
+    ),
+]
+AcceptUnsure = Annotated[
+    bool, typer.Option("--accept-unsure", help="Use unsure curves that nobody has checked.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Replace = Annotated[
     bool, typer.Option("--replace", help="Replace an output even if it holds work done by hand.")
@@ -37,6 +48,24 @@ Folds = Annotated[
     str | None,
     typer.Option(metavar="loo|K", help="By default leave-one-out up to 200 cases, and 10 above."),
 ]
+
+
+def numbers(option: str, text: str, example: str) -> list[float]:
+    """As many numbers, between commas, as `example` has."""
+    from backvalley.core.model.errors import InputError
+
+    count = example.count(",") + 1
+    with suppress(ValueError):
+        if len(found := list(map(float, text.strip("()[] ").split(",")))) == count:
+            return found
+    raise InputError(f"'{text}' is not {count} numbers.", f"Write it as in {option}={example}.")
+
+
+def angles(tilt: str | None) -> tuple[float, float] | None:
+    if tilt is None:
+        return None
+    pitch, roll = numbers("--tilt", tilt, "-2.5,0")
+    return pitch, roll
 
 
 @dataclass(frozen=True)
@@ -64,13 +93,24 @@ class Reading:
         str | None,
         typer.Option(metavar="dmy|mdy", help="Day or month first, for dates that could be either."),
     ] = None
+    tilt: Tilt = None
+    accept_unsure: AcceptUnsure = False
 
     def import_options(self) -> "ImportOptions":
         from backvalley.core.importing.options import ImportOptions
 
         kept, left_out = tuple(self.keep_column or ()), tuple(self.leave_out or ())
         stages = None if self.stages is None else tuple(self.stages.split(","))
-        return ImportOptions(self.units, self.axes, stages, kept, left_out, dates=self.dates)
+        return ImportOptions(
+            self.units,
+            self.axes,
+            stages,
+            kept,
+            left_out,
+            dates=self.dates,
+            tilt=angles(self.tilt),
+            accept_unsure=self.accept_unsure,
+        )
 
 
 @dataclass(frozen=True)

@@ -26,13 +26,14 @@ def run(
     ] = "",
     source_units: Annotated[str | None, typer.Option(help="As --units, for SOURCE.")] = None,
     source_axes: Annotated[str | None, typer.Option(help="As --axes, for SOURCE.")] = None,
+    source_tilt: Annotated[str | None, typer.Option(help="As --tilt, for SOURCE.")] = None,
     replace: options.Replace = False,
 ) -> None:
-    """Predict each FILE's curve, measures and back. --units and --axes describe FILEs."""
+    """Predict each FILE's curve, measures and back. --units, --axes, --tilt describe FILEs."""
     from backvalley.core.importing.visits import is_scan, read_visit
     from backvalley.core.io.curves.writing import refuse_edited
     from backvalley.core.model.cohort import Case
-    from backvalley.core.model.errors import InputError
+    from backvalley.core.model.errors import Cure, InputError
     from backvalley.core.runtime.files import refuse_collisions
     from backvalley.core.study.forecaster import Forecaster
     from backvalley.core.study.running import train
@@ -46,13 +47,18 @@ def run(
     written = [*outputs, *(output.with_suffix(".ply") for output in scans)]
     refuse_collisions(written, files)
     refuse_edited(() if replace else outputs, only_proven=True)
-    of_files = options.Reading(reading.units, reading.axes).import_options()
-    visits = [read_visit(file, of_files) for file in files]
-    of_source = dataclasses.replace(reading, units=source_units, axes=source_axes)
+    of_files = reading.import_options()
+    of_source = dataclasses.replace(reading, units=source_units, axes=source_axes, tilt=source_tilt)
     try:
         study = open_for(source, of_source, written)
     except InputError as error:
         raise InputError(error.cause, worded(error.cure, "source-"), error.file) from error
+    of_files = dataclasses.replace(of_files, tilt=of_files.tilt or study.cohort.tilt)
+    visits = [read_visit(file, of_files) for file in files]
+    for file, read in zip(files, visits, strict=True):
+        if waiting := read.visit.refusal():
+            given = Cure(waiting.cure, " Or give `extract` its ends, and predict from that curve.")
+            raise InputError(waiting.cause, given, file)
     study = with_choices(study, training).with_only([method])
     attributes = predictions.parse_attributes(attribute or [], study)
     person = (study.cohort[patient].patient or patient) if patient else ""

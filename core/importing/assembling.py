@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ..io.curves.reading import read_raw_curve
+from ..io.declarations import tilt_sentence
 from ..io.tables.cells import cleaned
 from ..io.words import counted
 from ..model.cohort import Cohort, LeftOut, Patient, Visit
@@ -66,12 +67,16 @@ def assemble(
         leave_out=tuple(map(cleaned, options.leave_out)),
     )
     joins = options.joins
+    if joins and not options.tilt:
+        settled = replace(settled, tilt=joins.tilt)
     # No shape shows mirrored axes, so new files are taken to be like the study's own.
     if joins and not options.axes and joins.frames and joins.frames[0].is_mirrored:
         settled = replace(settled, axes=joins.frames[0].axes)
     task = listing.task_for_joining(order, joins) if joins and not stages else None
     task = task or listing.choose_task(order, stages or listing.declared.task)
     visits = _visits(listing, order, task, settled, progress) if task else {}
+    if options.accept_unsure:
+        visits = {slot: visit.waived() for slot, visit in visits.items()}
     found = _report(listing, source, visits, order, task, settled)
     return replace(
         found, with_task=partial(assemble, read, source, options) if read.entries else None
@@ -107,7 +112,9 @@ def _visits(
         for index, curve in placing.curves.items():
             entry, visit = slots[index]
             said, day = raws[index].declared, entry.dates.get(visit)
-            visits[entry, visit] = Visit(curve, None, said.confirmed, day, said.accepted)
+            visits[entry, visit] = Visit(
+                curve, None, said.confirmed, day, said.accepted, said.doubt
+            )
         frames = {slots[index]: frame for index, frame in placing.frames.items()}
         for frame, count in Counter(frames.values()).items():
             listing.frames[Frame(frame.axes, frame.units)] += count
@@ -149,6 +156,7 @@ def _report(
         (),
         listing.name,
         synthetic=listing.synthetic,
+        tilt=options.tilt,
         assumptions=assumptions,
         left_out=tuple(left_out),
         frames=tuple(frame for frame, _ in listing.frames.most_common()),
@@ -208,10 +216,18 @@ def add_surfaces(
                 return replace(scan, back=None)
             given, frame = visits[slot], frames[slot]
             paired = pair_with_scan(
-                given.curve, frame, path, units=options.units, axes=options.axes, tilt=options.tilt
+                given.curve,
+                frame,
+                path,
+                units=options.units,
+                axes=options.axes,
+                levelled=bool(options.tilt),
             )
             return ImportedVisit(
-                replace(paired, confirmed=given.confirmed, accepted=given.accepted), frame
+                replace(
+                    paired, confirmed=given.confirmed, accepted=given.accepted, doubt=given.doubt
+                ),
+                frame,
             )
         except InputError as error:
             return ImportProblem.of(error, "surface", slot[1])
@@ -231,7 +247,8 @@ def add_surfaces(
             visits[slot] = replace(result.visit, date=slot[0].dates.get(slot[1]))
     finally:
         pool.shutdown(cancel_futures=True)
-    _note_extracted(listing, extracted)
+    _note_vertical(listing, [visit for visit in visits.values() if visit.surface], options)
+    _note_extracted(listing, extracted, options.accept_unsure)
     _check_upright(listing, visits, {s: f for s, f in frames.items() if s[1] in s[0].needed})
 
 
@@ -256,7 +273,22 @@ def _check_upright(listing: Listing, visits: dict[Slot, Visit], frames: dict[Slo
         )
 
 
-def _note_extracted(listing: Listing, readings: dict[Slot, ImportedVisit]) -> None:
+def _note_vertical(listing: Listing, visits: list[Visit], options: ImportOptions) -> None:
+    from .scans import vertical_axis
+
+    if options.tilt:
+        listing.assumptions.append(tilt_sentence(options.tilt, "as given"))
+        return
+    for axis, count in Counter(vertical_axis(visit) for visit in visits).most_common():
+        scans = counted(count, "scan")
+        listing.assumptions.append(
+            f"The {axis} axis is taken as vertical in {scans}, with no floor and no tilt given."
+            if axis
+            else f"Levelled by the floor, or by a curve's declared tilt: {scans}."
+        )
+
+
+def _note_extracted(listing: Listing, readings: dict[Slot, ImportedVisit], waived: bool) -> None:
     if not readings:
         return
     frames = Counter(Frame(each.frame.axes, each.frame.units) for each in readings.values())
@@ -265,11 +297,14 @@ def _note_extracted(listing: Listing, readings: dict[Slot, ImportedVisit]) -> No
         f"Read as {frame.axes} in {frame.units}: {counted(count, 'scan')} without a curve."
         for frame, count in frames.most_common()
     ]
+    unsure = sum(each.visit.waits for each in readings.values())
     listing.problems.append(
         ImportProblem(
             "unconfirmed",
-            f"C7, L5 and the curve were found automatically on {counted(len(readings), 'scan')}.",
-            "Check them in the window, or list a curve beside each surface.",
+            f"C7, L5 and the curve were found automatically on {counted(len(readings), 'scan')}."
+            + f" Unsure: {unsure}." * bool(unsure),
+            "Check them in the window, or list a curve beside each surface."
+            + " An unsure one waits for a person." * bool(unsure and not waived),
             blocks=False,
         )
     )

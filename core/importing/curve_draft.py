@@ -1,12 +1,16 @@
 """A curve being drawn on a back. Every edit makes a new draft, so any can be undone."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry.scan.back import Back
+from ..geometry.scan.carrying import carry_ends
 from ..model.arrays import Floats
+from ..model.cohort import Visit
 from ..model.curve import Curve
+from ..model.errors import InputError
 
 # Control points stay this far apart in height, or the spline through them would swing, mm.
 _LEAST_GAP = 12.0
@@ -24,6 +28,15 @@ class Draft:
     @staticmethod
     def of(back: Back, curve: Curve, *, shaped: bool = False) -> "Draft":
         return Draft(back, curve, back.control_points(curve), shaped)
+
+    @staticmethod
+    def first(back: Back, visit: Visit, confirmed: tuple[Curve, Back] | None = None) -> "Draft":
+        """A visit's curve, or with its ends carried from the patient's `confirmed` other visit."""
+        if confirmed:
+            # A scan on which no ends can be proposed has none to correct.
+            with suppress(InputError):
+                return Draft.between(back, *carry_ends(*confirmed, back))
+        return Draft.of(back, visit.curve, shaped=not visit.is_proposal)
 
     @staticmethod
     def between(back: Back, l5: Floats, c7: Floats) -> "Draft":

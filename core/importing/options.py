@@ -37,6 +37,8 @@ class ImportOptions:
     dates: str | None = None
     # The cohort that the files are added to, whose patients, stages and columns are then known.
     joins: Cohort | None = None
+    # Use proposed curves that are unsure, although nobody has checked them.
+    accept_unsure: bool = False
 
     def __post_init__(self) -> None:
         if self.units is not None:

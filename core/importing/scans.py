@@ -129,6 +129,18 @@ def turned(scan: ImportedVisit, axes: str, tilt: Tilt | None = None) -> Imported
     return try_scan(scan.surface.path, options, scan.surface.crop)
 
 
+def recropped(scan: ImportedVisit, crop: Box | None, tilt: Tilt | None = None) -> ImportedVisit:
+    """The scan's file read anew within a box. Its units and axes may have been misjudged."""
+    assert isinstance(scan.surface, SurfaceFile) and scan.scan_frame
+    frame = scan.scan_frame
+    options = (
+        ImportOptions(tilt=tilt)
+        if scan.guessed
+        else ImportOptions(frame.units, frame.axes, tilt=tilt)
+    )
+    return try_scan(scan.surface.path, options, crop)
+
+
 def reopened(visit: Visit) -> ImportedVisit:
     """A visit that has a surface, ready for its curve to be edited."""
     surface = visit.surface
@@ -152,6 +164,16 @@ def confirm_curve(scan: ImportedVisit) -> Visit:
     return Visit(Curve(curve.points @ turn.T), replace(source, matrix=matrix))
 
 
+def unconfirmed_edit(scan: ImportedVisit) -> Visit:
+    """The visit with a curve that the user moved, and then left. It is as unsure as it was."""
+    assert scan.found
+    if scan.curve is scan.found.curve:
+        return scan.found
+    was = scan.found.doubt
+    doubt = replace(was, l5=0.0, c7=0.0, line=(), covered=()) if was else Uncertainty(0.0)
+    return replace(confirm_curve(scan), confirmed=False, doubt=doubt)
+
+
 def pair_with_scan(
     curve: Curve,
     curve_frame: Frame,
@@ -159,12 +181,12 @@ def pair_with_scan(
     *,
     units: str | None = None,
     axes: str | None = None,
-    tilt: Tilt | None = None,
+    levelled: bool = False,
 ) -> Visit:
-    """Place a surface with its curve, whose file was in `curve_frame`; level both as `read_scan`
-    does, and remove their yaw. A tilt that the curve's file declares comes before `tilt`."""
-    options = ImportOptions(units, axes, tilt=tilt)
-    tilt = options.tilt if curve_frame.tilt == LEVEL else curve_frame.tilt
+    """Place a surface with its curve, whose file was in `curve_frame`; level both, and remove
+    their yaw. Unless the frame has a tilt or is known to be `levelled`, a floor levels them."""
+    options = ImportOptions(units, axes)
+    tilt = curve_frame.tilt if levelled or curve_frame.tilt != LEVEL else None
     with blaming(path):
         mesh = _read_surface(path)
         curve = Curve(curve_frame.as_it_stood(curve.points))
@@ -198,6 +220,13 @@ def pair_with_scan(
             f"The curve does not lie on this surface{distance}.",
             "Check that both are of the same patient and visit, in the same units and axes.",
         )
+
+
+def vertical_axis(visit: Visit) -> str:
+    """Which of its scan file's axes is vertical: "x", "y" or "z", or "" if it was levelled."""
+    assert isinstance(visit.surface, SurfaceFile)
+    (axes,) = np.abs(visit.surface.matrix[2]).round(9).nonzero()
+    return "xyz"[axes[0]] if len(axes) == 1 else ""
 
 
 def _levelled(frame: Frame, patient: Isolated, tilt: Tilt | None) -> tuple[Frame, Surface, str]:

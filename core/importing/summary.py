@@ -102,6 +102,8 @@ def _reading(reading: ImportedVisit) -> Summary:
         "axes": reading.frame.axes,
         "units": reading.frame.units,
         "yaw_degrees": round(reading.frame.yaw, 2) + 0.0,
+        "tilt_degrees": [round(angle, 2) + 0.0 for angle in reading.frame.tilt],
+        "waits": reading.visit.waits,
         "synthetic": reading.synthetic,
         "confirmed": reading.visit.confirmed,
         "trunk_length_mm": round(curve.span, 2),

@@ -50,11 +50,13 @@ def is_scan(path: Path) -> bool:
 
 def read_visit(path: Path, options: ImportOptions = DEFAULTS) -> ImportedVisit:
     """The back in a curve's or a scan's file. Raises an InputError for any problem."""
-    if not is_scan(path):
-        return place_visit(read_raw_curve(path), path, options)
-    from .scans import read_scan
+    if is_scan(path):
+        from .scans import read_scan
 
-    return read_scan(path, units=options.units, axes=options.axes, tilt=options.tilt)
+        read = read_scan(path, units=options.units, axes=options.axes, tilt=options.tilt)
+    else:
+        read = place_visit(read_raw_curve(path), path, options)
+    return replace(read, found=read.visit.waived()) if options.accept_unsure else read
 
 
 def place_visit(raw: RawCurve, path: Path, options: ImportOptions) -> ImportedVisit:
@@ -62,7 +64,8 @@ def place_visit(raw: RawCurve, path: Path, options: ImportOptions) -> ImportedVi
     placing = place([raw], options)
     for problem in (*placing.faults.values(), *placing.questions):
         raise problem.as_error(path)
-    visit, declared = Visit(placing.curves[0], confirmed=raw.declared.confirmed), raw.declared
+    declared = raw.declared
+    visit = Visit(placing.curves[0], confirmed=declared.confirmed, doubt=declared.doubt)
     return ImportedVisit(visit, placing.frames[0], tuple(placing.assumptions), declared.synthetic)
 
 
@@ -88,8 +91,10 @@ def import_visit(files: Dropped, options: ImportOptions) -> ImportedVisit:
     if files.scan is None:
         return imported
     try:
-        visit = pair_with_scan(imported.visit.curve, imported.frame, files.scan, tilt=options.tilt)
-        scan = reopened(replace(visit, confirmed=raw.declared.confirmed))
+        visit = pair_with_scan(
+            imported.visit.curve, imported.frame, files.scan, levelled=bool(options.tilt)
+        )
+        scan = reopened(replace(visit, confirmed=raw.declared.confirmed, doubt=raw.declared.doubt))
     except InputError as error:
         return ImportedVisit(problem=ImportProblem.of(error, "surface"))
     return replace(imported, found=scan.found, surface=scan.surface, back=scan.back)

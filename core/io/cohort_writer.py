@@ -16,7 +16,7 @@ import numpy as np
 from ..geometry.scan.posture import tilt_of
 from ..model.cohort import ORIGIN, Cohort, Patient, Visit
 from ..model.errors import InputError
-from ..model.frame import Frame
+from ..model.frame import LEVEL, Frame
 from ..model.surface import SurfaceSource
 from ..runtime.files import path_from, refuse_collisions, replacing
 from ..runtime.progress import Progress, silent
@@ -25,8 +25,9 @@ from .declarations import (
     EXCLUSION_COLUMN,
     SYNTHETIC_COLUMN,
     UNACCEPTED_NOTE,
-    UNCONFIRMED_NOTE,
+    landmark_notes,
     task_note,
+    tilt_note,
 )
 from .meshes.reading import SurfaceFile, file_checksum
 from .meshes.writing import write_mesh
@@ -73,6 +74,8 @@ def write_cohort(
         stem = f"{_safe(patient.id, f'case.{number}')}_{_safe(stages[stage], f'stage.{place}')}"
         if role == "curve":
             name = f"curves/{stem}.csv"
+            # Or the study's tilt would be taken out again. A scan's own tilt is noted ahead of it.
+            notes += [tilt_note(LEVEL)] * bool(cohort.tilt)
             jobs[folder / name] = partial(_write_curve, replace(visit, surface=surface), notes)
         elif not _is_whole_file(surface):
             name = f"surfaces/{stem}.ply"
@@ -169,7 +172,7 @@ def _write_curve(visit: Visit, notes: list[str], path: Path) -> None:
         turn = matrix @ np.linalg.inv(frame.matrix)
         frame = replace(frame, yaw=float(np.degrees(np.arctan2(turn[1, 0], turn[0, 0]))))
         points = points @ np.linalg.inv(matrix).T
-    marks = [UNCONFIRMED_NOTE] * (not visit.confirmed) + [UNACCEPTED_NOTE] * (not visit.accepted)
+    marks = landmark_notes(visit) + [UNACCEPTED_NOTE] * (not visit.accepted)
     write_curve(path, points, frame=frame, notes=[*notes, *marks])
 
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..model.cohort import Uncertainty, Visit
 from ..model.frame import LEVEL, Frame, Tilt, axes_matrix
 from .words import unit_named
 
 UNCONFIRMED_NOTE = "unconfirmed landmarks"
 UNACCEPTED_NOTE = "not yet accepted"
+_WAITING_NOTE = "waits for a person"
 
 _AXES = re.compile(r"\b(?:axes|frame|space|coordinate[ _]?system)[^\w\n]+([LRPASI]{3})\b", re.I)
 _UNITS = re.compile(r"\b(?:coordinate[ _]?)?units?[^\w\n]+(?:in +(?=[a-z]))?([a-z]+)", re.I)
@@ -34,6 +36,7 @@ class Declared:
     accepted: bool = True
     # A manifest's stages to predict from and to predict.
     task: tuple[str, str] | None = None
+    doubt: Uncertainty | None = None
 
 
 def declared_in(lines: Iterable[str]) -> Declared:
@@ -51,7 +54,9 @@ def declared_in(lines: Iterable[str]) -> Declared:
     confirmed = UNCONFIRMED_NOTE not in text.lower()
     synthetic, accepted = bool(_SYNTHETIC.search(text)), UNACCEPTED_NOTE not in text.lower()
     task = next(iter(_TASK.findall(text)), None)
-    return Declared(axes, units, synthetic, confirmed, yaw, tilt, accepted, task)
+    reasons = tuple(re.findall(r"Unsure: [^.\n]+\.", text))
+    doubt = Uncertainty(1.0, reasons) if _WAITING_NOTE in text.lower() else None
+    return Declared(axes, units, synthetic, confirmed, yaw, tilt, accepted, task, doubt)
 
 
 def task_note(first: str, second: str) -> str:
@@ -59,11 +64,20 @@ def task_note(first: str, second: str) -> str:
     return f"task: {first} -> {second}"
 
 
+def landmark_notes(visit: Visit) -> list[str]:
+    """The lines by which a curve's file says that nobody has checked it, and if someone must."""
+    waiting = [" ".join([f"{_WAITING_NOTE}.", *visit.doubt.reasons])] if visit.doubt else []
+    return [UNCONFIRMED_NOTE] * (not visit.confirmed) + waiting * visit.waits
+
+
 def stance_notes(frame: Frame) -> list[str]:
     """The lines by which a file declares its frame's yaw and tilt, if it has any."""
     yaw = f"yaw: {abs(frame.yaw):.6f} degrees to the {'right' if frame.yaw > 0 else 'left'}"
-    tilt = "tilt: pitch {:.6f} and roll {:.6f} degrees".format(*frame.tilt)
-    return [yaw] * bool(frame.yaw) + [tilt] * (frame.tilt != LEVEL)
+    return [yaw] * bool(frame.yaw) + [tilt_note(frame.tilt)] * (frame.tilt != LEVEL)
+
+
+def tilt_note(tilt: Tilt) -> str:
+    return "tilt: pitch {:.6f} and roll {:.6f} degrees".format(*tilt)
 
 
 def tilt_sentence(tilt: Tilt, origin: str) -> str:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from .curve import Curve
-from .errors import InputError
-from .frame import Frame
+from .errors import Cure, InputError, Option
+from .frame import Frame, Tilt
 from .stages import Task, in_order, stage_key, stage_named
 from .surface import SurfaceSource
 
@@ -15,6 +15,9 @@ from .surface import SurfaceSource
 Attribute = str | float | None
 # The attribute that marks a case whose data are of another kind than its study's.
 ORIGIN = "origin"
+CHECK_OR_ACCEPT = Cure(
+    "Check in the window, or go on unchecked with ", Option("accept_unsure"), "."
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Uncertainty:
     line: tuple[float, ...] = ()
     # At each point, whether the skin is hidden or was not scanned.
     covered: tuple[bool, ...] = ()
+    # The user has said to use it unseen.
+    waived: bool = False
 
     @property
     def is_unsure(self) -> bool:
@@ -50,6 +55,32 @@ class Visit:
     accepted: bool = True
     # None for a curve that a person drew.
     doubt: Uncertainty | None = None
+
+    @property
+    def waits(self) -> bool:
+        """Unsure and unseen: it is neither learned from nor predicted from."""
+        doubt = self.doubt
+        return bool(doubt and doubt.is_unsure and not (self.confirmed or doubt.waived))
+
+    @property
+    def is_proposal(self) -> bool:
+        """Whether the curve is just as the product found it."""
+        return not self.confirmed and (self.doubt is None or bool(self.doubt.line))
+
+    def waived(self) -> "Visit":
+        """Free to be used however unsure it is. It stays unconfirmed."""
+        return (
+            replace(self, doubt=replace(self.doubt, waived=True))
+            if self.doubt and self.waits
+            else self
+        )
+
+    def refusal(self) -> InputError | None:
+        """Why it cannot be used yet, if it waits."""
+        if not (self.doubt and self.waits):
+            return None
+        cause = " ".join(["This curve waits for a person to check it.", *self.doubt.reasons])
+        return InputError(cause, CHECK_OR_ACCEPT)
 
     @property
     def recordings(self) -> tuple[str, ...]:
@@ -99,7 +130,14 @@ class Case:
 
     @property
     def trains(self) -> bool:
-        return self.after is not None and self.after.accepted and self.exclusion is None
+        return (
+            bool(self.after and self.after.accepted) and self.exclusion is None and not self.waits
+        )
+
+    @property
+    def waits(self) -> bool:
+        """Whether one of its two visits is unsure and unseen."""
+        return self.before.waits or bool(self.after and self.after.waits)
 
     def as_patient(self, task: Task) -> Patient:
         pair = {
@@ -142,6 +180,8 @@ class Cohort:
     absent: Mapping[int, Patient] = field(default_factory=dict)
     # The order of stages that neither dates nor names settle.
     stage_order: tuple[str, ...] = ()
+    # The scanner's, where the user gave it. Later scans are levelled by it too.
+    tilt: Tilt | None = None
 
     def __post_init__(self) -> None:
         ids = {*self._positions, *(each.id for each in self.absent.values())}
@@ -167,6 +207,12 @@ class Cohort:
     @cached_property
     def training(self) -> tuple[Case, ...]:
         return tuple(case for case in self.cases if case.trains)
+
+    @property
+    def waiting_note(self) -> str:
+        """Which cases are unused until their unsure curves are checked, if any."""
+        ids = ", ".join(case.id for case in self.cases if case.waits)
+        return ids and f"Not used, as an unsure curve waits for a person: {ids}."
 
     @cached_property
     def learns_from_stray(self) -> bool:

@@ -13,10 +13,12 @@ MAX_STUDY_BYTES = 4 * 1024**3
 class Option(NamedTuple):
     """An option that a cure tells the user to set, and the value to give it if one is known."""
 
-    name: Literal["units", "axes", "stages", "dates", "leave_out", "replace"]
+    name: Literal["units", "axes", "stages", "dates", "leave_out", "replace", "accept_unsure"]
     value: str | tuple[str, ...] = ""
 
     def __str__(self) -> str:
+        if self.name == "accept_unsure":
+            return "accept_unsure=True"
         return f"{self.name}={self.value!r}" if self.value else f"the {self.name}"
 
 

@@ -243,7 +243,9 @@ def outcome_warning(first: Visit, curve_span: float) -> str:
 
 def awaiting_prediction(study: Study) -> list[Case]:
     saved = study.saved_predictions
-    return [case for case in study.cohort.cases if case.after is None and case.id not in saved]
+    return [
+        case for case in study.cohort.cases if not (case.after or case.waits or case.id in saved)
+    ]
 
 
 def with_predictions(study: Study, made: Mapping[Case, Prediction]) -> Study:

@@ -77,6 +77,9 @@ class Forecaster:
         `tube=False` leaves out the one step whose time grows with the cohort. `progress` is called
         while another visit of a cohort member is refitted. Raises the case's `refusal`.
         """
+        require_kind(case, Case, "load_case gives one, and so does cohort[ID]")
+        if waiting := case.before.refusal():
+            raise waiting
         study, key = self.study, key or self.default_key
         calibration, query, novelty = self.calibration(key), self._query(case), study.novelty
         used = query.backs if query.row is None else study.dataset.subset(np.array([query.row]))
@@ -146,7 +149,9 @@ class Forecaster:
         return found.uncertainty(key or self.default_key, others)
 
     def refusal(self, case: Case) -> InputError | None:
-        """Why `predict` would refuse this case's input attributes, if it would."""
+        """Why `predict` would refuse this case's curve or input attributes, if it would."""
+        if case.before.waits:
+            return case.before.refusal()
         if self.study.settings.attributes and self.study.cohort.training:
             query = self._query(case)
             try:
@@ -170,7 +175,7 @@ class Forecaster:
     def similar(self, case: Case, key: str | None = None) -> list[Neighbour]:
         """Past patients, nearest first, under the method `key` or else the learned metric."""
         key = key or self.metric_key
-        if key is None:
+        if key is None or case.before.waits:
             return []
         held_out, query = self._result(key).held_out, self._query(case)
         if not held_out.neighbours.shape[1]:
@@ -316,7 +321,7 @@ def _refit(spec: Method, training: Dataset, backs: CaseArrays) -> tuple[Floats, 
 
 def error_mm(case: Case, prediction: Prediction) -> float | None:
     """The RMS distance from the predicted to the true curve, from a shared L5."""
-    if case.after is None:
+    if case.after is None or case.waits:
         return None
     predicted: Floats = prediction.curve.points
     true = case.after.curve.starting_at(predicted[0]).resampled(len(predicted))

@@ -10,10 +10,12 @@ from ..importing.options import ImportOptions
 from ..importing.visits import read_visit
 from ..model.cohort import Attribute, Case, Cohort
 from ..model.errors import InputError
+from ..model.frame import Tilt
 from ..runtime.progress import Progress, silent
 from .file.loading import load_study
 from .file.records import SUFFIX
 from .relinking import surface_files
+from .review import all_waived
 from .study import Study
 
 DEMO = "demo"
@@ -40,12 +42,15 @@ def open_with_files(
         inspection = inspect_source(Path(source), options, progress)
         return Opened(Study(inspection.require_cohort()), tuple(inspection.files))
     opened = Opened(Study(demo_cohort()), ()) if source == DEMO else _open_study(Path(source))
-    if replace(options, stages=None) != ImportOptions():
+    if replace(options, stages=None, accept_unsure=False) != ImportOptions():
         raise InputError(
             "Its units, axes, columns and cases are already settled.",
             "Leave out the options that describe a cohort's files.",
             source,
         )
+    if options.accept_unsure:
+        waived = opened.study.with_cohort(all_waived(opened.study.cohort), by_hand=False)
+        opened = replace(opened, study=waived)
     return (
         replace(opened, study=opened.study.with_stages(*options.stages))
         if options.stages
@@ -67,7 +72,8 @@ def open_source(
 def load_cohort(source: Path | str, **options: Any) -> Cohort:
     """A long table, manifest, folder, saved study or "demo".
 
-    Keywords are `units`, `axes`, `stages`, `dates`, `keep_columns` and `leave_out`.
+    Keywords are `units`, `axes`, `stages`, `dates`, `keep_columns`, `leave_out`, `tilt`
+    (the scanner's pitch and roll in degrees) and `accept_unsure`.
     """
     return open_source(source, ImportOptions(**options)).cohort
 
@@ -79,7 +85,14 @@ def load_case(
     axes: str | None = None,
     attributes: Mapping[str, Attribute] | None = None,
     patient: str = "",
+    tilt: Tilt | None = None,
+    accept_unsure: bool = False,
 ) -> Case:
-    """A new patient, from a curve or a scan. `patient` names a cohort member seen again."""
-    visit = read_visit(Path(file), ImportOptions(units, axes)).visit
+    """A new patient, from a curve or a scan. `patient` names a cohort member seen again.
+
+    `tilt` is the scanner's pitch and roll in degrees, such as `study.cohort.tilt`. An unsure
+    proposal gets no prediction unless `accept_unsure`.
+    """
+    options = ImportOptions(units, axes, tilt=tilt, accept_unsure=accept_unsure)
+    visit = read_visit(Path(file), options).visit
     return Case(str(Path(file).resolve()), visit, attributes=attributes or {}, patient=patient)

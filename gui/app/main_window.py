@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget, 
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.study.opening import DEMO, is_study_file
 from backvalley.core.study.relinking import missing_surfaces
+from backvalley.core.study.review import unchecked
 from backvalley.core.study.saved_figures import Panel
 
 from ..importing import growing
@@ -238,6 +239,7 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
 
     study = window.menuBar().addMenu("&Study")
     add(study, "&Train", shell.trainer.start, "F5")
+    add(study, "&Check the scans…", lambda: shell.importer.review(), "Ctrl+R")
     add(study, "&Details…", lambda: show_study_details(window, state))
 
     view = window.menuBar().addMenu("&View")
@@ -259,6 +261,7 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
     def enable() -> None:
         for title in _NEED_CASES:
             actions[title].setEnabled(bool(state.study.cohort.cases))
+        actions["Check the scans"].setEnabled(bool(unchecked(state.study.cohort)))
         actions["Undo"].setEnabled(state.can_undo)
         actions["Redo"].setEnabled(state.can_redo)
         actions["Train"].setEnabled(shell.trainer.has_work and not shell.trainer.running)

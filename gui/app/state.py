@@ -58,6 +58,7 @@ class AppState(QObject):
         self._redo: list[Study] = []
         # The selected patient, while the task leaves them out.
         self._set_aside: str | None = None
+        self._run: object = None
 
     @property
     def case(self) -> Case | None:
@@ -104,11 +105,13 @@ class AppState(QObject):
         self._redo.clear()
         self._show(study, opened=True)
 
-    def edit(self, change: Edit) -> None:
-        """A change by the user, which can be undone."""
+    def edit(self, change: Edit, *, run: object = None) -> None:
+        """A change by the user, which can be undone. Those of one `run` are undone as one."""
         changed = change(self.study)
         if changed is not self.study:
-            self._undo.append(self.study)
+            if run is None or run is not self._run:
+                self._undo.append(self.study)
+            self._run = run
             self._redo.clear()
             self._show(changed)
 

@@ -42,6 +42,9 @@ def describe_study(state: AppState) -> str:
             for case in cohort.cases
             if case.exclusion
         ],
+        "Unsure, and not used until checked": [
+            state.case_name(case.id) for case in cohort.cases if case.waits
+        ],
         "C7 and L5 not yet confirmed": unconfirmed,
         "Notes from training": list(state.study.evaluation.notes),
     }

@@ -28,7 +28,7 @@ class Trainer(QObject):
         self._jobs = jobs
         self._job: Job | None = None
         self._goal: Goal | None = None
-        self._restart = False
+        self._restart = self._held = False
         self._failures: dict[Goal, str] = {}
         state.study_changed.connect(self._abandon_outdated)
 
@@ -78,13 +78,23 @@ class Trainer(QObject):
         if self._job:
             self._job.cancel()
 
+    def hold(self) -> None:
+        """Train nothing until `release`: a run of edits is coming."""
+        self._held = True
+        self._abandon_outdated()
+
+    def release(self, *, start: bool) -> None:
+        self._held = False
+        if start:
+            self.start()
+
     def _goal_of(self, method: MethodEntry) -> Goal:
         study = self._state.study
         outcome = study.outcome_of(method.key)
         return outcome.key if outcome else "", method.text, study.fingerprint_for(method.key)
 
     def _wanted(self) -> Iterator[MethodEntry]:
-        untrained = self._state.study.untrained() if self.has_work else ()
+        untrained = self._state.study.untrained() if self.has_work and not self._held else ()
         return (method for method in untrained if self._goal_of(method) not in self._failures)
 
     def _next(self) -> None:

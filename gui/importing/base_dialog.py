@@ -46,7 +46,9 @@ def worded(cure: str) -> str:
     return Cure(cure).worded(word)
 
 
-class ViewportDialog(QDialog):
+class WindowDialog(QDialog):
+    """Opens by itself, and closes with its window or its study."""
+
     def __init__(
         self, window: QWidget, state: AppState, title: str, width: int, height: int
     ) -> None:
@@ -58,7 +60,6 @@ class ViewportDialog(QDialog):
         screen = QGuiApplication.screenAt(window.geometry().center())
         room = (screen or QGuiApplication.primaryScreen()).availableSize()
         self.resize(min(width, room.width() - 40), min(height, room.height() - 60))
-        self.viewport = Viewport()
         self.cancel = button("Cancel", self.reject)
         self.confirm = button("", self.finish, primary=True)
         self.state.study_opened.connect(self.reject)
@@ -96,8 +97,19 @@ class ViewportDialog(QDialog):
         self.state.study_opened.disconnect(self.reject)
         self._window.removeEventFilter(self)
         self.stop_reading()
-        self.viewport.shut_down()
         self.deleteLater()
+
+
+class ViewportDialog(WindowDialog):
+    def __init__(
+        self, window: QWidget, state: AppState, title: str, width: int, height: int
+    ) -> None:
+        super().__init__(window, state, title, width, height)
+        self.viewport = Viewport()
+
+    def _release(self) -> None:
+        super()._release()
+        self.viewport.shut_down()
 
 
 class Question(QFrame):

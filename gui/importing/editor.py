@@ -1,7 +1,9 @@
 """The curve editor: a back from behind, whose curve's ends are clicked and points dragged."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -16,6 +18,7 @@ from backvalley.core.importing.imported import ImportedVisit
 from backvalley.core.model.arrays import Floats
 from backvalley.core.model.errors import InputError
 
+from ..app.background import Latest
 from ..viewport.viewport import Viewport
 from ..widgets.basics import Card, button, label, row
 
@@ -42,7 +45,7 @@ def first_step(imported: ImportedVisit) -> Step:
         framing = Framing((x, y, z), 1.1 * visit.curve.span, 1.45 * visit.curve.span)
     elif mesh and len(mesh.surface.vertices):
         framing = Framing.around(mesh.surface.vertices)
-    draft = Draft.of(back, visit.curve, shaped=visit.confirmed) if visit and back else None
+    draft = Draft.first(back, visit) if visit and back else None
     backdrop = Scene(framing, skins=(Skin(mesh),) if mesh else (), synthetic=imported.synthetic)
     return replace(imported, draft=draft), backdrop
 
@@ -64,6 +67,7 @@ class Editor(Card):
         self._future: list[Step] = []
         self._pulled: Draft | None = None
         self._placing: str | None = None
+        self._tracer, self.is_tracing = Latest(self), False
         # On a back with no curve yet, the end that was clicked first.
         self._lone_end: dict[str, Floats] = {}
         self.place = {name: self._end_button(name) for name in _ENDS}
@@ -89,6 +93,7 @@ class Editor(Card):
     def show_message(self, message: str) -> None:
         """In place of everything, as while a file is read."""
         self.imported, self._past, self._future = None, [], []
+        self.stop_tracing()
         self._viewport.show_message(message, self._look)
         self._enable()
         self.changed.emit()
@@ -142,6 +147,7 @@ class Editor(Card):
 
     def _show(self, step: Step) -> None:
         (self.imported, self.backdrop), self._pulled, self._lone_end = step, None, {}
+        self.stop_tracing()
         self._placing = "C7" if self.imported.back and not self.imported.draft else None
         self.redraw()
         self._enable()
@@ -163,13 +169,32 @@ class Editor(Card):
         else:
             self.hint.setText(_DRAG if imported and imported.draft else _ORBIT if imported else "")
 
-    def _commit(self, draft: Draft) -> None:
+    def _keep(self, draft: Draft) -> None:
         assert self.imported
         self.push((replace(self.imported, draft=draft), self.backdrop))
 
+    def _trace(self, trace: Callable[[], Draft]) -> None:
+        """Tracing the valley takes too long for the window's thread."""
+
+        def refuse(error: BaseException) -> None:
+            self.is_tracing, self._pulled = False, None
+            self.redraw()
+            self.changed.emit()
+            if not isinstance(error, InputError):
+                raise error
+            self.hint.setText(str(error))
+
+        self.is_tracing = True
+        self._tracer.request(trace, self._keep, refuse)
+        self.changed.emit()
+
+    def stop_tracing(self) -> None:
+        self.is_tracing = False
+        self._tracer.drop()
+
     def _retrace(self) -> None:
         assert self.imported and self.imported.draft
-        self._commit(self.imported.draft.retraced())
+        self._trace(self.imported.draft.retraced)
 
     def _pull(self, index: int, point: Floats) -> None:
         if self.imported and self.imported.draft:
@@ -179,8 +204,10 @@ class Editor(Card):
             self.redraw()
 
     def _let_go(self) -> None:
-        if self._pulled:
-            self._commit(self._pulled.settled())
+        if self._pulled and self._pulled.shaped:
+            self._keep(self._pulled)
+        elif self._pulled:
+            self._trace(self._pulled.retraced)
 
     def _pick(self, point: Floats) -> None:
         imported, name = self.imported, self._placing
@@ -188,14 +215,11 @@ class Editor(Card):
             return
         point = np.asarray(point, dtype=float)
         ends = {**self._lone_end, name: point}
-        try:
-            if imported.draft:
-                self._commit(imported.draft.with_end(_ENDS[name][0], point))
-            elif len(ends) == 2:
-                self._commit(Draft.between(imported.back, ends["L5"], ends["C7"]))
-            else:
-                self._lone_end, self._placing = ends, next(end for end in _ENDS if end != name)
-                self.redraw()
-                self._enable()
-        except InputError as error:
-            self.hint.setText(str(error))
+        if imported.draft:
+            self._trace(partial(imported.draft.with_end, _ENDS[name][0], point))
+        elif len(ends) == 2:
+            self._trace(partial(Draft.between, imported.back, ends["L5"], ends["C7"]))
+        else:
+            self._lone_end, self._placing = ends, next(end for end in _ENDS if end != name)
+            self.redraw()
+            self._enable()

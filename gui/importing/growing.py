@@ -90,6 +90,7 @@ def _preview(shell: Shell, source: str, compare: Callable[[Study], "Update"]) ->
             state.edit(lambda now: replace(update, study=now).apply(ticked))
             state.announced.emit(f"Applied {counted(len(ticked), 'row')}.")
             shell.trainer.start()
+            shell.importer.offer_review()
 
         if state.study.cohort is not study.cohort:
             _preview(shell, source, compare)

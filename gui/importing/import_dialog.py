@@ -97,6 +97,7 @@ class ImportDialog(ViewportDialog):
             name = paths[0].absolute().name if len(paths) == 1 else counted(len(paths), "file")
             self.heading.say(name, "\n".join(map(str, paths[:10])))
             self.choices.reset()
+            self.choices.frame_form.show_tilt(self._joins.tilt if self._joins else None)
             self.table.pairs.unwanted.clear()
             self._list(Inspection(paths[0]))
             self.pages.setCurrentIndex(1)

@@ -5,12 +5,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.model.errors import InputError
 from backvalley.core.runtime.progress import Progress
 from backvalley.core.study import edits
+from backvalley.core.study.review import Place, unchecked
 
 from ..app import dialogs
 from ..app.auto_predict import AutoPredictor
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_DIALOGS = (".patient_dialog", ".visit_dialog", ".import_dialog")
+_DIALOGS = (".patient_dialog", ".visit_dialog", ".import_dialog", ".review_dialog")
 _VISIT_FILES = (
     "Scans and curves (*.ply *.stl *.obj *.vtp *.vtk *.csv *.tsv *.txt *.xlsx *.json *.fcsv *.pp "
     "*.tps *.npy);;All files (*)"
@@ -47,13 +49,13 @@ class Importer:
             if files:
                 self._admit(files)
             else:
-                self._open_import(paths, self._documents.open_cohort)
+                self._open_import(paths, self._start_study)
 
         if paths:
             self._with_readers(lambda: _one_visit(paths), route)
 
     def import_cohort(self, paths: Sequence[Path] | None = None) -> None:
-        start = self._documents.open_cohort
+        start = self._start_study
         self._with_readers(lambda: None, lambda _: self._open_import(paths or (), start))
 
     def choose_cohort(self, done: Callable[[Cohort], None]) -> None:
@@ -103,6 +105,38 @@ class Importer:
                 dialogs.tell("This visit has no scan.", "A curve can be edited only on its scan.")
 
         self._with_readers(lambda: None, edit)
+
+    def review(self, first: Place | None = None) -> None:
+        """Open the queue of unconfirmed scans, at `first` or else at the least sure."""
+
+        def open_queue(_: None) -> None:
+            from .review_dialog import ReviewDialog
+
+            if unchecked(self._state.study.cohort):
+                ReviewDialog(self._window, self._state, self._trainer, first)
+
+        self._with_readers(lambda: None, open_queue)
+
+    def offer_review(self) -> None:
+        """After an import, once its own dialog has closed."""
+
+        def ask() -> None:
+            cohort = self._state.study.cohort
+            if not (places := unchecked(cohort)):
+                return
+            question = f"Curves that were found automatically on scans: {len(places)}. Check them?"
+            waiting = sum(place.visit(cohort).waits for place in places)
+            detail = f"Unsure, and not used until you do: {waiting}. " * bool(waiting)
+            detail += "It takes one key a scan. Study > Check the scans does it later."
+            if dialogs.choose(self._window, question, detail, ["Check them now"]):
+                self.review()
+
+        QTimer.singleShot(0, self._window, ask)
+
+    def _start_study(self, cohort: Cohort) -> bool:
+        if opened := self._documents.open_cohort(cohort):
+            self.offer_review()
+        return opened
 
     def _ask_for_visit(
         self, title: str, then: Callable[["Dropped"], None], path: Path | None = None

@@ -3,15 +3,15 @@
 from functools import partial
 from itertools import permutations
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QWidget
 
 from backvalley.core.importing.inspection import Inspection
 from backvalley.core.importing.options import ImportOptions
 from backvalley.core.importing.problems import ImportProblem
 from backvalley.core.io.words import listed
 from backvalley.core.model.errors import Cure, InputError
-from backvalley.core.model.frame import Frame, axes_meaning
+from backvalley.core.model.frame import LEVEL, Frame, Tilt, axes_meaning
 
 from ..widgets.basics import GAP, column, label, literal, narrow_box, tooltip
 from .base_dialog import UNITS, Answer, Question, add_row, empty, form_layout, worded
@@ -25,6 +25,10 @@ _GUESSES = (
     "files; otherwise choose the axes below."
 )
 _DATE_ORDERS = {"Automatic": None, "Day first (31/12)": "dmy", "Month first (12/31)": "mdy"}
+_TILT = (
+    "How far the top of a plumb line leans in the scans: forward, and to the patient's left. A "
+    "study keeps this for its later scans. Without it, a scan is levelled by any floor it shows."
+)
 _DIRECTIONS = {
     "L": "patient's left",
     "R": "patient's right",
@@ -52,6 +56,29 @@ class FrameForm(QWidget):
         self.hint = label(role="muted", wrap=True)
         form.addRow(self.hint)
         self.hint.hide()
+        self.tilted = QCheckBox("The scanner's tilt is known")
+        self.tilted.setToolTip(tooltip(_TILT))
+        self.angles = [self._angle_box() for _ in LEVEL]
+        tilt = QWidget()
+        tilt_form = form_layout(tilt)
+        for title, angle in zip(("Leans forward", "Leans left"), self.angles, strict=True):
+            add_row(tilt_form, title, angle)
+        form.addRow(self.tilted)
+        form.addRow(tilt)
+        tilt.hide()
+        self.tilted.toggled.connect(tilt.setVisible)
+        self.tilted.clicked.connect(self.changed)
+
+    @property
+    def tilt(self) -> Tilt | None:
+        pitch, roll = (box.value() for box in self.angles)
+        return (pitch, roll) if self.tilted.isChecked() else None
+
+    def show_tilt(self, tilt: Tilt | None) -> None:
+        self.tilted.setChecked(tilt is not None)
+        for box, angle in zip(self.angles, tilt or LEVEL, strict=True):
+            with QSignalBlocker(box):
+                box.setValue(angle)
 
     @property
     def units(self) -> str | None:
@@ -94,6 +121,13 @@ class FrameForm(QWidget):
         for value, words in choices.items():
             box.addItem(words.capitalize(), value)
         box.activated.connect(self._announce)
+        return box
+
+    def _angle_box(self) -> QDoubleSpinBox:
+        box = QDoubleSpinBox(minimum=-90, maximum=90, singleStep=0.5, suffix="°")
+        box.setKeyboardTracking(False)
+        box.setToolTip(tooltip(_TILT))
+        box.valueChanged.connect(self.changed)
         return box
 
     def _set_units(self, units: str) -> None:
@@ -167,6 +201,7 @@ class ImportChoices(QWidget):
             (first, second) if chosen else None,
             tuple(name for name, tick in self.ticks.items() if tick.isChecked()),
             dates=self.date_box.currentData(),
+            tilt=self.frame_form.tilt,
         )
 
     def reset(self) -> None:

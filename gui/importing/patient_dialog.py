@@ -16,7 +16,7 @@ from backvalley.core.importing.visits import Dropped, import_visit
 from backvalley.core.io.tables.cells import cleaned
 from backvalley.core.model.cohort import ORIGIN, Attribute, Case, Visit
 from backvalley.core.model.errors import InputError
-from backvalley.core.model.frame import axes_meaning
+from backvalley.core.model.frame import Tilt, axes_meaning
 from backvalley.core.model.privacy import public_attributes
 from backvalley.core.model.stages import stage_words
 from backvalley.core.study import edits
@@ -64,8 +64,9 @@ class PatientDialog(VisitDialog):
         self.visit_form = VisitForm(state.gate, offer.patient_id, offer.stage)
         self.warning = Notice("warning")
         self.frame_form = FrameForm()
+        self.frame_form.show_tilt(state.study.cohort.tilt)
         self.frame_form.hide()
-        self.correct = button("Correct the units or axes…", self._offer_frame)
+        self.correct = button("Correct the units, axes or tilt…", self._offer_frame)
         last = column(row(self.correct, None), self.frame_form)
         roles = row(self.as_new, self.as_outcome)
         self.arrange(top, roles, self.warning, column(self.visit_form, self.form, gap=6), last=last)
@@ -84,6 +85,10 @@ class PatientDialog(VisitDialog):
             self._ask_if_mirrored(mirrored[0].axes)
         else:
             self._read_files()
+
+    @property
+    def tilt(self) -> Tilt | None:
+        return self.frame_form.tilt
 
     def ask_about(self, problem: ImportProblem) -> None:
         self._offer_frame()
@@ -209,7 +214,11 @@ class PatientDialog(VisitDialog):
     def _read_files(self) -> None:
         form = self.frame_form
         if form.is_complete:
-            self.read(partial(import_visit, self._files, ImportOptions(form.units, form.axes)))
+            self.read(
+                partial(
+                    import_visit, self._files, ImportOptions(form.units, form.axes, tilt=form.tilt)
+                )
+            )
         else:
             self.stop_reading()
             self.editor.show_message("Choose where all three axes point.")

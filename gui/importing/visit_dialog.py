@@ -10,9 +10,11 @@ from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.figures.scenes.subject import is_before
 from backvalley.core.importing.imported import ImportedVisit
 from backvalley.core.importing.problems import ImportProblem
-from backvalley.core.importing.scans import confirm_curve, reopened, turned
+from backvalley.core.importing.scans import confirm_curve, recropped, reopened, turned
+from backvalley.core.io.meshes.reading import Box, SurfaceFile
 from backvalley.core.model.cohort import ORIGIN
 from backvalley.core.model.errors import BackvalleyError
+from backvalley.core.model.frame import Tilt
 from backvalley.core.model.stages import stage_words
 from backvalley.core.study import edits
 
@@ -22,6 +24,7 @@ from ..app.state import AppState
 from ..app.trainer import Trainer
 from ..widgets.basics import Part, button, column, label, row
 from .base_dialog import Answer, Assumptions, Question, ViewportDialog, side_panel, worded
+from .crop_dialog import CropDialog
 from .editor import Editor, Step, first_step
 
 # Quarter turns, each as where it takes the patient frame's +x, +y and +z. None of them mirrors.
@@ -31,8 +34,8 @@ _TURNS = {
     "Tip": ("axis-x-rotate-clockwise", "top towards you", "LIP"),
 }
 _TURN_IT = (
-    "Turn the scan until the patient stands upright with their back to you. If no curve is "
-    "proposed then, click C7 and L5."
+    "Turn the scan until the patient stands upright with their back to you, and crop away "
+    "anything else. If no curve is proposed then, click C7 and L5."
 )
 _GUESSED = "Does the patient stand upright here, with their back to you? If not, turn the scan."
 _CLICKED = "Confirm only if you see the patient's back, upright: otherwise the sides are swapped."
@@ -44,9 +47,15 @@ class VisitDialog(ViewportDialog):
         self.editor = Editor(self.viewport, self.state.look, colour)
         self.question = Question()
         self.turns = {name: self._turn_button(name) for name in _TURNS}
+        self.crop = button(
+            "Crop…", self._crop, symbol="crop", tip="Where more than the patient shows."
+        )
         self.orientation = QWidget()
         self.orientation.setLayout(
-            column(label("Not upright, or not from behind?", "heading"), row(*self.turns.values()))
+            column(
+                label("Not upright, from behind, and alone?", "heading"),
+                row(*self.turns.values(), self.crop, gap=4),
+            )
         )
         self.orientation.hide()
         self.assumptions = Assumptions()
@@ -54,6 +63,11 @@ class VisitDialog(ViewportDialog):
         self._reader = Latest(self)
         self._reading = False
         self.editor.changed.connect(self.refresh)
+
+    @property
+    def tilt(self) -> Tilt | None:
+        """The scanner's, for reading the scan anew."""
+        return self.state.study.cohort.tilt
 
     def arrange(self, heading: Part, *parts: Part, last: Part = None) -> None:
         """With these in the side panel, around what every such dialog has."""
@@ -73,10 +87,12 @@ class VisitDialog(ViewportDialog):
     def stop_reading(self) -> None:
         self._reading = False
         self._reader.drop()
+        self.editor.stop_tracing()
 
     @property
     def is_ready(self) -> bool:
-        return bool(self.editor.imported and self.editor.imported.curve) and not self._reading
+        busy = self._reading or self.editor.is_tracing
+        return bool(self.editor.imported and self.editor.imported.curve) and not busy
 
     def refresh(self) -> None:
         shown = self.editor.imported
@@ -132,7 +148,16 @@ class VisitDialog(ViewportDialog):
 
     def _turn(self, axes: str) -> None:
         assert self.editor.imported
-        self.read(partial(turned, self.editor.imported, axes), afresh=False)
+        self.read(partial(turned, self.editor.imported, axes, self.tilt), afresh=False)
+
+    def _crop(self) -> None:
+        def read(box: Box | None) -> None:
+            assert scan
+            self.read(partial(recropped, scan, box, self.tilt), afresh=False)
+
+        scan = self.editor.imported
+        assert scan and isinstance(scan.surface, SurfaceFile)
+        CropDialog(self, self.state, scan.surface, read)
 
 
 class CurveDialog(VisitDialog):
@@ -177,5 +202,5 @@ class CurveDialog(VisitDialog):
         self.accept()
         if visit is not self._visit:
             self.state.edit(lambda now: edits.with_visit(now, self._case_id, self._stage, visit))
-            if self._trains:
+            if self._trains or self._visit.waits:
                 self._trainer.start()

@@ -11,7 +11,16 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from backvalley.core.model.arrays import Ints
 
 from ..widgets.basics import icon, tooltip
-from .columns import EXCLUDED, NO_OUTCOME, NOT_ADDED, UNCONFIRMED, UNUSUAL, CaseColumns, Column
+from .columns import (
+    EXCLUDED,
+    NO_OUTCOME,
+    NOT_ADDED,
+    UNCONFIRMED,
+    UNSURE,
+    UNUSUAL,
+    CaseColumns,
+    Column,
+)
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -21,6 +30,7 @@ _ROOT = QModelIndex()
 _AMBER = "#C98A00"
 _MEANINGS = {
     EXCLUDED: "Excluded: not learned from",
+    UNSURE: "Unsure: a curve is not used until someone checks it",
     UNCONFIRMED: "Unconfirmed: nobody has checked C7 and L5",
     NO_OUTCOME: "No outcome yet",
     NOT_ADDED: "The outcome has not been added to the cohort yet",
@@ -33,7 +43,9 @@ def _mark_icon(mark: str) -> QIcon:
     plain = {EXCLUDED: "cancel", NO_OUTCOME: "clock-outline", NOT_ADDED: "plus-circle-outline"}
     if mark in plain:
         return icon(plain[mark])
-    return icon("help-circle" if mark == UNCONFIRMED else "alert", _AMBER)
+    return icon(
+        {UNCONFIRMED: "help-circle-outline", UNSURE: "help-circle"}.get(mark, "alert"), _AMBER
+    )
 
 
 class CaseModel(QAbstractTableModel):

@@ -26,7 +26,7 @@ from ..widgets.attributes import attribute_text, plain_title
 CASE, STATUS, ERROR = "Case", "Status", "Error"
 ATTRIBUTES = "Attributes"
 EXCLUDED, UNCONFIRMED, NO_OUTCOME, UNUSUAL = "Excluded", "Unconfirmed", "No outcome", "Unusual"
-NOT_ADDED, PLAIN = "Not yet added", "Unmarked"
+NOT_ADDED, UNSURE, PLAIN = "Not yet added", "Unsure", "Unmarked"
 # A column's group, which is empty for the three above, and its name.
 ColumnKey = tuple[str, str]
 
@@ -171,6 +171,7 @@ def _marks(case: Case, unusual: bool) -> tuple[str, ...]:
     states = {
         EXCLUDED: case.exclusion is not None,
         NOT_ADDED: bool(case.after and not case.after.accepted),
+        UNSURE: case.waits or any(visit.waits for visit in case.others.values()),
         UNCONFIRMED: any(
             visit and not visit.confirmed
             for visit in (case.before, case.after, *case.others.values())

@@ -12,6 +12,7 @@ from backvalley.core.model.cohort import ORIGIN
 from backvalley.core.model.stages import stage_words
 from backvalley.core.study import edits
 from backvalley.core.study.forecaster import error_mm
+from backvalley.core.study.review import Place
 
 from ..app.shell import Shell
 from ..widgets.basics import Notice, column
@@ -43,7 +44,7 @@ class Notices(QWidget):
 
     def _training(self, summary: CaseSummary) -> tuple[str, Action | None]:
         study, trainer = self._shell.state.study, self._shell.trainer
-        if summary.subject.prediction:
+        if summary.subject.prediction or summary.subject.case.before.waits:
             return "", None
         if len(study.cohort.training) < MIN_PATIENTS:
             return f"A prediction needs at least {MIN_PATIENTS} past patients with outcomes.", None
@@ -83,19 +84,22 @@ class Notices(QWidget):
             reason = gate.text(case.exclusion[:_LONGEST_REASON].rstrip("."))
             text = f"Excluded from learning: {reason}." if reason else "Excluded from learning."
             return text, ("Include again", include)
-        if saved:
-            missed = f"{error_mm(case, saved):.1f} mm"
-            return f"The prediction saved{day} was off by {missed}.", None
+        if saved and (missed := error_mm(case, saved)) is not None:
+            return f"The prediction saved{day} was off by {missed:.1f} mm.", None
         return "", None
 
     def _landmarks(self, summary: CaseSummary) -> tuple[str, Action | None]:
         shell, case = self._shell, summary.subject.case
-        for stage, visit in case.as_patient(summary.subject.cohort.stages).visits.items():
+        visits = case.as_patient(summary.subject.cohort.stages).visits
+        for stage, visit in sorted(visits.items(), key=lambda each: not each[1].waits):
             if not visit.confirmed:
                 text = f"Nobody has checked C7 and L5 on the “{stage_words(stage)}” curve."
+                if visit.doubt and visit.waits:
+                    held = f"The “{stage_words(stage)}” curve is not used until you check it."
+                    text = " ".join([held, *visit.doubt.reasons])
                 if visit.surface is None:
                     return text, ("They are right", partial(editing.confirm, shell, case.id, stage))
-                return text, ("Check…", partial(shell.importer.edit_curve, case.id, stage))
+                return text, ("Check…", partial(shell.importer.review, Place(case.id, stage)))
         return "", None
 
 

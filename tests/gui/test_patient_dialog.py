@@ -108,6 +108,7 @@ def test_points_are_dragged_and_ends_clicked_with_undo(window, user, drop, press
     lower = proposed.curve.at(np.array(0.93))
     press(dialog, "Place C7")
     click_on(dialog, lower)
+    user.wait()
     press(dialog, "Confirm and predict")
     visit = window.state.study.cohort["today"].before
     assert visit.confirmed and visit.curve.c7[2] == pytest.approx(lower[2], abs=2)
@@ -138,7 +139,7 @@ def test_a_scan_that_declares_wrong_axes_is_asked_about(window, drop, press, tmp
     assert np.corrcoef(*sideways)[0, 1] > 0.8
 
 
-def test_where_no_back_is_found_the_ends_are_clicked(window, drop, press, tmp_path):
+def test_where_no_back_is_found_the_ends_are_clicked(window, user, drop, press, tmp_path):
     x, z = np.meshgrid(np.arange(-150.0, 151, 5), np.arange(0.0, 501, 5))
     slab = np.stack([x, -(x**2) / 400 - 4 * np.exp(-(x**2) / 200), z], axis=-1).reshape(-1, 3)
     np.savetxt(tmp_path / "slab.obj", slab, fmt="v %f %f %f")
@@ -147,6 +148,7 @@ def test_where_no_back_is_found_the_ends_are_clicked(window, drop, press, tmp_pa
     middle = np.array(dialog.editor.backdrop.framing.centre)
     for height, hint in ((120, "Click L5"), (60, "at least"), (-120, "Drag any point")):
         click_on(dialog, middle + np.array([0, 0, height]))
+        user.wait()
         assert hint in dialog.editor.hint.text()
     press(dialog, "Confirm and predict")
     curve = window.state.case.before.curve

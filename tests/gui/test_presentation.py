@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.evaluation.analyses.outside import outside_test
-from backvalley.core.model.cohort import LeftOut, Patient
+from backvalley.core.model.cohort import LeftOut, Patient, Uncertainty
 from backvalley.core.model.errors import InputError
 from backvalley.core.study.running import train
 from backvalley.core.study.saved_figures import Panel, SavedFigure
@@ -57,6 +57,8 @@ def planted():
     ]
     cases[1] = replace(cases[1], exclusion=f"Mrs {NAME} withdrew")
     cases[2] = replace(cases[2], after=None)
+    unsure = replace(cases[1].before, confirmed=False, doubt=Uncertainty(2.0))
+    cases[1] = replace(cases[1], before=unsure)
     cohort = replace(
         demo,
         cases=tuple(cases),
@@ -146,6 +148,7 @@ def tour(window, user, folder):
         "surgery": lambda: editing.date_surgery(shell, state.case_id),
         "not listed": window.workspace().browser.absent.button.click,
         "another visit": lambda: window.take([folder / f"{NAME}-3_1yr.csv"]),
+        "review": window.commands["Check the scans"].trigger,
         "curve": lambda: shell.importer.edit_curve(state.case_id, "before"),
         "new patient": lambda: shell.importer.add_patient(folder / f"Eva {NAME}.csv"),
         "update": lambda: (

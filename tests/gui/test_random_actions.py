@@ -2,6 +2,7 @@
 
 import os
 import random
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer
@@ -94,6 +95,9 @@ class Impatient:
 
 
 def test_hundreds_of_random_actions_break_nothing(window, user, qtbot, tmp_path):
+    case = window.state.study.cohort.cases[1]
+    unchecked = replace(case, before=replace(case.before, confirmed=False))
+    window.state.edit(lambda study: study.with_case(unchecked))
     impatient = Impatient(window)
     for _ in range(ACTIONS):
         impatient.act()

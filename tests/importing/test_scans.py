@@ -6,20 +6,22 @@ import pytest
 import pyvista
 import trimesh
 
-from backvalley import Case, Cohort, Study, load_cohort, load_study, save_study
+from backvalley import Case, Cohort, Study, load_case, load_cohort, load_study, save_study
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.geometry.scan.depth import depth_gaps, scattered
 from backvalley.core.geometry.scan.orientation import Verdict
 from backvalley.core.importing.curve_draft import Draft
 from backvalley.core.importing.scan_frames import _proposed
-from backvalley.core.importing.scans import confirm_curve, pair_with_scan, read_scan
+from backvalley.core.importing.scans import confirm_curve, pair_with_scan, read_scan, scan_mesh
 from backvalley.core.importing.sources import one_visit
 from backvalley.core.importing.visits import read_visit
+from backvalley.core.io.cohort_writer import write_cohort
 from backvalley.core.io.meshes import reading
 from backvalley.core.io.meshes.writing import write_mesh
 from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.frame import Frame, levelling, turn
+from backvalley.core.study.update_sources import preview_update
 
 CAMERA = Frame("RIA", "m")
 
@@ -333,14 +335,18 @@ def test_an_extracted_curve_is_read_as_its_scan_is(cli, scan_file, save, tmp_pat
 
 
 def test_a_prediction_lies_over_the_scan_as_the_patient_stood(cli, patient, tmp_path):
-    stood = turn(np.radians(12)), np.array([80, -1000, 300])
+    stood = levelling(4, -3).T @ turn(np.radians(12)), np.array([80, -1000, 300])
     write_mesh(
         tmp_path / "scan.ply", patient.surface.load().transformed(stood[0]).shifted(stood[1])
     )
     cli("demo", tmp_path / "cohort", "--cases", 6, "--no-surfaces")
     files = tmp_path / "scan.ply", tmp_path / "curve.csv"
-    cli("extract", files[0], "--out", files[1])
-    cli("predict", tmp_path / "cohort", *files, "--method", "mean", "--out", tmp_path)
+    cli("extract", files[0], "--tilt=4,-3", "--out", files[1])
+    # The study keeps the tilt for later scans, and the extracted curve declares its own.
+    study = Study(load_cohort(tmp_path / "cohort", tilt=(4, -3)))
+    save_study(study, tmp_path / "a.backvalley")
+    cli("predict", tmp_path / "a.backvalley", *files, "--method", "mean", "--out", tmp_path)
+    assert depth_gaps(scan_mesh(files[0]).surface, written_points(files[1])).max() < 2
     from_scan, from_curve = (written_points(tmp_path / f"{f.stem}_predicted.csv") for f in files)
     np.testing.assert_allclose(from_scan, from_curve, atol=1e-3)
     np.testing.assert_allclose(from_scan[0, :3], written_points(files[1])[0], atol=1e-3)
@@ -372,7 +378,7 @@ def test_extract_refuses_before_it_writes(cli, scan_file, tmp_path):
         ((first, "--out", first), "overwrite an input"),
         ((first, second, "--out", tmp_path / "one.csv"), "a folder"),
         ((first, second, "--c7=1,2,3", "--out", out), "one scan"),
-        ((first, "--c7=1,2", "--out", out), "not a point"),
+        ((first, "--c7=1,2", "--out", out), "not 3 numbers"),
     ]:
         outcome = cli("extract", *arguments)
         assert (outcome.status, message in outcome.err) == (2, True)
@@ -439,3 +445,48 @@ def test_a_saved_visit_loads_only_the_cropped_patient_in_their_colours(skin, tmp
     assert np.unique(surface.colours, axis=0).tolist() == [[0, 200, 0]]
     assert depth_gaps(surface, stored.curve.points).max() < 1.5
     assert stored.doubt == visit.doubt
+
+
+def test_an_unsure_curve_waits_for_a_person(cli, skin, backs, save_curve, tmp_path):
+    unscanned = (np.abs(skin[:, 0]) < 45) & (np.abs(skin[:, 2] - 200) < 50)
+    scan, cohort = tmp_path / "scan.ply", tmp_path / "cohort"
+    pyvista.PolyData(skin[~unscanned]).save(scan)
+    for number, pair in enumerate(backs[:4]):
+        for stage, points in zip(("pre", "post"), pair, strict=True):
+            save_curve(f"cohort/{number}_{stage}.csv", points)
+    curve = cohort / "0_pre.csv"
+    assert "waits for a person" in cli("extract", scan, "--out", curve, "--replace").out
+    assert [len(load_cohort(cohort, accept_unsure=it).training) for it in (False, True)] == [3, 4]
+    assert load_case(scan).before.waits and not load_case(curve, accept_unsure=True).before.waits
+
+    predict = "predict", cohort, curve, "--method", "mean", "--out", tmp_path
+    refused = cli(*predict)
+    assert refused.status == 2 and not (tmp_path / "0_pre_predicted.csv").exists()
+    assert all(words in refused.err for words in ("waits for", "not scanned", "--accept-unsure"))
+    assert "unconfirmed landmarks" in cli(*predict, "--accept-unsure").out
+    train = "train", cohort, "--methods", "mean", "--out", tmp_path / "a.backvalley"
+    assert "waits for a person: 0." in cli(*train).err
+    assert "Too few patients" in cli(*train, "--leave-out", 1).err
+    assert load_study(tmp_path / "a.backvalley").cohort["0"].waits
+
+
+def test_extract_crops_and_a_cohort_says_what_is_vertical(cli, skin, tmp_path):
+    pyvista.PolyData(np.r_[skin, skin + np.array([900, 0, 0])]).save(tmp_path / "1_pre.ply")
+    extract = "extract", tmp_path / "1_pre.ply", "--out", tmp_path / "out" / "curve.csv"
+    assert cli(*extract, "--crop=450,-500,-500,1400,500,900").status == 0
+    assert written_points(extract[-1])[0, 0] == pytest.approx(900, abs=5)
+    assert "not 6 numbers" in cli(*extract, "--crop=1,2,3").err
+    assert "from -90 to 90" in cli(*extract, "--tilt=100,0").err
+    extract[-1].unlink()
+    assert "z axis is taken as vertical in 1 scan" in cli("inspect", tmp_path).out
+
+
+def test_a_studys_tilt_levels_added_curves_and_exported_ones_only_once(backs, save_curve, tmp_path):
+    for number in range(2):
+        save_curve(f"{number}/{number}_pre.csv", backs[number][0] @ levelling(5, -3))
+    study = Study(load_cohort(tmp_path / "0", axes="LPS", tilt=(5, -3)))
+    study = preview_update(study, tmp_path / "1", axes="LPS").apply()
+    write_cohort(tmp_path / "out", study.cohort)
+    for cohort in (study.cohort, load_cohort(tmp_path / "out", tilt=(5, -3))):
+        for case, (level, _) in zip(cohort.cases, backs[:2], strict=True):
+            np.testing.assert_allclose(case.before.curve.points, level, atol=1e-3)

@@ -120,14 +120,16 @@ def classify(
         column=column,
         classes=tuple(value if isinstance(value, str) else f"{value:g}" for value in distinct),
         cases=len(cases),
-        unlabelled=sum(case.exclusion is None for case in cohort.cases) - len(cases),
+        unlabelled=sum(c.exclusion is None and not c.before.waits for c in cohort.cases)
+        - len(cases),
         folds=settings.describe_folds(len(cases)),
         scores=tuple(found),
     )
 
 
 def _labelled(cohort: Cohort, column: str) -> list[Case]:
-    return [c for c in cohort.cases if c.exclusion is None and c.attributes.get(column) is not None]
+    usable = (c for c in cohort.cases if c.exclusion is None and not c.before.waits)
+    return [c for c in usable if c.attributes.get(column) is not None]
 
 
 def _fingerprint(cohort: Cohort, column: str, settings: Settings) -> str:

@@ -53,9 +53,11 @@ def _cohort(evaluation: Evaluation) -> list[str]:
 def _exclusions(cohort: Cohort) -> str:
     """Counts only: the reasons on record may quote IDs and files."""
     excluded = sum(case.exclusion is not None for case in cohort.cases)
+    unsure = sum(case.waits and case.exclusion is None for case in cohort.cases)
     counts = {
         "excluded": excluded,
-        "with no outcome": len(cohort) - len(cohort.training) - excluded,
+        "with an unsure curve that nobody had checked": unsure,
+        "with no outcome": len(cohort) - len(cohort.training) - excluded - unsure,
         "left out at import": sum(not each.stage for each in cohort.left_out),
     }
     parts = [f"{count} {why}" for why, count in counts.items() if count]

@@ -71,7 +71,7 @@ class Back:
 
     def propose(self, l5: Floats | None = None, c7: Floats | None = None) -> Proposal:
         """The curve, with whichever ends are not given. Refuses a scan that stops short of one."""
-        end_spread = np.zeros(2)
+        end_spread: Floats = np.zeros(2)
         if l5 is None or c7 is None:
             end_spread = self._found.end_spread * (l5 is None, c7 is None)
             l5 = self._proposed_end("L5") if l5 is None else l5

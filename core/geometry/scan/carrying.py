@@ -44,7 +44,7 @@ def _registered(source: DepthMap, end: Floats, target: DepthMap, guess: Floats) 
     """Where an end goes when the skin around it is laid on the target: point-to-plane ICP."""
     patch = source.points - end
     patch = patch[np.linalg.norm(patch, axis=1) < _PATCH]
-    up, across = np.gradient(target.y, target.cell)
+    up, across = np.asarray(np.gradient(target.y, target.cell))
     place = guess.copy()
     for miss in np.geomspace(5 * _MISS, _MISS, 15):
         x, y, z = (patch + place).T

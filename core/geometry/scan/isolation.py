@@ -86,7 +86,8 @@ def find_patient(surface: Surface) -> Isolated | None:
     if np.ptp(points, axis=0).max() > LARGEST:
         points = scattered(surface, 200_000)
     cubes = _Cubes(points)
-    planes, is_wall = [], np.zeros(len(cubes.centres), dtype=bool)
+    planes: list[tuple[Floats, Floats]] = []
+    is_wall = np.zeros(len(cubes.centres), dtype=bool)
     while len(planes) < 6 and (found := _plane(cubes, ~is_wall)):
         planes.append(found[:2])
         is_wall |= found[2]

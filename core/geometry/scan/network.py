@@ -53,7 +53,7 @@ def run(name: str, y: Floats) -> Floats:
         image = (image @ weights[f"across{level}"]).repeat(2, axis=0).repeat(2, axis=1)
         image = _layer(image + skipped[level], weights[f"up{level}"])
     outputs = image @ weights["last"][:-1] + weights["last"][-1]
-    return np.moveaxis(outputs[: y.shape[0], : y.shape[1]], -1, 0).astype(float)
+    return np.asarray(np.moveaxis(outputs[: y.shape[0], : y.shape[1]], -1, 0), dtype=float)
 
 
 def _layer(image: Floats, weights: Floats) -> Floats:
@@ -66,7 +66,7 @@ def _layer(image: Floats, weights: Floats) -> Floats:
     for index, kernel in enumerate(weights[:-1].reshape(9, channels, -1)):
         start = index // 3 * (columns + 2) + index % 3
         total += flat[start : start + size] @ kernel
-    return np.maximum(total.reshape(rows, columns + 2, -1)[:, :columns], 0)
+    return np.asarray(np.maximum(total.reshape(rows, columns + 2, -1)[:, :columns], 0))
 
 
 @cache

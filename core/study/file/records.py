@@ -17,7 +17,7 @@ from ...evaluation.settings import Settings
 from ...geometry.measures import measure_curves
 from ...model.arrays import Floats
 from ...model.cohort import Attribute, LeftOut, Uncertainty
-from ...model.frame import Frame
+from ...model.frame import Frame, Tilt
 from ..results import OUTCOME_PREFIX, TaskResults
 from ..saved_figures import SavedFigure
 from ..surface_records import DemoRecord, FileRecord
@@ -70,6 +70,7 @@ class CohortRecord(Record):
     patients: list[PatientRecord]
     frames: tuple[Frame, ...] = ()
     stage_order: tuple[str, ...] = ()
+    tilt: Tilt | None = None
 
 
 class StudyRecord(Header, Record):
