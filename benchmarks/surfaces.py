@@ -3,6 +3,7 @@
 `python -m benchmarks.surfaces [PAIRS...]` times those numbers of pairs, by default 141 and 1,410.
 """
 
+import csv
 import sys
 import tempfile
 from collections import defaultdict
@@ -79,6 +80,24 @@ def bending(manifest):
         print(f"{f'{line} line: {name}':<31}{''.join(cells)}")
 
 
+def squaring(folder):
+    """The markers on the pelvis play no part in squaring it, so they can check it."""
+    markers = defaultdict(list)
+    for row in csv.DictReader((folder / "dimples.csv").read_text("utf-8").splitlines()):
+        markers[row["id"], row["stage"]].append([float(row[axis]) for axis in "xyz"])
+    cohort = bv.load_cohort(folder / "cohort.csv", stages=("standing", "left"))
+    for stage in ("standing", "left", "right"):
+        x, y, _ = np.transpose(
+            [
+                np.array(each.visits[stage].surface.matrix) @ np.subtract(*markers[each.id, stage])
+                for each in cohort.patients
+                if each.id != LEANING
+            ]
+        )
+        turns = np.degrees(np.arctan(y / x))
+        print(f"Squared pelvis, {stage}: {np.sqrt(np.mean(turns**2)):.1f}° RMS from its markers")
+
+
 def cpu_seconds():
     """Of this process and its workers, so that neither their number nor other programs count."""
     own = psutil.Process()
@@ -135,6 +154,7 @@ def cost(folder, pairs):
 def main(sizes):
     if data := real_data():
         bending(data / "postures" / "cohort.csv")
+        squaring(data / "postures")
     for pairs in sizes or (141, 1410):
         with tempfile.TemporaryDirectory() as folder:
             cost(Path(folder), pairs)
