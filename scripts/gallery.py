@@ -38,7 +38,7 @@ PAPER_SETTINGS = ("methods=lmnn,euclidean,random", "paper_colours=true")
 
 def demo_study() -> Study:
     """With one analysis of each kind, so that every figure has something to show."""
-    study = train(Study(demo_cohort()).with_settings(folds=5))
+    study = train(Study(demo_cohort()).with_settings(folds=5), surfaces="all")
     cohort, settings = study.cohort, study.settings
     compared = study.with_only(["lmnn", "euclidean", "kriging", "mean"])
     for analysis in (
