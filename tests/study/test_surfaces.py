@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import backvalley as bv
+from backvalley.core.figures.scenes.building import SceneOptions, subject_scenes
+from backvalley.core.figures.scenes.subject import Subject
 from backvalley.core.geometry.skin import carried, skin_errors, skin_rms
 from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.model.surface import Surface
@@ -141,3 +143,13 @@ def test_the_surface_can_be_an_input_for_the_curve(study):
     assert "no scan" in " ".join(bare.notes) and "no scan" not in " ".join(own.notes)
     direct = bv.evaluate(study.cohort, ["ridge"], folds=4, surface_input=True)
     assert direct.errors("ridge") == pytest.approx(forecaster.study.evaluation.errors("ridge"))
+
+
+def test_a_picture_says_what_changed_the_skin(study):
+    prediction = bv.Forecaster(study).predict(NEW)
+    notes = [
+        subject_scenes(subject, SceneOptions(surface="predicted"))[0].notes[-1]
+        for name in ("Kriging", "Cohort mean", "")
+        for subject in [Subject(study.cohort, NEW, replace(prediction, surface_method=name))]
+    ]
+    assert "illustration" in notes[0] and "mean change" in notes[1] and "geometry" in notes[2]

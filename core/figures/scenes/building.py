@@ -23,6 +23,7 @@ Pair = Literal["before and after", "before and predicted", "predicted and after"
 
 ILLUSTRATION = "The predicted trunk is an illustration"
 GEOMETRY_ALONE = "It follows the curve by geometry alone"
+_MEAN_SKIN = "A method not trained on surfaces shows the skin's mean change"
 # Neither scale uses the colours that stand for the stages.
 # This one grows lighter from end to end, so that its sign survives in greyscale.
 _DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", "#FFF78F")
@@ -240,8 +241,11 @@ def _with_trunk(
 
 
 def _illustration(subject: Subject) -> tuple[str, ...]:
-    learned = subject.prediction and subject.prediction.surface_method
-    return (ILLUSTRATION,) if learned else (ILLUSTRATION, GEOMETRY_ALONE)
+    prediction = subject.prediction
+    if not (prediction and prediction.surface_method):
+        return ILLUSTRATION, GEOMETRY_ALONE
+    is_own = prediction.surface_method == prediction.method
+    return (ILLUSTRATION,) if is_own else (ILLUSTRATION, _MEAN_SKIN)
 
 
 def _trunk_label(subject: Subject, stage: CurveRole) -> str:

@@ -254,8 +254,6 @@ def draw_scenes(
     if prediction and (predicts or any(ILLUSTRATION in scene.notes for scene in scenes)):
         fit = ", fitted without this patient" if prediction.held_out else ""
         sentences.append(f"Prediction: {prediction.method}{fit}.")
-        if prediction.surface_method not in ("", prediction.method):
-            sentences.append(f"Change in the skin: {prediction.surface_method}.")
     caption = " ".join([*sentences, *explained(scenes)])
     return Drawn(scene_table([(number, scene) for scene in scenes]), caption)
 
