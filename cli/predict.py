@@ -36,7 +36,9 @@ def run(
     from backvalley.core.model.errors import Cure, InputError
     from backvalley.core.runtime.files import refuse_collisions
     from backvalley.core.study.forecaster import Forecaster
+    from backvalley.core.study.opening import is_study_file
     from backvalley.core.study.running import train
+    from backvalley.core.study.study import Study
 
     from . import predictions
     from .console import progress_bar, worded
@@ -47,19 +49,24 @@ def run(
     written = [*outputs, *(output.with_suffix(".ply") for output in scans)]
     refuse_collisions(written, files)
     refuse_edited(() if replace else outputs, only_proven=True)
-    of_files = reading.import_options()
     of_source = dataclasses.replace(reading, units=source_units, axes=source_axes, tilt=source_tilt)
-    try:
-        study = open_for(source, of_source, written)
-    except InputError as error:
-        raise InputError(error.cause, worded(error.cure, "source-"), error.file) from error
-    of_files = dataclasses.replace(of_files, tilt=of_files.tilt or study.cohort.tilt)
-    visits = [read_visit(file, of_files) for file in files]
+
+    def open_source() -> Study:
+        try:
+            return open_for(source, of_source, written)
+        except InputError as error:
+            raise InputError(error.cause, worded(error.cure, "source-"), error.file) from error
+
+    # A saved study knows the scanner's tilt. A cohort is slow to read, so the files come first.
+    study = open_source() if is_study_file(source) else None
+    of_files = reading.import_options()
+    tilt = of_files.tilt or (study.cohort.tilt if study else options.angles(source_tilt))
+    visits = [read_visit(file, dataclasses.replace(of_files, tilt=tilt)) for file in files]
     for file, read in zip(files, visits, strict=True):
         if waiting := read.visit.refusal():
             given = Cure(waiting.cure, " Or give `extract` its ends, and predict from that curve.")
             raise InputError(waiting.cause, given, file)
-    study = with_choices(study, training).with_only([method])
+    study = with_choices(study or open_source(), training).with_only([method])
     attributes = predictions.parse_attributes(attribute or [], study)
     person = (study.cohort[patient].patient or patient) if patient else ""
     with progress_bar() as progress:
