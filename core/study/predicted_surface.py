@@ -1,7 +1,5 @@
 """A patient's back as predicted, and how far it lies from the true one."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..geometry.skin import COLUMNS, ROWS, carried, radii_of, skin_errors, skin_points, skin_rms
@@ -42,11 +40,8 @@ def visit_surface(case: Case, visit: Visit | None) -> Surface:
 
 
 def predicted_surface(case: Case, prediction: Prediction, curve: Curve | None = None) -> Surface:
-    """The whole surface before surgery, `bent` as predicted.
-
-    It is made to be saved, so it goes without the scan's colours, which can identify a person.
-    """
-    return bent(replace(_scan(case.before), colours=None), case.before.curve, prediction, curve)
+    """The whole surface before surgery, `bent` as predicted, in the scan's own colours."""
+    return bent(_scan(case.before), case.before.curve, prediction, curve)
 
 
 def skin_of(visit: Visit, prediction: Prediction | None = None) -> Floats:

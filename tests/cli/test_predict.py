@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from backvalley import Forecaster, demo_cohort
+from backvalley import Forecaster, demo_cohort, load_case
+from backvalley.core.figures.scenes.subject import Subject
 from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.io.curves.writing import write_curve
 from backvalley.core.io.meshes.reading import read_mesh
@@ -113,7 +114,9 @@ def test_colliding_names_are_refused_before_anything_is_written(cli, study_file,
     assert "overwrite an input" in cli("predict", study_file, *files, "--out", tmp_path).err
 
 
-def test_a_scans_predicted_back_lies_over_it_in_its_colours(cli, study_file, tmp_path):
+def test_a_scans_predicted_back_lies_over_it_in_its_colours(
+    cli, study_file, trained_study, tmp_path
+):
     scan = NEW.before.surface.load().transformed(turn(0.2)).shifted(np.array([40, -900, 300]))
     colours = np.random.default_rng(0).integers(256, size=scan.vertices.shape, dtype=np.uint8)
     write_mesh(tmp_path / "new.ply", replace(scan, colours=colours))
@@ -122,6 +125,9 @@ def test_a_scans_predicted_back_lies_over_it_in_its_colours(cli, study_file, tmp
     back, hips = mesh.surface, scan.vertices[:, 2] < 240
     assert mesh.synthetic and np.array_equal(back.faces, scan.faces)
     assert np.array_equal(back.colours, colours)
+    case = load_case(tmp_path / "new.ply")
+    shown = Subject(trained_study.cohort, case, Forecaster(trained_study).predict(case))
+    assert shown.whole_surface("predicted").colours is None
     assert np.abs(signed_distance(Surface(curve[:, :3]), back)).max() < 1.5
     assert np.linalg.norm(back.vertices - scan.vertices, axis=1)[hips].mean() < 4
     both = cli(

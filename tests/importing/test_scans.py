@@ -139,14 +139,6 @@ def test_y_up_decides_what_the_anatomy_leaves_open():
         _proposed(verdict(0.94), None, None)
 
 
-def test_a_predicted_trunk_is_saved_without_the_scans_colours(cli, patient, tmp_path):
-    surface = patient.surface.load()
-    write_mesh(tmp_path / "a.ply", replace(surface, colours=np.uint8(surface.vertices % 200)))
-    cli("demo", tmp_path / "cohort", "--cases", 6, "--no-surfaces")
-    cli("predict", tmp_path / "cohort", tmp_path / "a.ply", "--method", "mean", "--out", tmp_path)
-    assert reading.read_mesh(tmp_path / "a_predicted.ply").surface.colours is None
-
-
 def test_a_table_of_points_is_a_scan_wherever_it_is_given(cli, skin, patient, save, tmp_path):
     (folder := tmp_path / "scans").mkdir()
     cloud = folder / "007_pre.csv"

@@ -160,7 +160,8 @@ class Subject:
         if stage not in self.scanned:
             raise InputError(f"This case has no {stage} surface.")
         if stage == "predicted" and self.prediction:
-            return predicted_surface(self.case, self.prediction)
+            # The window saves this, and skin can identify a person.
+            return replace(predicted_surface(self.case, self.prediction), colours=None)
         return visit_surface(self.case, self.case.after if stage == "after" else self.case.before)
 
     def surface_error(self) -> float:
