@@ -13,8 +13,8 @@ from urllib.parse import unquote
 import numpy as np
 
 from ...model.errors import InputError
+from ...model.surface import UNPAINTED, welded
 from .parsing import (
-    UNPAINTED,
     RawMesh,
     as_colours,
     beside,
@@ -22,7 +22,6 @@ from .parsing import (
     damaged,
     refuse_too_large,
     refuse_too_many,
-    welded,
 )
 from .textures import texture_of
 

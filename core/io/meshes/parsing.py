@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,10 @@ from numpy.typing import NDArray
 from ...model.arrays import Floats, Ints
 from ...model.errors import MAX_TRIANGLES, InputError
 from ...model.surface import Colours
-
-if TYPE_CHECKING:
-    from .textures import Texture
+from .textures import Texture
 
 # More than any format takes for the most triangles allowed.
 MAX_BYTES = 6 * 1024**3
-# The grey of parts that have no colour of their own.
-UNPAINTED = 200
 EXPORT_AGAIN = "Copy or export it again."
 _BLOCK_BYTES = 128 * 1024
 
@@ -34,7 +30,7 @@ class RawMesh:
     comments: str = ""
     lines: tuple[Ints, ...] = ()
     colours: Colours | None = None
-    texture: "Texture | None" = None
+    texture: Texture | None = None
     # Whether it names a texture that could not be read.
     lost_texture: bool = False
     # Which way is up by the format's rule, which not every scanner keeps.
@@ -111,22 +107,6 @@ def as_colours(values: NDArray[Any]) -> Colours:
     most = values.max(initial=0)
     scale = 255 if most <= 1.001 else 1 if most <= 255 else 1 / 257
     return np.asarray((values * scale).round(), np.uint8)
-
-
-def welded(points: Floats) -> tuple[Ints, Ints]:
-    """Which of the (n, 3) points are the distinct ones, and each point's place among those."""
-    # Adding zero gives -0.0 the bits of 0.0. Sorting one hash is far quicker than sorting rows.
-    bits = (points + 0.0).view(f"u{points.itemsize}")
-    keys = np.zeros(len(bits), np.uint64)
-    for column in bits.T:
-        keys = (keys ^ (keys >> np.uint64(29)) ^ column) * np.uint64(0x9E3779B97F4A7C15)
-    order = keys.argsort()
-    ordered = bits.take(order, axis=0)
-    is_new = np.ones(len(order), bool)
-    is_new[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in ordered.T])
-    places = np.empty(len(order), np.int32)
-    places[order] = is_new.cumsum(dtype=np.int32) - 1
-    return order[is_new], places
 
 
 def triangles(corners: NDArray[Any], counts: Ints) -> Ints:

@@ -7,7 +7,8 @@ from typing import BinaryIO
 import numpy as np
 
 from ...model.arrays import Floats
-from .parsing import RawMesh, blocks, cut_short, damaged, numbers, refuse_too_many, welded
+from ...model.surface import welded
+from .parsing import RawMesh, blocks, cut_short, damaged, numbers, refuse_too_many
 
 STL_HEADER_BYTES = 80
 STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])

@@ -8,8 +8,7 @@ import numpy as np
 
 from ...model.arrays import Floats, Ints
 from ...model.errors import InputError
-from ...model.surface import Colours, Surface
-from .parsing import UNPAINTED, welded
+from ...model.surface import UNPAINTED, Colours, Surface, welded
 
 if TYPE_CHECKING:
     from PIL.Image import Image
