@@ -11,7 +11,7 @@ from pathlib import Path
 from ..io.curves.reading import read_raw_curve
 from ..io.declarations import tilt_sentence
 from ..io.tables.cells import cleaned
-from ..io.words import counted
+from ..io.words import counted, listed
 from ..model.cohort import Cohort, LeftOut, Patient, Visit
 from ..model.errors import InputError
 from ..model.frame import Frame
@@ -151,6 +151,9 @@ def _report(
         elif not wanted or not entry.blocked:
             reason = " ".join(problem.cause for problem in entry.problems)
             left_out.append(LeftOut(entry.id, reason or "Left out on request."))
+    if dated := dict.fromkeys(listing.date_columns):
+        columns = f"{listed(dated, most=20)} column{'s' * (len(dated) > 1)}"
+        listing.assumptions.append(f"Dates are read from the {columns}.")
     assumptions = tuple(dict.fromkeys(listing.assumptions))
     cohort = Cohort(
         (),

@@ -107,7 +107,7 @@ def read_dates(
         note = f"Dates in the {name} column are left out where day or month could come first."
         listing.assumptions.append(Caution(note))
     else:
-        listing.assumptions.append(f"Dates are read from the {name} column.")
+        listing.date_columns.append(name)
     for entry, cell in cells:
         if readings.get(cell) == {}:
             cause = f"'{cell[:40]}' in the {name} column is no date, and is left out."

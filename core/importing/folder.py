@@ -6,6 +6,7 @@ For example 007_pre.csv, 007/post.ply or pre/007.csv.
 import os
 import re
 import unicodedata
+import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
@@ -161,7 +162,14 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
         )
         for path in spare:
             del named[path]
-    sheet = find_sheet([path for path, (_, stage) in named.items() if stage is None])
+    for path in [path for path in named if _is_no_scan(path)]:
+        cause, cure = "It is not used: it holds no whole scan.", "If it should, export it again."
+        listing.problems.append(ImportProblem("unpaired", cause, cure, path, blocks=False))
+        del named[path]
+    # Curves named like 007_1yr.csv hide the sheet among them until their stages are known.
+    sheet = find_sheet(_unstaged(named)) or find_sheet(
+        _unstaged(_with_all_stages(named, names, options))
+    )
     if sheet is not None:
         del named[sheet.path]
     named = _with_all_stages(named, names, options)
@@ -191,6 +199,20 @@ def list_files(files: Sequence[Path], root: Path, kind: str, options: ImportOpti
     if sheet is not None:
         add_sheet(listing, sheet, options)
     return listing
+
+
+def _is_no_scan(path: Path) -> bool:
+    """Whether it only ends like a scan: files of many other kinds have these endings too."""
+    from ..io.meshes.clouds import holds_cloud
+
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        return not zipfile.is_zipfile(path)
+    return suffix in (".xyz", ".asc") and not holds_cloud(path)
+
+
+def _unstaged(named: dict[Path, Named]) -> list[Path]:
+    return [path for path, (_, stage) in named.items() if stage is None]
 
 
 def _with_all_stages(
@@ -244,7 +266,14 @@ def _first_drawing(path: Path) -> Path | None:
 def _add_file(entry: Entry, visit: str, path: Path) -> None:
     files = entry.files.get(visit, VisitFiles())
     scan = is_scan(path)
-    if rival := files.surface if scan else files.curve:
+    rival = files.surface if scan else files.curve
+    if scan and rival and _is_plain_mesh(rival) != _is_plain_mesh(path):
+        spare, used = sorted((rival, path), key=_is_plain_mesh)
+        cause = f"It is not used: {used.name} is this visit's surface."
+        cure = "To use it, move the other out of the folder."
+        entry.problems.append(ImportProblem("duplicate", cause, cure, spare, blocks=False))
+        entry.files[visit] = VisitFiles(files.curve, used)
+    elif rival:
         cause = f"{rival.name} is also this visit's {'surface' if scan else 'curve'}."
         cure = "Move one of them out of the folder, or list the files in a manifest."
         entry.problems.append(ImportProblem("duplicate", cause, cure, path, stage=visit))
@@ -252,6 +281,11 @@ def _add_file(entry: Entry, visit: str, path: Path) -> None:
         entry.files[visit] = (
             VisitFiles(files.curve, path) if scan else VisitFiles(path, files.surface)
         )
+
+
+def _is_plain_mesh(path: Path) -> bool:
+    """Scanners often leave a zip, a cloud or a model for the web beside such a file."""
+    return path.suffix.lower() in (".ply", ".stl", ".obj", ".vtp", ".vtk")
 
 
 def _likely_stages(names: list[str]) -> list[str]:

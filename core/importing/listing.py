@@ -70,6 +70,7 @@ class Listing:
     assumptions: list[str] = field(default_factory=list)
     frames: Counter[Frame] = field(default_factory=Counter)
     identifying_columns: list[str] = field(default_factory=list)
+    date_columns: list[str] = field(default_factory=list)
     # Each stage's label, and the source's own first spelling of it.
     stages: dict[str, str] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
@@ -9,7 +10,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from backvalley import load_cohort
+from backvalley.core.importing.folder import data_files, list_files
 from backvalley.core.importing.inspection import shortlisted
+from backvalley.core.importing.options import DEFAULTS
 from backvalley.core.importing.sources import inspect_source, one_visit
 from backvalley.core.io.meshes.reading import recent_mesh
 from backvalley.core.io.tables.cells import date_readings
@@ -228,3 +231,34 @@ def test_a_saved_study_holds_every_task(cli, save, long_text, series, tmp_path):
 
 def test_the_real_postures_hold_every_task(cli, real_data, tmp_path):
     assert_every_task_runs(cli, real_data / "postures/cohort.csv", tmp_path / "s.backvalley", 20)
+
+
+def test_the_sheet_is_found_among_many_follow_ups_and_its_dates_are_said_once(folder):
+    root = folder("{}_pre", "{}_6wk", "{}_1yr", "{}_2yr")
+    rows = [f"{number:03},1{number % 7},2020-01-13,2020-03-01" for number in (7, 8, 9)]
+    (root / "patients.csv").write_text("\n".join(["id,age,Surgery date,6wk date", *rows]))
+    cohort = load_cohort(root)
+    patient = cohort.patient("008")
+    assert (patient.attributes, patient.surgery) == ({"age": 11}, date(2020, 1, 13))
+    assert patient.visits["6wk"].date == date(2020, 3, 1)
+    said = [each for each in cohort.assumptions if "Dates" in each]
+    assert said == ["Dates are read from the Surgery date, 6wk date columns."]
+
+
+def test_files_that_only_end_like_scans_block_nobody(folder):
+    root = folder("{}_pre", "{}_post")
+    strays = {"007_pre.zip": "cut short", "008_post.xyz": "1 2 3\n", "009_pre.asc": "-----BEGIN"}
+    for name, text in strays.items():
+        (root / name).write_text(text)
+    assert len(load_cohort(root).training) == 3
+    assert {problem.file.name for problem in inspect_source(root).problems} == set(strays)
+
+
+@pytest.mark.parametrize("copy", ["007_pre.glb", "007_pre.zip"])
+def test_a_scanners_other_export_gives_way_to_the_plain_mesh(tmp_path, copy):
+    for name in ("007_pre.ply", copy):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.writestr("scan.obj", "")
+    (entry,) = list_files(data_files(tmp_path), tmp_path, "folder", DEFAULTS).entries
+    assert [files.surface.name for files in entry.files.values()] == ["007_pre.ply"]
+    assert [(each.file.name, each.blocks) for each in entry.problems] == [(copy, False)]
