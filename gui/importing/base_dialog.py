@@ -32,6 +32,7 @@ _OPENING_MS = 10
 Answer = tuple[str, Callable[[], Any]]
 _TITLE_WIDTH, _ROW_HEIGHT = 100, 26
 UNITS = {"mm": "millimetres", "cm": "centimetres", "m": "metres", "in": "inches"}
+DATE_ORDERS = {"dmy": "Day first (31/12)", "mdy": "Month first (12/31)"}
 
 
 def worded(cure: str) -> str:
@@ -39,6 +40,10 @@ def worded(cure: str) -> str:
 
     def word(option: Option) -> str:
         name, value = option
+        if name == "dates":
+            return f"the dates as “{DATE_ORDERS[str(value)]}”"
+        if name == "accept_unsure":
+            return "the command line's --accept-unsure"
         if not isinstance(value, str):
             return " and ".join(f"“{each}”" for each in value)
         return f"the units as {UNITS[value]}" if value in UNITS else f"the {name} {value}".strip()

@@ -53,7 +53,8 @@ class PairingModel(QAbstractTableModel):
         return len(self._titles)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        return self._titles[section] if role == Role.DisplayRole else None
+        is_title = orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole
+        return self._titles[section] if is_title else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = super().flags(index)

@@ -14,7 +14,7 @@ from backvalley.core.model.errors import Cure, InputError
 from backvalley.core.model.frame import LEVEL, Frame, Tilt, axes_meaning
 
 from ..widgets.basics import GAP, column, label, literal, narrow_box, tooltip
-from .base_dialog import UNITS, Answer, Question, add_row, empty, form_layout, worded
+from .base_dialog import DATE_ORDERS, UNITS, Answer, Question, add_row, empty, form_layout, worded
 
 _INCOMPLETE = "Choose all three: one sideways, one to the front or back, and one up or down."
 _MIRRORED = (
@@ -24,7 +24,6 @@ _GUESSES = (
     " These are guesses from the shape. Take one only if you know it to be true of your "
     "files; otherwise choose the axes below."
 )
-_DATE_ORDERS = {"Automatic": None, "Day first (31/12)": "dmy", "Month first (12/31)": "mdy"}
 _TILT = (
     "How far the top of a plumb line leans in the scans: forward, and to the patient's left. A "
     "study keeps this for its later scans. Without it, a scan is levelled by any floor it shows."
@@ -164,7 +163,7 @@ class ImportChoices(QWidget):
             box.activated.connect(self._choose_task)
             add_row(form, title, box)
         self.dates, self.date_box = QWidget(), narrow_box()
-        for words, order in _DATE_ORDERS.items():
+        for order, words in {None: "Automatic", **DATE_ORDERS}.items():
             self.date_box.addItem(words, order)
         self.date_box.activated.connect(self.changed)
         add_row(form_layout(self.dates), "Dates", self.date_box)

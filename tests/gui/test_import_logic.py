@@ -119,6 +119,7 @@ def test_each_front_end_words_a_cure():
     cure = pickle.loads(pickle.dumps(InputError("Unclear.", made))).cure
     assert cure == "Give units='cm' or the axes."
     assert worded(cure) == "Give the units as centimetres or the axes."
+    assert worded(Cure(Option("dates", "dmy"))) == "the dates as “Day first (31/12)”"
     assert console.worded(cure) == "Give --units cm or --axes."
     assert console.worded(cure, "source-") == "Give --source-units cm or --source-axes."
     assert console.worded(Cure(Option("leave_out", ("a b",))), "source-") == '--leave-out "a b"'
