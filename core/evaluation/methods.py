@@ -1,8 +1,7 @@
 """A method as it stands in a comparison: its settings, name, colour and line style."""
 
-import re
-from collections.abc import Iterable, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, islice
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -24,6 +23,7 @@ PALETTE = (
     "#A0632B",
     "#F08CAE",
 )
+_MOST_COPIES = 100
 
 
 class MethodEntry(BaseModel):
@@ -115,11 +115,15 @@ def renamed(entry: MethodEntry, name: str, beside: Sequence[MethodEntry]) -> Met
 
 def reconfigured(entry: MethodEntry, text: str, beside: Sequence[MethodEntry]) -> MethodEntry:
     """With the settings in `text`. A label that the user never chose follows them."""
-    automatic = re.fullmatch(rf"{re.escape(new_entry(entry.text).label)}( \d+)?", entry.label)
-    label = new_entry(text, beside).label if automatic else entry.label
+    automatic = islice(_numbered(new_entry(entry.text).label), _MOST_COPIES)
+    label = new_entry(text, beside).label if entry.label in automatic else entry.label
     return entry.model_copy(update={"text": text, "label": label})
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    numbered = (f"{name} {number}" for number in count(2))
-    return name if name not in taken else next(n for n in numbered if n not in taken)
+    return next(each for each in _numbered(name) if each not in taken)
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name} {number}" for number in count(2))

@@ -53,11 +53,15 @@ def holm(p: Floats) -> Floats:
     return np.minimum(corrected, 1).reshape(p.shape)
 
 
-def format_p(p: float) -> str:
-    """Never rounded up to the threshold from below it."""
+def p_digits(p: float) -> str:
+    """For a table's cell. Never rounded up to the threshold from below it."""
     if p < SIGNIFICANCE:
-        return "p < 0.001" if p < 0.001 else f"p = {min(p, SIGNIFICANCE - 0.001):.3f}"
-    return f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+        return "< 0.001" if p < 0.001 else f"{min(p, SIGNIFICANCE - 0.001):.3f}"
+    return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def format_p(p: float) -> str:
+    return f"p {'= ' * (p >= 0.001)}{p_digits(p)}"
 
 
 def known(value: float | np.floating) -> float | None:

@@ -24,7 +24,7 @@ from backvalley.core.evaluation.scores import (
     subgroups,
     verdict,
 )
-from backvalley.core.evaluation.statistics import SIGNIFICANCE, format_p
+from backvalley.core.evaluation.statistics import SIGNIFICANCE, p_digits
 from backvalley.core.figures.plots.choices import one_subgroup
 from backvalley.core.model.privacy import public_attributes
 from backvalley.core.model.table import Table
@@ -233,10 +233,7 @@ def _texts(score: Score, tested: Comparison | None, units: str, *, whole: bool) 
         ends = _ends(" ({:z.1f} to {:z.1f})", tested.interval_mm)
         difference = f"{tested.difference_mm:+z.1f}{ends}".replace("-", "−")
     if tested and tested.interval_mm:
-        p, paper_p = (
-            format_p(each).removeprefix("p ").removeprefix("= ")
-            for each in (tested.p, tested.mid_lumbar_p)
-        )
+        p, paper_p = p_digits(tested.p), p_digits(tested.mid_lumbar_p)
     spread = "" if score.mid_lumbar_sd is None else f" ± {score.mid_lumbar_sd:.3f}"
     return [
         *(score.method.label, error, difference, p),

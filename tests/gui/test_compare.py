@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QColorDialog, QLabel
 
 from backvalley.core.demo.cohort import demo_cohort
-from backvalley.core.evaluation.methods import reconfigured, renamed
+from backvalley.core.evaluation.methods import new_entry, reconfigured, renamed
 from backvalley.core.figures.look import AFTER, PREDICTED
 from backvalley.core.model.cohort import Cohort
 from backvalley.core.study.study import Study
@@ -186,6 +186,8 @@ def test_copy_rename_recolour_and_remove_train_nothing(compare, user, qtbot, mon
 def test_a_name_that_the_user_chose_outlasts_new_settings(trained_study):
     named = renamed(trained_study.method("lmnn"), "Ours", [])
     assert reconfigured(named, "lmnn:k=3", []).label == "Ours"
+    copy = new_entry("lmnn", [new_entry("lmnn")])
+    assert reconfigured(copy, "lmnn:k=2", []).label == "Learned metric (k=2)"
 
 
 def test_shared_settings_outdate_everything_and_undo_restores_it(compare, user, qtbot):
