@@ -1,15 +1,21 @@
-"""Saves a prediction for each patient who has no outcome yet."""
+"""Saves a prediction for each patient who has no outcome yet, under every trained task."""
+
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer
 
 from backvalley.core.model.cohort import Case
 from backvalley.core.model.prediction import Prediction
 from backvalley.core.runtime.progress import Progress
+from backvalley.core.study.awaited import awaits_other_tasks, predict_awaited, predicted_other_tasks
 from backvalley.core.study.edits import awaiting_prediction, with_predictions
+from backvalley.core.study.results import TaskResults
 
 from .jobs import Job, Jobs
 from .state import AppState
 from .trainer import Trainer
+
+Made = tuple[dict[Case, Prediction], tuple[TaskResults, ...]]
 
 
 class AutoPredictor(QObject):
@@ -26,22 +32,28 @@ class AutoPredictor(QObject):
 
     def _predict(self) -> None:
         state, study, forecaster = self._state, self._state.study, self._state.forecaster
-        cases = awaiting_prediction(study)
         # Merely opening a study changes nothing in it.
-        if self._job or not (cases and state.unsaved and self._is_trained()):
+        if self._job or not state.unsaved:
+            return
+        here = bool(awaiting_prediction(study)) and self._is_trained()
+        # The trainer's results come one at a time, and none of them concerns another task.
+        elsewhere = (here or not self._trainer.running) and awaits_other_tasks(study)
+        if not (here or elsewhere):
             return
 
-        def predict(progress: Progress) -> dict[Case, Prediction]:
-            made = {}
-            for done, case in enumerate(cases):
-                progress(done, len(cases), "")
-                if not forecaster.refusal(case):
-                    made[case] = forecaster.predict(case, progress=progress)
-            return made
+        def predict(progress: Progress) -> Made:
+            made = predict_awaited(forecaster, progress) if here else {}
+            return made, predicted_other_tasks(study, progress) if elsewhere else study.other_tasks
 
-        def store(made: dict[Case, Prediction]) -> None:
-            if made and state.study.training_set is study.training_set:
-                state.record(lambda now: with_predictions(now, made))
+        def store(answer: Made) -> None:
+            (made, tasks), now = answer, state.study
+            if made and now.training_set is study.training_set:
+                now = with_predictions(now, made)
+            is_unedited = (now.cohort, now.settings) == (study.cohort, study.settings)
+            if is_unedited and now.other_tasks is study.other_tasks and tasks != now.other_tasks:
+                now = replace(now, other_tasks=tasks)
+            if now is not state.study:
+                state.record(lambda _: now)
 
         def carry_on() -> None:
             self._job = None

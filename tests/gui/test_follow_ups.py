@@ -189,3 +189,15 @@ def test_what_a_file_is_taken_for(study, name, stage, expected):
     offer = edits.offer_for(study.cohort, name, stage)
     at = offer.first_stage if offer.is_new else offer.stage
     assert (offer.is_new, offer.patient_id, at) == expected
+
+
+def test_a_new_patient_is_predicted_under_every_trained_task(window, user, study):
+    later = bv.train(study.with_stages("pre", "2yr")).with_stages("pre", "6wk")
+    window.state.open(later)
+    new = bv.Case("new", bv.demo_cohort(1, seed=5, surfaces=False).cases[0].before)
+    window.state.edit(lambda now: now.with_case(new))
+    user.wait()
+    saved = window.state.study.predictions_for("new")
+    spans = {task: each.curve.span / new.before.curve.span for task, each in saved.items()}
+    assert spans == pytest.approx({("pre", "6wk"): 1.05, ("pre", "2yr"): 1.15}, abs=0.02)
+    assert window.state.study.cohort.stages == ("pre", "6wk")
