@@ -352,10 +352,8 @@ def real_scans(data, folder, options):
             (patient, path, drawn(path)) for patient, path in paths if path.stem != "p26_standing"
         ]
 
-    print(
-        f"{'Real standing scans, mm, as median (worst)':<58}"
-        f"{'chose':>20}{'held out':>20}{'all':>20}"
-    )
+    groups = "".join(f"{name:>20}" for name in ("chose", "held out", "all"))
+    print(f"{'Real standing scans: median (worst), mm':<58}{groups}")
     results = accuracy(cases("postures/{}_standing.ply", "back-scans/{}.ply"), CAMERA)
     twice = [each for each in results if each.path.with_name(f"{each.name}_line2.csv").exists()]
     seconds = [lateral_rms(drawn(each.path, "_line2.csv"), each.truth) for each in twice]
@@ -371,10 +369,7 @@ def real_scans(data, folder, options):
     if "bent" in options.only:
         wanted = cases("postures/{}_left.ply", "postures/{}_right.ply")
         bent = read_all(wanted, CAMERA, given=True)
-        print(
-            f"Real side-bent scans, ends given\n"
-            f"  Refused: {len(wanted) - len(bent)} of {len(wanted)}"
-        )
+        print(f"Side-bent scans, ends given\n  Refused: {len(wanted) - len(bent)} of {len(wanted)}")
         row("Line, sideways RMS", bent, [each.misses[2] for each in bent])
         gaps = [
             spatial.KDTree(Curve(each.truth).resampled(1000)).query(each.line)[0] for each in bent

@@ -16,6 +16,7 @@ from ..model.arrays import Floats
 from ..model.errors import Cure, InputError, Option
 from ..model.frame import MM_PER_UNIT, ROTATIONS, Frame, axes_matrix, axes_meaning
 from ..model.surface import Surface
+from .problems import Caution
 
 # The largest room that a scan may take in, mm.
 _ROOM = 12_000.0
@@ -52,17 +53,16 @@ def settle_frame(
                 Cure("Its anatomy suggests ", Option("axes", likely), unless, "."),
             )
         stated_axes, origin = axes, f"as given; the file's {mesh.axes} contradicts the anatomy"
-    elif upwards is None or verdict.is_chest:
+    elif upwards is None:
         verdict.among([stated_axes]).refuse_unless_back()
     frame = Frame(stated_axes, chosen)
-    return (
-        frame,
-        patient,
-        (
-            f"Units are {frame.units}, {_origin(mesh.units, units, 'proposed from its size')}.",
-            f"Axes are {frame.axes} ({axes_meaning(frame.axes)}), {origin}.",
-        ),
-    )
+    notes = [
+        f"Units are {frame.units}, {_origin(mesh.units, units, 'proposed from its size')}.",
+        f"Axes are {frame.axes} ({axes_meaning(frame.axes)}), {origin}.",
+    ]
+    if not verdict.is_back:
+        notes.append(Caution("The surface looks little like a back: check the curve."))
+    return frame, patient, tuple(notes)
 
 
 def _sized(mesh: MeshFile, units: str | None, axes: str | None) -> tuple[str, Isolated, Verdict]:
@@ -107,8 +107,10 @@ def _proposed(verdict: Verdict, upwards: Floats | None, usual: tuple[int, ...] |
                 "The given C7 is not above L5 on this back.", "Check whether they are swapped."
             )
         verdict = upright
-        if verdict.is_chest or not verdict.likely:
-            verdict.refuse_unless_back()
+        if verdict.is_chest:
+            return max(verdict.fits, key=lambda axes: verdict.fits[axes].chest)
+        if not verdict.likely:
+            raise no_back()
     if usual and (lawful := [axes for axes in verdict.likely if axes_matrix(axes)[2] @ usual > 0]):
         verdict = verdict.among(lawful)
     if len(verdict.likely) > 1:

@@ -55,8 +55,7 @@ def read_scan(
         plain, patient, assumptions = settle_frame(mesh, options.units, options.axes, upwards)
         frame, surface, vertical = _levelled(plain, patient, options.tilt)
         ends = {name: frame.to_patient(end) for name, end in given.items()}
-        if len(ends) < 2:
-            ends, doubt = _proposed_ends(surface, ends)
+        ends, doubt = _proposed_ends(surface, ends) if len(ends) < 2 else (ends, None)
         turn = squaring(surface, ends["L5"])
         back = Back(surface.transformed(turn))
         ends = {name: turn @ end for name, end in ends.items()}
@@ -68,7 +67,7 @@ def read_scan(
                 )
         proposal = back.propose(ends["L5"], ends["C7"])
         refuse_stoop(surface.transformed(turn), ends["L5"], ends["C7"])
-    doubt = proposal.doubt if len(given) == 2 else doubt
+    doubt = doubt or proposal.doubt
     source = SurfaceFile.of(path, turn @ frame.matrix, plain, _box(crop), isolated=True)
     visit = Visit(proposal.curve, source, confirmed=len(given) == 2, doubt=uncertainty(doubt))
     frame = replace(frame, yaw=float(np.degrees(np.arctan2(turn[1, 0], turn[0, 0]))))

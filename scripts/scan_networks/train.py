@@ -18,11 +18,11 @@ from scans import Scanner, bell
 from torch import nn
 from torch.nn import functional
 
-from backvalley.core.geometry.scan.network import CELLS, LENGTH, features
+from backvalley.core.geometry.scan.network import CELLS, END_BLUR, LENGTH, features
 
 BODIES = {"back": 1500, "front": 300, "other": 150}
 WIDTHS = {"trunk": (16, 24, 32, 48), "line": (16, 24, 32, 48, 64)}
-STEPS = {"trunk": 5000, "line": 9000}
+STEPS = {"trunk": 4000, "line": 7000}
 BATCH = 12
 
 
@@ -89,7 +89,7 @@ def example(name, scanner):
     else:
         y, u, v, covered = scanner.line_example()
         line = bell(u, 2.0)
-        ends = [line * bell(v - height, 4.0) for height in (0, LENGTH)]
+        ends = [line * bell(v - height, END_BLUR) for height in (0, LENGTH)]
         line = line / (line.sum(axis=1, keepdims=True) + 1e-3) * (np.abs(v - LENGTH / 2) < 250)
         targets = [line, *(end / (end.sum() + 1e-3) for end in ends), covered & np.isfinite(y)]
     mirrored = [each[:, ::-1] for each in targets]

@@ -256,22 +256,31 @@ def test_a_crop_chooses_between_two_people(read_cloud, skin):
         )
 
 
-@pytest.mark.xfail(reason="The networks do not reach this yet")
-def test_what_cannot_give_a_standing_curve_is_refused_with_its_cause(read_cloud, skin, patient):
-    body, z = scattered(patient.surface.load(), 80_000), skin[:, 2]
-    legs = grid(np.arange(-140.0, 140, 6), np.arange(-950.0, -70, 6), -92)
-    for points, options, cause in [
-        (body[body[:, 1] < -70], {}, "not a back"),
-        (body[body[:, 1] < -70] * (-1, -1, 1), {"axes": "RIA"}, "not a back"),
-        (skin[z < 0.77 * patient.curve.c7[2]], {}, "stops short of C7"),
-        (skin[z > 70], {}, "stops short of L5"),
-        (skin @ levelling(35, 0), {}, "is bent forward"),
-        (np.r_[skin, legs] @ levelling(90, 0), {}, "is bent forward"),
-        (skin @ levelling(90, 0), {"axes": "RIA"}, "is bent forward"),
-        (skin, {"tilt": (np.nan, 0)}, "tilt"),
-    ]:
-        with pytest.raises(InputError, match=cause):
-            read_cloud(points, **options)
+LEGS = grid(np.arange(-140.0, 140, 3), np.arange(-950.0, -70, 3), -140)
+LEGS[:, 2] += np.sqrt(70**2 - (np.abs(LEGS[:, 0]) - 70) ** 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "cause"),
+    [
+        (lambda skin: skin[skin[:, 2] < 300], {}, "stops short of C7"),
+        (lambda skin: skin[skin[:, 2] > 70], {}, "stops short of L5"),
+        (lambda skin: skin @ levelling(35, 0), {}, "is bent forward"),
+        (lambda skin: np.r_[skin, LEGS] @ levelling(90, 0), {}, "is bent forward"),
+        (lambda skin: skin @ levelling(90, 0), {"axes": "RIA"}, "is bent forward"),
+        (lambda skin: skin, {"tilt": (np.nan, 0)}, "not two angles"),
+    ],
+)
+def test_a_back_that_gives_no_standing_curve_is_refused(read_cloud, skin, change, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read_cloud(change(skin), **options)
+
+
+@pytest.mark.parametrize("axes", [None, "RIA"])
+def test_a_chest_is_refused(read_cloud, patient, axes):
+    body = scattered(patient.surface.load(), 40_000)
+    with pytest.raises(InputError, match="not a back"):
+        read_cloud(body[body[:, 1] < -70] * (-1, -1, 1), axes=axes)
 
 
 def test_a_ponytail_is_said_to_cover_c7(read_cloud, skin, patient):
@@ -390,7 +399,6 @@ def test_real_scans_meet_the_drawn_lines(real_data):
     assert max(errors) <= 8
 
 
-@pytest.mark.xfail(reason="The networks do not reach this yet")
 def test_real_uncropped_scans_get_their_ends(real_data):
     misses = []
     for path in sorted((real_data / "postures").glob("*_standing.ply"))[::3]:
@@ -404,7 +412,7 @@ def test_real_uncropped_scans_get_their_ends(real_data):
 @pytest.mark.parametrize(
     ("name", "frame"),
     [
-        pytest.param("Torso", Frame(), marks=pytest.mark.xfail(reason="L5 is at its edge")),
+        ("Torso", Frame()),
         ("Human", Frame("RAS", "cm")),
     ],
 )

@@ -21,8 +21,8 @@ _CURVE_POINTS = 100
 _WIDEST_HOLE = 60.0
 # No trunk is shorter than this from L5 up to C7, mm.
 _SHORTEST_TRUNK = 100.0
-# An end may be proposed this far beyond the scan's edge, as a close crop leaves it, mm.
-_OVERHANG = 25.0
+# An end may be found beyond the scan's edge by 2.5 times its own spread, kept within these, mm.
+_OVERHANG = (25.0, 55.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +70,15 @@ class Back:
         return replace(self._depth, y=np.where(self._depth.known, self._skin, np.nan))
 
     def propose(self, l5: Floats | None = None, c7: Floats | None = None) -> Proposal:
-        """The curve, with whichever ends are not given. Refuses a scan that stops short of one."""
+        """The curve between these ends, (3,) mm; one that is not given is proposed.
+
+        Refuses a scan that stops short of an end that it must propose.
+        """
         end_spread: Floats = np.zeros(2)
         if l5 is None or c7 is None:
-            end_spread = self._found.end_spread * (l5 is None, c7 is None)
+            # An end that had to be moved onto the scan is that much more doubtful.
+            end_spread = np.hypot(self._found.end_spread, 2 * self._overhangs)
+            end_spread *= (l5 is None, c7 is None)
             l5 = self._proposed_end("L5") if l5 is None else l5
             c7 = self._proposed_end("C7") if c7 is None else c7
         _refuse_short(c7[2] - l5[2])
@@ -104,17 +109,20 @@ class Back:
     def _found(self) -> Valley:
         return find_valley(self.depth, rough_spine(Surface(self._depth.points)))
 
+    @cached_property
+    def _overhangs(self) -> Floats:
+        """How far beyond the skin L5 and C7 were found, mm."""
+        return np.array(
+            [np.hypot(*(self.snap(*at)[[0, 2]] - at)) for at in self._found.path[[0, -1]]]
+        )
+
     def _proposed_end(self, name: str) -> Floats:
-        place = self._found.path[0 if name == "L5" else -1]
-        end = self.snap(*place)
-        if np.linalg.norm(end[[0, 2]] - place) > _OVERHANG:
-            where = (
-                "below the top of the buttocks" if name == "L5" else "above the base of the neck"
-            )
+        index, reach = {"L5": (0, "the top of the buttocks"), "C7": (-1, "the nape")}[name]
+        if self._overhangs[index] > np.clip(2.5 * self._found.end_spread[index], *_OVERHANG):
             raise InputError(
-                f"The scan stops short of {name}.", f"Scan or crop it again, to reach {where}."
+                f"The scan stops short of {name}.", f"Scan or crop it again, to take in {reach}."
             )
-        return end
+        return self.snap(*self._found.path[index])
 
     def _on_skin(self, x: Floats, z: Floats) -> Floats:
         return np.stack([x, self._depth.sample(self._skin, x, z), z], axis=1)

@@ -8,8 +8,9 @@ from ...model.curve import Curve
 from .back import Back
 from .depth import DepthMap, blurred
 
-# The skin within this distance of a landmark moves with it, mm.
-_PATCH = 110.0
+# The skin within this distance of a landmark moves with it, up to this far above it, mm.
+# Higher above L5, surgery changes the back.
+_PATCH, _ABOVE = 110.0, 35.0
 # Skin is smoothed over this, which hides markers, and counts less once it misses by that, mm.
 _SMOOTHING, _MISS = 6.0, 2.0
 # Where the skin is too even to say, a landmark keeps to its first guess: the weights against a
@@ -43,8 +44,8 @@ def _smooth(depth: DepthMap) -> DepthMap:
 def _registered(source: DepthMap, end: Floats, target: DepthMap, guess: Floats) -> Floats:
     """Where an end goes when the skin around it is laid on the target: point-to-plane ICP."""
     patch = source.points - end
-    patch = patch[np.linalg.norm(patch, axis=1) < _PATCH]
-    up, across = np.asarray(np.gradient(target.y, target.cell))
+    patch = patch[(np.linalg.norm(patch, axis=1) < _PATCH) & (patch[:, 2] < _ABOVE)]
+    up, across = np.array(np.gradient(target.y, target.cell))
     place = guess.copy()
     for miss in np.geomspace(5 * _MISS, _MISS, 15):
         x, y, z = (patch + place).T

@@ -8,7 +8,7 @@ from ...model.arrays import Bools, Floats
 from .valley import Valley
 
 # The doubts at which a proposal becomes unsure: of an end's height, and of the line, mm.
-END_LIMIT, LINE_LIMIT = 15.0, 5.0
+END_LIMIT, LINE_LIMIT = 15.0, 4.0
 # And the share of the line whose skin may be hidden.
 _COVER_LIMIT = 0.05
 

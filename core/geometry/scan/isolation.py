@@ -48,7 +48,7 @@ def without_empty_pixels(surface: Surface) -> Surface:
     """Depth cameras put the pixels that saw nothing at the origin, far from all that they saw."""
     x, y, z = surface.vertices.T
     is_empty = (x == 0) & (y == 0) & (z == 0)
-    if is_empty.all() or not is_empty.any():
+    if not 0 < is_empty.sum() < len(is_empty) - 1:
         return surface
     distances = np.linalg.norm(surface.vertices[~is_empty], axis=1)
     is_skin = is_empty.mean() < 0.002 and distances.min() < 0.2 * np.median(distances)

@@ -1,4 +1,4 @@
-"""Two small U-Nets that read depth images. `scripts/scan_networks` trains them."""
+"""Two small U-Nets that read depth images, trained by `scripts/scan_networks/train.py`."""
 
 from functools import cache
 from importlib import resources
@@ -14,6 +14,8 @@ CELLS = {"trunk": (10.0, 10.0), "line": (3.0, 5.0)}
 LINE_SHAPE = (128, 128)
 # The part of the back that the "trunk" network marks reaches this far to each side, mm.
 HALF_WIDTH = 90.0
+# The marks for L5 and C7 that the "line" network learns are blurred by this, mm.
+END_BLUR = 4.0
 
 
 def features(y: Floats, cells: tuple[float, float]) -> Floats:

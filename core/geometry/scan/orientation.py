@@ -56,7 +56,8 @@ class Verdict:
     def refuse_unless_back(self) -> None:
         if self.is_chest:
             raise InputError(
-                "This is not a back: it shows the front of the body.", "Give a scan from behind."
+                "This is not a back: it shows the front of the body.",
+                "Give a scan from behind. If this is one, give its C7 and L5.",
             )
         if not self.is_back:
             raise no_back()

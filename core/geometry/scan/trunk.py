@@ -1,6 +1,6 @@
-"""A first look at a view of the body: is it an upright back, and roughly where is its spine?"""
+"""A first look at a view of the body: whether it is an upright back, and where its spine runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage, special
@@ -13,6 +13,8 @@ from .depth import DepthMap, depth_map, no_back, thinned
 CELL = network.CELLS["trunk"][0]
 # The fewest cells that make a trunk: a third of a small child's.
 _FEWEST = 80
+# A view of fewer cells than this may be of a child, and is also tried this much larger.
+_CHILD, _ENLARGED = 1800, 1.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,19 @@ class TrunkFit:
 
 def fit_trunk(depth: DepthMap) -> TrunkFit:
     """Fit a depth map whose cells are `CELL` mm."""
+    fit = _fit(depth)
+    if fit.back > 0.8 or not 2 * _FEWEST < depth.known.sum() < _CHILD:
+        return fit
+    # A small child is at the edge of what the network knows, so is shown to it enlarged.
+    x, z = (np.arange(axis[0], axis[-1], CELL / _ENLARGED) for axis in (depth.x, depth.z))
+    image = _ENLARGED * depth.sample(depth.y, x, z[:, None])
+    large = _fit(DepthMap(image, _ENLARGED * depth.corner, CELL))
+    if large.spine is None or large.back < max(fit.back, fit.chest):
+        return fit
+    return replace(large, spine=large.spine / _ENLARGED)
+
+
+def _fit(depth: DepthMap) -> TrunkFit:
     if depth.known.sum() < 2 * _FEWEST:
         return TrunkFit()
     back, chest, u, v = network.run("trunk", np.pad(depth.y, 4, constant_values=np.nan))[
