@@ -26,6 +26,7 @@ _STATUS_COLUMN = 1
 
 # Laying out more than these at once would hold up the window.
 _PAGE = 200
+_NO_OUTCOME = "No outcome yet"
 
 
 class PairingModel(QAbstractTableModel):
@@ -105,7 +106,7 @@ class PairingModel(QAbstractTableModel):
             return "Left out"
         task = self._inspection.task
         has_outcome = task and task[1] in row.visits
-        return "Check it" if problems else "Ready" if has_outcome else "No outcome yet"
+        return "Check it" if problems else "Ready" if has_outcome else _NO_OUTCOME
 
 
 class PairingTable(QTableView):
@@ -121,7 +122,7 @@ class PairingTable(QTableView):
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setMinimumSectionSize(92)
+        header.setMinimumSectionSize(88)
         header.setHighlightSections(False)
 
     def show_pairing(self, inspection: Inspection) -> None:
@@ -130,6 +131,9 @@ class PairingTable(QTableView):
         has_note = bool(inspection.visits_left_out) or any(row.dates for row in rows)
         self.verticalHeader().setDefaultSectionSize(24 + 14 * (two_files + has_note))
         self.pairs.show(inspection)
+        # With many stages it is the files' names that are cut short, and never a status.
+        self.horizontalHeader().setSectionResizeMode(_STATUS_COLUMN, QHeaderView.ResizeMode.Fixed)
+        self.setColumnWidth(_STATUS_COLUMN, self.fontMetrics().horizontalAdvance(_NO_OUTCOME) + 20)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

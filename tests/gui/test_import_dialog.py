@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QApplication, QDialog, QPushButton
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.figures.look import AFTER, BEFORE
+from backvalley.core.importing.sources import inspect_source
 from backvalley.core.model.frame import Frame
 from backvalley.gui.importing import import_dialog
+from backvalley.gui.importing.inspection_views import PairingTable
 
 CASES = demo_cohort(cases=8, surfaces=False).cases
 LPS = Frame()
@@ -174,3 +176,15 @@ def test_reading_can_be_interrupted(window, user, qtbot, monkeypatch, messy, end
         assert dialog.status.text() == "Not read yet." and not dialog.confirm.isEnabled()
     else:
         assert not window.findChildren(QDialog)
+
+
+def test_many_stages_leave_room_for_the_status(window, tmp_path):
+    for case in CASES[:3]:
+        for stage in ("pre", "6wk", "1yr", "2yr"):
+            np.savetxt(tmp_path / f"{case.id}_{stage}.csv", case.before.curve.points, delimiter=",")
+    table = PairingTable("red")
+    table.setParent(window)
+    table.resize(500, 300)
+    table.show_pairing(inspect_source(tmp_path))
+    assert table.columnWidth(1) > table.fontMetrics().horizontalAdvance("No outcome yet") + 6
+    assert table.pairs.headerData(9, Qt.Orientation.Vertical, Qt.ItemDataRole.DisplayRole) is None
