@@ -18,6 +18,7 @@ from backvalley.core.model.table import Table
 from backvalley.core.study.forecaster import Forecaster
 from backvalley.core.study.measure_sheet import measure_sheet
 from backvalley.core.study.predicted_surface import predicted_surface
+from backvalley.core.study.repeat_scans import limits_source
 from backvalley.core.study.study import Study
 
 from .console import out, print_table
@@ -75,8 +76,13 @@ def deliver(
     for line in (*reading.assumptions, *notes):
         out.print(f"  {line}")
     sheet = measure_sheet(forecaster, case, prediction)
-    rows = [[row.measure.label, *row.words[:3]] for row in sheet if row.measure.repeatable]
+    shown = [row for row in sheet if row.measure.repeatable]
+    rows = [
+        [row.measure.label, *row.words[:3], "none detectable" * row.unchanged[1]] for row in shown
+    ]
     stage = forecaster.study.cohort.stages[0]
-    print_table(Table(["", stage, "predicted", f"{prediction.coverage:.0%} range"], rows))
+    print_table(Table(["", stage, "predicted", f"{prediction.coverage:.0%} range", "change"], rows))
+    source = limits_source(row.measure for row in shown)
+    out.print(f"A change is not detectable if a second scan might differ as much, by {source}.")
     for note in dict.fromkeys(filter(None, (row.note for row in sheet))):
         out.print(note)

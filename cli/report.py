@@ -17,6 +17,9 @@ def run(
         str | None,
         typer.Option(help="By default, the study's saved prediction, or else kriging."),
     ] = None,
+    measures: Annotated[
+        bool, typer.Option("--measures", help="Maps and each visit's measures, with no prediction.")
+    ] = False,
 ) -> None:
     """Write a one-page PDF with a patient's views, measures, range and the method's accuracy."""
     from backvalley.core.figures.scenes.offscreen import start_renderer
@@ -24,7 +27,11 @@ def run(
     start_renderer()
     from backvalley.core.figures.needs import trained
     from backvalley.core.figures.report.content import saved_prediction
-    from backvalley.core.figures.report.report import check_report_name, write_report
+    from backvalley.core.figures.report.report import (
+        check_report_name,
+        write_measures_report,
+        write_report,
+    )
     from backvalley.core.study.forecaster import Forecaster
 
     from .source import open_for, state_assumptions
@@ -35,10 +42,15 @@ def run(
     if method is not None:
         study = study.with_only([method])
     key = study.methods[0].key if method else None
-    if saved_prediction(study, case, key) is None:
+    saved = saved_prediction(study, case, key)
+    measures |= study.only_measures and not (saved or method)
+    if not (saved or measures):
         with console.progress_bar() as progress:
             needed = [key or Forecaster(study).default_key]
             study = trained(study, needed, progress, surfaces=scanned)
-    notes = write_report(Forecaster(study), case, out, key)
+    if measures:
+        notes = write_measures_report(Forecaster(study), case, out)
+    else:
+        notes = write_report(Forecaster(study), case, out, key)
     state_assumptions(study)
     console.out.print("\n".join([str(out), *notes]))

@@ -39,6 +39,8 @@ class Measure:
     repeatable: bool = True
     # It says again, in other terms, what another measure says.
     detail: bool = False
+    # How many of a study's own pairs of repeat scans gave `smallest_change`. 0 for the default.
+    repeat_pairs: int = 0
 
     @property
     def is_clinical(self) -> bool:
@@ -49,11 +51,15 @@ class Measure:
         """Whether two values differ by more than a second scan alone would explain."""
         return bool(abs(second - first) > self.smallest_change)
 
+    def is_same(self, first: float, second: float) -> bool:
+        """Whether both values are known, and their difference must not be called a change."""
+        return not (math.isnan(second - first) or self.is_change(first, second))
+
     def describe_change(self) -> str:
         """The smallest detectable change, in words."""
         if self.unit == "level" or not self.smallest_change:
             return MISSING
-        return replace(self, directions=None).describe(self.smallest_change)
+        return replace(self, directions=None).describe(max(self.smallest_change, 1))
 
     def clipped(self, *values: float) -> tuple[Any, ...]:
         """Each of `values`, kept to what the measure can be."""

@@ -13,6 +13,8 @@ from .surface import SurfaceSource
 
 # None is a missing value. A column holds numbers or text, never both.
 Attribute = str | float | None
+# In the patient frame, LPS mm.
+Point = tuple[float, float, float]
 # The attribute that marks a case whose data are of another kind than its study's.
 ORIGIN = "origin"
 CHECK_OR_ACCEPT = Cure(
@@ -55,6 +57,8 @@ class Visit:
     accepted: bool = True
     # None for a curve that a person drew.
     doubt: Uncertainty | None = None
+    # By a landmark's key: where a person put it on the scan, or None if they removed it.
+    landmarks: Mapping[str, Point | None] = field(default_factory=dict)
 
     @property
     def waits(self) -> bool:
@@ -164,6 +168,15 @@ class LeftOut:
 
 
 @dataclass(frozen=True, eq=False)
+class RepeatScans:
+    """Two stages between which, the user says, no back has really changed."""
+
+    stages: Task
+    # Their visits' measures by `visit_key`, filled in as they are read so that each is read once.
+    measured: dict[str, dict[str, float]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
 class Cohort:
     """Patients under one task, `stages`. Its length, `in` and `[ID]` speak of that task's cases."""
 
@@ -182,6 +195,7 @@ class Cohort:
     stage_order: tuple[str, ...] = ()
     # The scanner's, where the user gave it. Later scans are levelled by it too.
     tilt: Tilt | None = None
+    repeats: RepeatScans | None = None
 
     def __post_init__(self) -> None:
         ids = {*self._positions, *(each.id for each in self.absent.values())}

@@ -26,6 +26,8 @@ class Outcome(ABC):
     method = "ridge"
     least_patients = 10
     needs_surface = False
+    # Whether a correction to a visit's landmarks can change its observation.
+    uses_landmarks = False
     # If set, methods see this many principal components of the inputs, and of the targets.
     components: int | None = None
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import count
 
-from ..model.cohort import ORIGIN, Attribute, Case, Cohort, Patient, Visit
+from ..model.cohort import ORIGIN, Attribute, Case, Cohort, Patient, Point, Visit
 from ..model.errors import InputError
 from ..model.prediction import Prediction
 from ..model.stages import stage_key, stage_words
 from .study import Study
+from .surface_records import keeping_landmarks
 
 # Surgery lengthens a trunk by a few in a hundred. Much more is another person, or other ends.
 _ODD_GROWTH = 0.2
@@ -100,6 +101,10 @@ def new_case(
 def with_new_patient(study: Study, case: Case, stage: str) -> Study:
     """With the one visit of a `new_case` at `stage`. An outcome waits to be accepted."""
     stage = study.cohort.stage_for(stage)
+    if not study.cohort.patients:
+        # The first visit of all sets the stage at which patients are listed.
+        task = stage, "later" if stage == study.cohort.stages[1] else study.cohort.stages[1]
+        study = study.with_cohort(replace(study.cohort, stages=task, name="My patients"))
     if stage == study.cohort.stages[0]:
         return study.with_case(case)
     visits = {stage: replace(case.before, accepted=False)}
@@ -118,9 +123,25 @@ def with_visit(
     earlier = patient.visits.get(stage)
     day = visit.date or (earlier.date if earlier else None)
     visit = replace(visit, date=day, accepted=bool(earlier and earlier.accepted))
+    visit = keeping_landmarks(earlier, visit) if earlier else visit
     origin = {} if synthetic is None else origin_label(study.cohort, synthetic)
     attributes = {**patient.attributes, **origin}
-    return study.with_patient(replace(_placed(patient, {stage: visit}), attributes=attributes))
+    study = study.with_patient(replace(_placed(patient, {stage: visit}), attributes=attributes))
+    first, order = study.cohort.stages[0], study.cohort.all_stages
+    if order.index(stage) > order.index(first) and not any(c.after for c in study.cohort.cases):
+        # The first follow-up of all takes the place of a stage that nobody has.
+        return study.with_stages(first, stage) if len(order) == 3 else study
+    return study
+
+
+def with_landmarks(
+    study: Study, patient_id: str, stage: str, landmarks: Mapping[str, Point | None]
+) -> Study:
+    """With just these corrections to a visit's landmarks: a point in LPS mm, or None for none."""
+    patient = _having(study, patient_id, stage)
+    if (visit := patient.visits[stage]).landmarks == landmarks:
+        return study
+    return study.with_patient(_placed(patient, {stage: replace(visit, landmarks=dict(landmarks))}))
 
 
 def without_visit(study: Study, patient_id: str, stage: str) -> Study:
@@ -205,7 +226,7 @@ def owner_of(cohort: Cohort, visit: Visit) -> tuple[str, str] | None:
 
 
 def mixing_warning(cohort: Cohort, synthetic: bool) -> str:
-    if synthetic == cohort.is_generated:
+    if synthetic == cohort.is_generated or not cohort.patients:
         return ""
     if synthetic:
         return (
@@ -224,7 +245,7 @@ def placing_warning(cohort: Cohort, patient_id: str | None, stage: str, curve_sp
         return (
             f"With no visit at “{stage_words(cohort.stages[0])}”, this patient is kept, but is not "
             "predicted. If the patient is in the study, make this a visit of theirs."
-        ) * (stage != cohort.stages[0])
+        ) * (stage != cohort.stages[0] and bool(cohort.patients))
     visits = cohort.patient(patient_id).visits
     replaces = f"This replaces the patient's visit at “{stage_words(stage)}”." * (stage in visits)
     first = next((visits[s] for s in cohort.all_stages if s in visits and s != stage), None)

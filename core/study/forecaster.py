@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..evaluation.novelty import NEARLY_ALL
 from ..evaluation.ranges import cases_needed
 from ..evaluation.repeats import turned_like
 from ..evaluation.workers import REFIT_POOL, run_tasks
+from ..geometry.measures import Measure
 from ..learn.method import Method
 from ..learn.registry import METHODS
 from ..model.arrays import Bools, Floats
@@ -27,6 +28,7 @@ from ..outcomes.outcome import Outcome, observe
 from ..outcomes.surface import SURFACE
 from ..runtime.progress import Progress, silent
 from .predicted_surface import predicted_surface
+from .repeat_scans import measures_of
 from .results import Result, result_key, surface_key
 from .study import NO_CHANGE, PAPER_METHOD, RECOMMENDED_METHOD, Study
 from .surface_records import visit_key
@@ -162,13 +164,15 @@ class Forecaster:
 
     def baseline_note(self, key: str) -> str:
         """A warning, where the method does not clearly beat `mean` and `no-change` here."""
-        calibration = self.calibration(key)
+        calibration, method = self.calibration(key), self.study.method(key)
+        if method.name in ("mean", NO_CHANGE):
+            return f"{method.label} is a baseline: it is there to compare other methods with."
         if calibration.unbeaten is None:
             return ""
         (baseline, error), own = calibration.unbeaten, calibration.accuracy.rmse_mm
         verdict = "is not clearly better" if round(own, 1) < round(error, 1) else "does no better"
         return (
-            f"In this cohort {self.study.method(key).label} {verdict} than {baseline}: "
+            f"In this cohort {method.label} {verdict} than {baseline}: "
             f"it is off by {own:.1f} mm, against {error:.1f}."
         )
 
@@ -198,7 +202,7 @@ class Forecaster:
         """What a visit shows of an outcome, if anything. This may read its surface, once."""
         if visit is None:
             return None
-        name = visit_key(visit)
+        name = visit_key(visit, outcome)
         found = self._observed.get((outcome.key, name), self.study.observed(outcome).get(name))
         if found is None and (found := observe(outcome, visit)) is not None:
             self._observed[outcome.key, name] = found
@@ -220,6 +224,11 @@ class Forecaster:
                 predictions = predictions.astype(float)
             self._calibrations[key] = Calibration(dataset, study.settings, predictions, bias)
         return self._calibrations[key]
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        """Every measure by its key, with this study's smallest detectable change."""
+        return measures_of(self.study.cohort)
 
     @property
     def default_key(self) -> str:

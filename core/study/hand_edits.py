@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..model.cohort import Cohort, Patient, Visit
+from .surface_records import keeping_landmarks
 
 # ("visit", stage), ("date", stage), ("attribute", name), or one of `_SINGLE` with no name.
 Field = tuple[str, str]
@@ -33,7 +34,9 @@ def with_field(patient: Patient, field: Field, value: Any) -> Patient:
     if part == "date":
         value = replace(patient.visits[name], date=value)
     elif earlier:
-        value = replace(value, date=earlier.date, accepted=earlier.accepted)
+        value = keeping_landmarks(
+            earlier, replace(value, date=earlier.date, accepted=earlier.accepted)
+        )
     return replace(patient, visits={**patient.visits, name: value})
 
 
@@ -46,7 +49,9 @@ def marks_between(before: Cohort, after: Cohort) -> Iterator[str]:
     """Those of every field that differs, and of each patient who is gone."""
 
     def content(value: object) -> object:
-        return (value.recordings, value.confirmed) if isinstance(value, Visit) else value
+        if isinstance(value, Visit):
+            return value.recordings, value.confirmed, value.landmarks
+        return value
 
     def touched(cohort: Cohort, other: Cohort) -> dict[str, Patient]:
         same = set(other.cases)

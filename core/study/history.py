@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ..geometry.measures import Measure
 from ..model.arrays import Floats
 from ..model.cohort import Cohort, Patient, Visit
 from ..model.errors import InputError
@@ -16,6 +17,7 @@ from ..outcomes import OUTCOMES, all_measures
 from ..outcomes.curve import CurveOutcome
 from ..outcomes.outcome import Outcome
 from .forecaster import Forecaster
+from .measure_sheet import SAME
 from .surface_records import visit_key
 
 # The share of the cohort that a spread holds, and the fewest patients that it is drawn from.
@@ -57,6 +59,48 @@ class Reading:
     # How many other patients were measured, and the low end, median and high end of their spread.
     others: int
     spread: tuple[float, ...] | None
+
+
+@dataclass(frozen=True)
+class VisitSheet:
+    """One patient's clinical measures at some visits, with no prediction."""
+
+    stages: tuple[str, ...]
+    # The stage that was asked for, if any.
+    chosen: str | None
+    # A value for each stage, in the measure's unit, or NaN. The surface's measures come first.
+    values: dict[Measure, list[float]]
+
+    def words(self, measure: Measure) -> tuple[str, ...]:
+        """Its label, its values, and its smallest detectable change.
+
+        A value that is no change from the first known one is marked with SAME.
+        """
+        values = self.values[measure]
+        first = int(np.isfinite(values).argmax())
+        cells = (
+            SAME * (place > first and measure.is_same(values[first], value))
+            + measure.describe(value)
+            for place, value in enumerate(values)
+        )
+        return measure.label, *cells, measure.describe_change()
+
+
+def visit_sheet(
+    forecaster: Forecaster, patient_id: str, stage: str | None = None, most: int = 4
+) -> VisitSheet:
+    """At `most` visits: the first, the one at `stage`, and the latest. This may read scans."""
+    cohort = forecaster.study.cohort
+    visits = cohort.patient(patient_id).visits
+    own = [each for each in cohort.all_stages if each in visits]
+    wanted = [*dict.fromkeys([own[0], stage or own[-1], *reversed(own)])][:most]
+    stages, values = tuple(each for each in own if each in wanted), {}
+    for outcome in (*OUTCOMES.values(), CurveOutcome(forecaster.study.settings.points)):
+        if keys := [each.key for each in outcome.measures if each.is_clinical]:
+            seen = [_values(forecaster, outcome, visits[each]) for each in stages]
+            for key in keys if any(seen) else ():
+                values[forecaster.measures[key]] = [each.get(key, math.nan) for each in seen]
+    return VisitSheet(stages, stage, values)
 
 
 def has_history(cohort: Cohort, patient: Patient) -> bool:
@@ -108,10 +152,7 @@ def measure_history(
     predictions = ({cohort.stages: current} if current else {}) | saved
     readings = []
     for stage in cohort.all_stages:
-        visit = patient.visits.get(stage)
-        seen = curve.observe(visit) if visit and outcome is curve else None
-        seen = forecaster.observed(outcome, visit) if seen is None else seen
-        value = math.nan if seen is None else float(outcome.measure(seen[None])[key][0])
+        value = _values(forecaster, outcome, patient.visits.get(stage)).get(key, math.nan)
         forecasts = tuple(
             Forecast(task[0], estimate, prediction.coverage, task in saved)
             for task, prediction in predictions.items()
@@ -128,6 +169,14 @@ def measure_history(
     return readings
 
 
+def _values(forecaster: Forecaster, outcome: Outcome, visit: Visit | None) -> dict[str, float]:
+    """The outcome's measures by their keys. Empty where the visit does not show it."""
+    is_curve = isinstance(outcome, CurveOutcome)
+    seen = outcome.observe(visit) if visit and is_curve else forecaster.observed(outcome, visit)
+    measured = {} if seen is None else outcome.measure(seen[None])
+    return {key: float(values[0]) for key, values in measured.items()}
+
+
 def _cohort_at(
     forecaster: Forecaster, outcome: Outcome, stage: str
 ) -> tuple[list[str], dict[str, Floats]]:
@@ -140,7 +189,7 @@ def _cohort_at(
             if visit and visit.accepted and patient.exclusion is None:
                 if not outcome.needs_surface:
                     seen[patient.id] = outcome.observe(visit)
-                elif (name := visit_key(visit)) in recorded:
+                elif (name := visit_key(visit, outcome)) in recorded:
                     seen[patient.id] = recorded[name]
         values = outcome.measure(np.array(list(seen.values()))) if seen else {}
         kept[outcome.key, stage] = list(seen), values

@@ -1,7 +1,9 @@
 """Clinical measures side by side: before, predicted with its range, and actual."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,12 +17,14 @@ from ..outcomes.curve import CurveOutcome
 from ..outcomes.outcome import Outcome
 from ..runtime.progress import Progress, silent
 from .forecaster import Forecaster, error_mm
+from .repeat_scans import limits_source
 
 AVERAGING_NOTE = (
     "A predicted curve is smoother than a real back. Deviations, angles and depth are each "
     "predicted to allow for that, so they can differ a little from the drawing."
 )
-UNCHANGED_NOTE = "A value in grey differs from before by no more than a second scan might."
+# Marks a later value that is no detectable change.
+SAME = "≈ "
 NOT_PREDICTED = "not predicted"
 NOT_PREDICTED_NOTE = (
     "Where a measure is not predicted, the method did no better on it than the cohort's average. "
@@ -52,11 +56,13 @@ class MeasureRow:
     @property
     def unchanged(self) -> tuple[bool, bool, bool, bool]:
         """For each of `words`: whether it is a later value that is no detectable change."""
-        predicted, actual = (
-            not (math.isnan(value - self.before) or self.measure.is_change(self.before, value))
-            for value in (self.predicted, self.actual)
-        )
-        return False, predicted, False, actual
+        same = partial(self.measure.is_same, self.before)
+        return False, same(self.predicted), False, same(self.actual)
+
+    @property
+    def marked(self) -> tuple[str, ...]:
+        """`words`, with SAME before each that is no detectable change."""
+        return tuple(SAME * on + text for on, text in zip(self.unchanged, self.words, strict=True))
 
     @property
     def note(self) -> str:
@@ -64,6 +70,22 @@ class MeasureRow:
         if self.usual:
             return NOT_PREDICTED_NOTE
         return AVERAGING_NOTE if self.measure.nonlinear and not math.isnan(self.predicted) else ""
+
+
+def limit_note(measure: Measure) -> str:
+    """The measure's smallest detectable change and its source, as a sentence, if it has one."""
+    if (limit := measure.describe_change()) == MISSING:
+        return ""
+    source = limits_source([measure])
+    return f"Up to {limit} is no change: a second scan may differ as much, by {source}."
+
+
+def same_note(measures: Iterable[Measure]) -> str:
+    """What SAME means in a table of these measures."""
+    return (
+        f"{SAME}marks a value that differs from the first by no more than a second scan might, by "
+        f"{limits_source(measures)}."
+    )
 
 
 def measure_sheet(
@@ -82,7 +104,8 @@ def measure_sheet(
             first, last = (float(each.get(measure.key, [math.nan])[0]) for each in (before, actual))
             found = (prediction and prediction.estimates.get(measure.key)) or Estimate(None)
             value = math.nan if found.value is None else found.value
-            rows.append(MeasureRow(measure, first, value, found.range, last, found.usual))
+            own = forecaster.measures[measure.key]
+            rows.append(MeasureRow(own, first, value, found.range, last, found.usual))
     return rows
 
 

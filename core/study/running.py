@@ -121,7 +121,7 @@ def _observe_some(
     found: dict[str, dict[str, Floats]] = {outcome.key: {} for outcome in outcomes}
     for visit, outcome in product(visits, outcomes):
         if (observed := observe(outcome, visit)) is not None:
-            found[outcome.key][visit_key(visit)] = observed
+            found[outcome.key][visit_key(visit, outcome)] = observed
     return found
 
 

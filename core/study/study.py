@@ -11,6 +11,7 @@ import numpy as np
 
 from ..evaluation.dataset import Dataset, require_kind, stack_skins
 from ..evaluation.evaluation import Evaluation
+from ..evaluation.folds import MIN_PATIENTS
 from ..evaluation.methods import MethodEntry, entries_for, new_entry
 from ..evaluation.novelty import Novelty
 from ..evaluation.settings import Settings
@@ -132,6 +133,18 @@ class Study:
         return SurfaceEvaluation(self.evaluation.select(changes), dataset, changes)
 
     @property
+    def only_measures(self) -> bool:
+        """Too few outcomes are learned from to predict, so patients are measured and followed."""
+        return len(self.cohort.training) < MIN_PATIENTS
+
+    @property
+    def could_predict(self) -> bool:
+        """Whether it predicts, or enough patients have come back for some task to."""
+        return not self.only_measures or (
+            sum(len(each.visits) > 1 for each in self.cohort.patients) >= MIN_PATIENTS
+        )
+
+    @property
     def lacks_scans(self) -> bool:
         """Whether too few patients are known to have scans to learn surfaces from."""
         scans = self.result(result_key(SURFACE))
@@ -190,7 +203,7 @@ class Study:
         """The training cases whose two visits are both among `observed`, and show the outcome."""
         cases, found = self.cohort.training, {}
         for row, case in enumerate(cases):
-            pair = [observed.get(visit_key(v)) for v in (case.before, case.after) if v]
+            pair = [observed.get(visit_key(v, outcome)) for v in (case.before, case.after) if v]
             if pair[0] is not None and pair[1] is not None and np.isfinite(pair[0] + pair[1]).any():
                 found[row] = pair
         before, after = (
@@ -218,6 +231,8 @@ class Study:
             return self.fingerprint
         if not outcome.needs_surface:
             return self.training_set.fingerprint
+        if outcome.uses_landmarks:
+            return self.training_set.surface_fingerprint + self.training_set.landmark_fingerprint
         scans = self._scans_read if key in self.surface_methods else ""
         return self.training_set.surface_fingerprint + scans
 
@@ -264,7 +279,7 @@ class Study:
 
         def inputs(patient: Patient, stage: str) -> tuple[object, ...]:
             visit, values = patient.visits.get(stage), map(patient.attributes.get, attributes)
-            return visit and visit.curve.digest, patient.person, *values
+            return visit and (visit.curve.digest, visit.landmarks), patient.person, *values
 
         def holds(name: str, task: Task) -> bool:
             if name in cohort and name in self.cohort and cohort[name] is self.cohort[name]:

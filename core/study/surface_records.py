@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from ..demo.patients import Timepoint
@@ -14,6 +16,7 @@ from ..model.cohort import Visit
 from ..model.errors import BackvalleyError
 from ..model.frame import Frame
 from ..model.surface import SurfaceSource
+from ..outcomes.outcome import Outcome
 from ..runtime.files import path_from
 
 
@@ -57,12 +60,32 @@ def record_of(source: SurfaceSource, folder: Path) -> FileRecord | DemoRecord:
     return FileRecord(**vars(source) | {"path": path_from(folder, source.path)})
 
 
-def visit_key(visit: Visit) -> str:
-    """Names a curve on a surface, wherever that surface's file has been moved."""
+def visit_key(visit: Visit, outcome: Outcome | None = None) -> str:
+    """Names a curve on a surface, wherever that surface's file has been moved.
+
+    For an `outcome` that uses landmarks, it names their corrections too.
+    """
     surface = visit.surface
     if isinstance(surface, SurfaceFile):
         identity = surface.checksum
     else:
         # Stored studies hold these keys, so the word must outlive the class's name.
         identity = "DemoSurface" if surface else ""
+    if outcome and outcome.uses_landmarks and visit.landmarks:
+        identity += repr(sorted(visit.landmarks.items()))
     return hashlib.sha256(f"{visit.curve.digest} {identity}".encode()).hexdigest()[:32]
+
+
+def keeping_landmarks(earlier: Visit, visit: Visit) -> Visit:
+    """`visit` with the corrected landmarks of the one that it replaces, if both have one scan."""
+    old, new = earlier.surface, visit.surface
+    if visit.landmarks or not earlier.landmarks:
+        return visit
+    if isinstance(old, SurfaceFile) and isinstance(new, SurfaceFile):
+        # A new curve may have turned the scan a little.
+        turn = np.array(new.matrix) @ np.linalg.inv(old.matrix)
+        points = earlier.landmarks.items() if old.checksum == new.checksum else ()
+        return replace(
+            visit, landmarks={key: p and tuple((turn @ p).tolist()) for key, p in points}
+        )
+    return replace(visit, landmarks=earlier.landmarks if old == new else {})

@@ -36,6 +36,12 @@ class TrainingSet:
         return hashlib.sha256(" ".join([self.fingerprint, *self._scanned]).encode()).hexdigest()
 
     @cached_property
+    def landmark_fingerprint(self) -> str:
+        """Of the corrections to landmarks. Empty where there are none."""
+        made = [(visit_key(v), sorted(v.landmarks.items())) for v in self._visits() if v.landmarks]
+        return hashlib.sha256(repr(made).encode()).hexdigest() if made else ""
+
+    @cached_property
     def dataset(self) -> Dataset:
         """With no scan read: the study fills in those that are inputs."""
         return Dataset.of(self.cohort, self.settings, lambda _: None)
@@ -50,7 +56,8 @@ class TrainingSet:
 
     def visits_showing(self, outcome: Outcome) -> dict[str, Visit]:
         """The training visits on which `outcome` can be observed, by `visit_key`."""
-        return self._scanned if outcome.needs_surface else {visit_key(v): v for v in self._visits()}
+        showing = (v for v in self._visits() if v.surface or not outcome.needs_surface)
+        return {visit_key(visit, outcome): visit for visit in showing}
 
     @cached_property
     def _scanned(self) -> dict[str, Visit]:

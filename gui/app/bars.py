@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from backvalley.core.io.words import counted
 from backvalley.core.model.stages import stage_title, stage_words
 
 from ..widgets.basics import (
@@ -55,7 +56,7 @@ class TaskBar(QWidget):
     def refresh(self) -> None:
         cohort = self._state.study.cohort
         (first, second), stages = cohort.stages, cohort.all_stages
-        self.setVisible(len(stages) > 2)
+        self.setVisible(len(stages) > 2 and self._state.study.could_predict)
         later = [stage for stage in stages[stages.index(first) + 1 :] if stage != second]
         self._targets = sorted([second, *later[: _MOST_BUTTONS - 1]], key=stages.index)
         for place, widget in enumerate(self.buttons):
@@ -110,7 +111,7 @@ class HeaderBar(QFrame):
             "New patient",
             lambda: shell.importer.add_patient(),
             symbol="account-plus-outline",
-            tip="Predict from a scan or a curve. You can also drop its file on the window.",
+            tip="From a scan or a curve. You can also drop its file on the window.",
         )
         layout = row(*self.tabs.values(), margins=(GAP, 0, GAP, 0))
         layout.addSpacing(3 * GAP)
@@ -128,8 +129,8 @@ class HeaderBar(QFrame):
         study, trainer = self._shell.state.study, self._shell.trainer
         cohort = study.cohort
         self.task.refresh()
-        counts = f"{len(cohort):,} cases"
-        if len(cohort.training) != len(cohort):
+        counts = counted(len(cohort), "case")
+        if len(cohort.training) not in (0, len(cohort)):
             counts += f", {len(cohort.training):,} learned from"
         if left_out := sum(not each.stage for each in cohort.left_out):
             counts += f", {left_out:,} left out"
@@ -140,7 +141,6 @@ class HeaderBar(QFrame):
         self.synthetic.setVisible(cohort.synthetic)
         self.stale.setVisible(any(study.status(method.key) == "stale" for method in study.methods))
         self.train.setVisible(trainer.has_work and not trainer.running)
-        self.new_patient.setEnabled(bool(cohort.cases))
 
 
 class StatusBar(QStatusBar):

@@ -33,13 +33,14 @@ from .workspace import Workspace
 
 _WELCOME = (
     "Drop a folder or a table of your own patients here to start a study, or one scan or curve "
-    "to predict it. Step through the cases with the arrow keys, and open Compare to see how far "
+    "to predict it. With no past patients, File › Measure a scan starts a study of measures. "
+    "Step through the cases with the arrow keys, and open Compare to see how far "
     "each method can be trusted."
 )
 
 
 _NEED_CASES = (
-    *("New patient", "Add patients or visits", "Update from a spreadsheet", "Export the cohort"),
+    *("Add patients or visits", "Update from a spreadsheet", "Export the cohort"),
     *("Save", "Save as", "Save view as image", "Details"),
 )
 
@@ -222,6 +223,7 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
     add(file, "Open the &demo", documents.open_demo)
     add(file, "&Import a cohort…", lambda: shell.importer.import_cohort(), "Ctrl+I")
     file.addSeparator()
+    add(file, "&Measure a scan…", lambda: shell.importer.measure_scan(), "Ctrl+M")
     add(file, "&New patient…", lambda: shell.importer.add_patient(), Key.New)
     add(file, "Add &patients or visits…", lambda: growing.add_files(shell))
     add(file, "&Update from a spreadsheet…", lambda: growing.update_from_sheet(shell))

@@ -39,6 +39,8 @@ class AppState(QObject):
     announced = Signal(str)
     # "patients", "compare" or "figures".
     workspace_requested = Signal(str)
+    # The selected patient's maps are wanted.
+    maps_requested = Signal()
     # A `Panel` to open in the Figures workspace.
     figure_requested = Signal(object)
     # A process has one window.

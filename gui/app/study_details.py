@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
+from backvalley.core.io.words import counted
 from backvalley.core.model.privacy import HIDDEN
 from backvalley.core.model.stages import stage_words
 
@@ -50,8 +51,8 @@ def describe_study(state: AppState) -> str:
     }
     name = gate.text(cohort.name, "This study")
     parts = [
-        f"{name}{' (synthetic)' if cohort.synthetic else ''}: {len(cohort):,} cases, "
-        f"of which {len(cohort.training):,} are learned from. “{second}” is predicted from "
+        f"{name}{' (synthetic)' if cohort.synthetic else ''}: {counted(len(cohort), 'case')}, "
+        f"{len(cohort.training):,} learned from. “{second}” is predicted from "
         f"“{first}”. Stages: {', '.join(map(stage_words, cohort.all_stages))}."
     ]
     for title, lines in sections.items():

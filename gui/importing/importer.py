@@ -31,7 +31,6 @@ _VISIT_FILES = (
     "Scans and curves (*.ply *.stl *.obj *.vtp *.vtk *.csv *.tsv *.txt *.xlsx *.json *.fcsv *.pp "
     "*.tps *.npy);;All files (*)"
 )
-_IMPORT, _DEMO = "Import a cohort…", "Try it on the synthetic demo"
 
 
 class Importer:
@@ -74,6 +73,16 @@ class Importer:
 
     def add_patient(self, path: Path | None = None) -> None:
         self._ask_for_visit("The new patient's scan or curve", self._admit, path)
+
+    def measure_scan(self, path: Path | None = None) -> None:
+        """Into the open study. In place of a synthetic one, a new study is started."""
+
+        def admit(files: "Dropped") -> None:
+            is_demo = self._state.study.cohort.is_generated
+            if not is_demo or self._documents.open_cohort(Cohort(()), unsaved=False):
+                self._admit(files, measuring=True)
+
+        self._ask_for_visit("The scan to measure", admit, path)
 
     def attach_outcome(self, case_id: str) -> None:
         self.add_visit(case_id, self._state.study.cohort.stages[1])
@@ -152,27 +161,14 @@ class Importer:
         if chosen:
             self._with_readers(lambda: sort_out(chosen), then)
 
-    def _admit(self, files: "Dropped") -> None:
+    def _admit(self, files: "Dropped", *, measuring: bool = False) -> None:
         from .patient_dialog import PatientDialog
 
-        if self._state.study.cohort.cases or self._find_a_study():
-            cohort, selected = self._state.study.cohort, self._state.case_id
-            offer = edits.offer_for(cohort, files.name, files.stage, selected)
-            PatientDialog(self._window, self._state, self._trainer, files, offer)
-
-    def _find_a_study(self) -> bool:
-        answer = dialogs.choose(
-            self._window,
-            "There are no past patients to predict this back from.",
-            "Import a cohort with a curve before and after surgery for each patient, or open a "
-            "saved study, and then drop this file again.",
-            [_IMPORT, _DEMO],
-        )
-        if answer == _IMPORT:
-            self.import_cohort()
-        elif answer == _DEMO:
-            self._documents.open_demo()
-        return bool(self._state.study.cohort.cases)
+        state = self._state
+        offer = edits.offer_for(state.study.cohort, files.name, files.stage, state.case_id)
+        dialog = PatientDialog(self._window, state, self._trainer, files, offer)
+        if measuring:
+            dialog.accepted.connect(state.maps_requested)
 
     def _open_import(
         self, paths: Sequence[Path], accept: Callable[[Cohort], bool], **purpose: Any

@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QPushButton, QWidget
 
-from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.figures.scenes.subject import is_before
 from backvalley.core.importing.options import ImportOptions
@@ -31,8 +30,6 @@ from .base_dialog import add_row, form_layout
 from .option_forms import FrameForm
 from .visit_dialog import VisitDialog
 from .visit_form import VisitForm
-
-_TOO_FEW = f"A prediction needs at least {MIN_PATIENTS} past patients with an outcome."
 
 _INPUT = "The prediction uses this. Left empty, the cohort's average stands in."
 _SAME = "If this is another visit of someone in the study, their own outcome is not learned from."
@@ -71,7 +68,7 @@ class PatientDialog(VisitDialog):
         roles = row(self.as_new, self.as_outcome)
         self.arrange(top, roles, self.warning, column(self.visit_form, self.form, gap=6), last=last)
         for choice in (self.as_new, self.as_outcome):
-            choice.setVisible(not visit_only)
+            choice.setVisible(not visit_only and bool(state.study.cohort.patients))
         self.as_outcome.toggled.connect(self._change_role)
         self.form.changed.connect(self.refresh)
         self.visit_form.changed.connect(self.refresh)
@@ -101,7 +98,7 @@ class PatientDialog(VisitDialog):
             fault = form.fault or self.form.fault
         else:
             fault = form.fault if form.patient_id else "Choose whose visit this is."
-        warnings = [_TOO_FEW] if is_new and len(cohort.training) < MIN_PATIENTS else []
+        warnings = []
         if (imported := self.editor.imported) and imported.curve:
             warnings.append(self._owner_warning(Visit(imported.curve, imported.surface)))
             if not fault:
@@ -205,6 +202,8 @@ class PatientDialog(VisitDialog):
         )
         self.heading.say("New patient" if is_new else whose)
         verb = "attach" if not is_new else "predict" if stage == cohort.stages[0] else "add"
+        is_listed = stage == cohort.stages[0] or not cohort.patients
+        verb = "measure" if is_new and is_listed and self.state.study.only_measures else verb
         self.confirm.setText(f"Confirm and {verb}")
         colour = BEFORE if is_before(cohort, stage) else AFTER
         if stage and colour != self.editor.colour:
@@ -250,6 +249,7 @@ class PatientForm(QWidget):
         if member := namesake(cohort, name):
             self.same_as.setCurrentIndex(cohort.number(member.id))
         add_row(form, "Same person as", self.same_as)
+        form.setRowVisible(self.same_as, bool(cohort.cases))
         self.fields: dict[str, QLineEdit] = {}
         self._kinds: dict[str, TypedAttribute] = {}
         inputs = state.study.settings.attributes

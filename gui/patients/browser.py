@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu
 
+from backvalley.core.io.words import counted
 from backvalley.core.model.stages import stage_words
 from backvalley.core.study.results import Result
 from backvalley.core.study.training_set import TrainingSet
@@ -150,7 +151,7 @@ class Browser(Card):
         if self._chosen is not None:
             return self._chosen
         attributes = [key for key in self._columns.columns if key[0] == ATTRIBUTES]
-        return [*attributes[:1], ("", ERROR)]
+        return attributes[:1] + [("", ERROR)] * (not self._state.study.only_measures)
 
     def _shown(self) -> list[Column]:
         """What is filtered by is shown too."""
@@ -172,7 +173,9 @@ class Browser(Card):
         self.table.verticalScrollBar().setValue(scrolled)
         self.follow_selection()
         total = len(table.cohort)
-        self.count.say(f"{total:,} cases" if len(rows) == total else f"{len(rows):,} of {total:,}")
+        self.count.say(
+            counted(total, "case") if len(rows) == total else f"{len(rows):,} of {total:,}"
+        )
         self.hint.setText(
             "No case matches. Change the search, or remove a filter."
             if total

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -17,6 +17,7 @@ from backvalley.core.study.measure_sheet import (
     AVERAGING_NOTE,
     NOT_PREDICTED,
     MeasureRow,
+    limit_note,
     measure_sheet,
 )
 
@@ -115,11 +116,13 @@ def answers(summary: CaseSummary, name_of: Callable[[str], str]) -> tuple[Answer
     )
 
 
-def straightening(case: Case, points: int) -> str:
+def straightening(case: Case, points: int, measures: Mapping[str, Measure]) -> str:
     """What became of a past patient's larger curve, on its own side."""
     visits = [visit for visit in (case.before, case.after) if visit]
     measured = measure_curves(np.array([visit.curve.resampled(points) for visit in visits]))
     key = max(_SIDES, key=lambda key: measured[key][0])
+    if case.after and measures[key].is_same(*measured[key]):
+        return f"stayed about {measured[key][0]:.0f} mm {_SIDES[key]}"
     return f"{' → '.join(f'{value:.0f}' for value in measured[key])} mm {_SIDES[key]}"
 
 
@@ -131,21 +134,26 @@ def _straightness(rows: Mapping[str, MeasureRow], stages: tuple[str, str]) -> An
         after = (
             " → ?" if row.usual else "" if math.isnan(row.predicted) else f" → {row.predicted:.0f}"
         )
-        mains.append(f"{side} {row.before:.0f}{after} mm")
+        amount = f"stays about {row.before:.0f}" if row.unchanged[1] else f"{row.before:.0f}{after}"
+        mains.append(f"{side} {amount} mm")
         if detail := _detail(row, ", "):
             details.append(f"{side}: {detail}".replace(" mm", "").replace(" to ", "–"))
+    limits = "\n".join(f"{s.title()}: {limit_note(rows[key].measure)}" for key, s in _SIDES.items())
     return Answer(
         _main(",  ".join(mains).capitalize(), [rows[key] for key in _SIDES], stages),
         " · ".join(details),
         "The farthest the curve strays to each side of the straight line from L5 to C7, from "
-        f"“{stages[0]}” to predicted. {AVERAGING_NOTE}",
+        f"“{stages[0]}” to predicted. {AVERAGING_NOTE}\n{limits}",
     )
 
 
 def _change(row: MeasureRow, stages: tuple[str, str]) -> Answer:
     before, predicted, _, _ = row.words
     main = before if predicted == MISSING else f"{before}  →  {'?' if row.usual else predicted}"
-    definition = f"{row.measure.definition} From “{stages[0]}” to predicted."
+    main = f"Stays about {before}" if row.unchanged[1] else main
+    definition = (
+        f"{row.measure.definition} From “{stages[0]}” to predicted. {limit_note(row.measure)}"
+    )
     return Answer(_main(main, [row], stages), _detail(row), definition)
 
 
@@ -160,14 +168,20 @@ def _main(text: str, rows: list[MeasureRow], stages: tuple[str, str]) -> str:
 def _gain(length: MeasureRow) -> Answer:
     start = length.before
     bounds = length.range and (length.range[0] - start, length.range[1] - start)
-    row = MeasureRow(_GAIN, 0.0, length.predicted - start, bounds, length.actual - start)
+    limit, pairs = length.measure.smallest_change, length.measure.repeat_pairs
+    measure = replace(_GAIN, smallest_change=limit, repeat_pairs=pairs)
+    row = MeasureRow(measure, 0.0, length.predicted - start, bounds, length.actual - start)
     gain = _GAIN.describe(row.predicted)
     main = NOT_PREDICTED.capitalize() if length.usual else f"Trunk {gain}"
-    return Answer(main if length.usual or gain != MISSING else gain, _detail(row), _GAIN.definition)
+    if row.unchanged[1]:
+        main = f"No detectable change (under {measure.describe_change()})"
+    definition = f"{_GAIN.definition} {limit_note(measure)}"
+    return Answer(main if length.usual or gain != MISSING else gain, _detail(row), definition)
 
 
 def _detail(row: MeasureRow, separator: str = " · ") -> str:
     _, _, reach, actual = row.words
+    actual = "unchanged" if row.unchanged[3] else actual
     parts = [NOT_PREDICTED] if row.usual else [f"range {reach}"] if row.range else []
     return separator.join([*parts, *([] if actual == MISSING else [f"actual {actual}"])])
 

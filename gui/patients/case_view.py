@@ -9,10 +9,11 @@ from typing import Any, get_args
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QSlider, QToolButton, QWidget
 
+from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.figures.scenes.building import Pair, SceneOptions, SurfaceMode, compared_stages
 from backvalley.core.figures.scenes.camera import Camera, View
 from backvalley.core.figures.scenes.scene import Scene
-from backvalley.core.figures.scenes.subject import STAGES, Subject, stage_names
+from backvalley.core.figures.scenes.subject import STAGES, Subject, is_before, stage_names
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.stages import Task
 from backvalley.core.study.history import has_history
@@ -37,6 +38,7 @@ from ..widgets.basics import (
     tool_button,
     with_menu,
 )
+from .maps import MapsView
 from .timeline import Timeline
 
 # The full surfaces are compared only once the user has stopped on a case.
@@ -71,6 +73,9 @@ _FRAME_MS = 16
 
 
 class CaseView(Card):
+    # The user has switched between the 3D view and the maps.
+    switched = Signal()
+
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._state = shell.state
@@ -87,6 +92,13 @@ class CaseView(Card):
         self.bar, self.viewport, self.player = LayerBar(shell.state), Viewport(), Player()
         self.pair = with_menu(choice("", tip="Which two trunks are compared"), self.bar.offer_pairs)
         self.pair.setCheckable(False)
+        self.maps = MapsView(shell)
+        # None until the user chooses.
+        self.wants_maps: bool | None = None
+        self.in_3d = choice("3D", partial(self.switch, False), "The back and its curves in 3D")
+        self.in_maps = choice(
+            "Maps", partial(self.switch, True), "Each scan's maps, landmarks and measures"
+        )
         self.timeline = Timeline(shell, self.compare)
         self.back = button(
             "Back to the prediction", lambda: self.bar.change(visits=(), surface="before")
@@ -101,6 +113,30 @@ class CaseView(Card):
         for widget in self.bar.modes.values():
             widget.pressed.connect(self.player.stop)
         self._show_camera()
+
+    @property
+    def shows_maps(self) -> bool:
+        return not self.maps.isHidden()
+
+    def switch(self, maps: bool) -> None:
+        self.wants_maps = maps
+        self.player.stop()
+        self.switched.emit()
+
+    def follow_choice(self) -> None:
+        """Maps where they are wanted and the patient has a scan. Without a cohort they are."""
+        study, case_id = self._state.study, self._state.case_id
+        visits = study.cohort.patient(case_id).visits.values() if case_id else ()
+        scanned = any(visit.surface for visit in visits)
+        on = scanned and (study.only_measures if self.wants_maps is None else self.wants_maps)
+        for widget, checked in ((self.in_3d, not on), (self.in_maps, on)):
+            widget.setChecked(checked)
+            widget.setVisible(scanned)
+        # One is hidden first, or the two together would make the window taller.
+        (self._scene if on else self.maps).hide()
+        (self.maps if on else self._scene).show()
+        if case_id and on:
+            self.maps.show_patient(case_id)
 
     def show_case(self, subject: Subject, scenes: Sequence[Scene]) -> None:
         options = self.bar.options
@@ -119,6 +155,8 @@ class CaseView(Card):
         moved = options.surface == "predicted" and "predicted" in subject.scanned
         self.player.frame_shown(options.progress if moved else 0.0)
         self.illustration.setVisible(bool(subject.scanned))
+        if self._state.study.only_measures and subject.prediction is None:
+            self.player.hide()
         self._enable(True)
         if subject is not self._subject:
             self._subject = subject
@@ -128,7 +166,7 @@ class CaseView(Card):
 
     def compare(self, visits: Task) -> None:
         """Side by side, unless two trunks are already being compared in another way."""
-        self.player.stop()
+        self.switch(False)
         mode = self.bar.options.surface
         mode = mode if mode in _COMPARISONS else "side by side"
         self.bar.change(visits=visits, surface=mode, pair="before and after")
@@ -151,7 +189,9 @@ class CaseView(Card):
 
     def _lay_out(self) -> None:
         identity = column(self.name, self.facts, gap=1)
-        top = row(identity, self.edit, self.export, self.report, gap=4, grow=0)
+        top = row(
+            identity, self.in_3d, self.in_maps, self.edit, self.export, self.report, gap=4, grow=0
+        )
         views = row(*self.views.values(), gap=0)
         bottom = row(views, None, self.player, self.pair, self.back)
         bottom.setStretch(2, 100)
@@ -160,9 +200,13 @@ class CaseView(Card):
         self._controls.setLayout(bottom)
         self.body.setSpacing(6)
         self.body.addLayout(top)
-        for part in (self.timeline, self.bar, self.viewport, self._controls, self.illustration):
+        self._scene = QWidget()
+        self._scene.setLayout(
+            column(self.bar, self.viewport, self._controls, self.illustration, gap=6)
+        )
+        for part in (self.timeline, self._scene, self.maps):
             self.body.addWidget(part)
-        for part in (self.pair, self.back, self.timeline):
+        for part in (self.pair, self.back, self.timeline, self.maps):
             part.hide()
 
     def _enable(self, enabled: bool) -> None:
@@ -182,9 +226,13 @@ class CaseView(Card):
 
     def _show_timeline(self, subject: Subject) -> None:
         cohort, case = subject.cohort, subject.case
-        self.timeline.setVisible(has_history(cohort, cohort.patient(case.id)))
+        followed = has_history(cohort, cohort.patient(case.id))
+        self.timeline.setVisible(followed or self._state.study.only_measures)
         colours = subject.colours["before"], subject.colours["after"]
-        self.timeline.show_patient(case.id, dict(zip(subject.stages, colours, strict=True)))
+        marked = dict(zip(subject.stages, colours, strict=True))
+        if self.shows_maps and (stage := self.maps.stage):
+            marked = {stage: BEFORE if is_before(cohort, stage) else AFTER}
+        self.timeline.show_patient(case.id, marked)
 
     def _show_camera(self) -> None:
         camera = self.viewport.camera
@@ -250,6 +298,8 @@ class LayerBar(QWidget):
             widget.setChecked(mode == shown)
             widget.setEnabled(usable[mode])
             widget.setVisible(bool(scanned) or mode == "side by side")
+        if self._state.study.only_measures and subject.prediction is None:
+            self.modes["predicted"].hide()
         self.curves_only.setChecked(shown != "side by side")
         self.curves_only.setVisible(not scanned)
 

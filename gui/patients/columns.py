@@ -74,6 +74,9 @@ class CaseColumns:
     def marking(self, unusual: frozenset[str]) -> "CaseColumns":
         """With each case's marks, and the column that spells them out."""
         marks = [_marks(case, case.id in unusual) for case in self.cohort.cases]
+        if len(self.cohort.training) < MIN_PATIENTS:
+            # A study that only measures waits for no outcome.
+            marks = [tuple(m for m in own if m not in (NO_OUTCOME, NOT_ADDED)) for own in marks]
         status = _of_attributes(("", STATUS), [", ".join(each) or PLAIN for each in marks])
         return replace(self, marks=marks).plus([status])
 
@@ -140,7 +143,7 @@ def measured_columns(forecaster: Forecaster, key: str | None) -> Iterator[Column
             yield from _of_measures(stage, curve, curve.measure(curves), present)
         for outcome in (each for each in OUTCOMES.values() if study.observed(each)):
             known = study.observed(outcome)
-            found = [known.get(visit_key(visit)) if visit else None for visit in visits]
+            found = [known.get(visit_key(visit, outcome)) if visit else None for visit in visits]
             if seen := [each for each in found if each is not None]:
                 present = np.array([each is not None for each in found])
                 yield from _of_measures(stage, outcome, outcome.measure(np.array(seen)), present)

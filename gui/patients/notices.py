@@ -6,7 +6,6 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from backvalley.core.evaluation.folds import MIN_PATIENTS
 from backvalley.core.figures.plots.choices import listed
 from backvalley.core.model.cohort import ORIGIN
 from backvalley.core.model.stages import stage_words
@@ -33,12 +32,13 @@ class Notices(QWidget):
         self.setLayout(column(*self._all, gap=4))
         self.setStyleSheet("QLabel { font-size: 11px; }")
 
-    def show_summary(self, summary: CaseSummary | None) -> None:
+    def show_summary(self, summary: CaseSummary | None, *, predicts: bool) -> None:
+        """Unless it `predicts`, nothing is said of training or of the prediction."""
         if summary:
-            self.training.say(*self._training(summary))
-            self.status.say(*self._status(summary))
+            self.training.say(*self._training(summary) if predicts else ("", None))
+            self.status.say(*self._status(summary) if predicts else ("", None))
             self.landmarks.say(*self._landmarks(summary))
-            cautions = map(self._shell.state.gate.message, _cautions(summary))
+            cautions = map(self._shell.state.gate.message, _cautions(summary, predicts))
             self.cautions.say(" ".join(dict.fromkeys(cautions)))
         self.setVisible(summary is not None and any(each.text.text() for each in self._all))
 
@@ -46,8 +46,6 @@ class Notices(QWidget):
         study, trainer = self._shell.state.study, self._shell.trainer
         if summary.subject.prediction or summary.subject.case.before.waits:
             return "", None
-        if len(study.cohort.training) < MIN_PATIENTS:
-            return f"A prediction needs at least {MIN_PATIENTS} past patients with outcomes.", None
         if summary.refusal:
             edit = partial(editing.edit_attributes, self._shell, summary.subject.case.id)
             return self._shell.state.gate.message(str(summary.refusal)), ("Edit…", edit)
@@ -103,8 +101,8 @@ class Notices(QWidget):
         return "", None
 
 
-def _cautions(summary: CaseSummary) -> Iterator[str]:
-    if prediction := summary.subject.prediction:
+def _cautions(summary: CaseSummary, predicts: bool) -> Iterator[str]:
+    if predicts and (prediction := summary.subject.prediction):
         if prediction.unusual:
             yield "Unusual: unlike nearly every back in the cohort. The ranges may not hold."
         if summary.subject.cohort.synthetic and summary.subject.case.attributes.get(ORIGIN):

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
 
-from PySide6.QtCore import QEvent, QRect, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QGridLayout, QMenu, QScrollArea, QTabWidget, QToolTip, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QMenu, QTabWidget, QWidget
 
-from backvalley.core.figures.look import LIGHT, Look
-from backvalley.core.figures.scenes.subject import COLOURS, CurveRole, stage_names
-from backvalley.core.study.history import has_history
-from backvalley.core.study.measure_sheet import NOT_PREDICTED, MeasureRow
+from backvalley.core.evaluation.folds import MIN_PATIENTS
+from backvalley.core.study.history import VisitSheet, has_history
+from backvalley.core.study.measure_sheet import SAME
 from backvalley.core.study.study import PAPER_METHOD
 
 from ..app.shell import Shell
@@ -27,41 +24,41 @@ from ..widgets.basics import (
     row,
     tooltip,
     with_menu,
-    write,
 )
 from .case_summary import QUESTIONS, Answer, CaseSummary, answers
+from .measures import MeasuresTab
 from .notices import Notices
 from .plots import CurvesPlot, ErrorPlot, HistoryPlot
 from .similar import SimilarPatients
 
 _LONGEST_NAME = 14
 
-_HEADER, _LOWEST_ROW, _HIGHEST_ROW = 24, 18, 28
-# Each column's stage, and its width beside the others'.
-_COLUMNS: tuple[tuple[CurveRole | None, int], ...] = (
-    (None, 116),
-    ("before", 70),
-    ("predicted", 76),
-    ("predicted", 150),
-    ("after", 70),
+_NO_PREDICTION = (
+    f"Predictions start once {MIN_PATIENTS} patients with an outcome are in the cohort: "
+    "“Add to cohort” is under the pencil."
 )
-_PREDICTED, _RANGE = 2, 3
+_SAME_AS_FIRST = f"{SAME}is no detectable change from the first visit"
 
 
 class Results(Card):
+    """The prediction or, where none is wanted or possible, the measures of each visit."""
+
     def __init__(self, shell: Shell) -> None:
         self.method, self.notices = MethodPicker(shell.state), Notices(shell)
         self.headline, self.tabs = Headline(), QTabWidget()
         self.hint = label("A patient's prediction and measures appear here.", "muted", wrap=True)
-        super().__init__(self.method, self.headline, self.notices, self.tabs, self.hint)
+        self.title = label("Measured at each visit", "heading")
+        self.outlook = label(_NO_PREDICTION, "muted", wrap=True)
+        self.outlook.setStyleSheet("font-size: 11px;")
+        super().__init__(
+            self.title, self.outlook, self.method, self.headline, self.notices, self.tabs, self.hint
+        )
         self._state = shell.state
         self._shown: tuple[object, ...] = ()
-        self.measures, self.similar = MeasureTable(), SimilarPatients(shell.state)
+        self.sheet, self.similar = MeasuresTab(shell), SimilarPatients(shell.state)
+        self.measures = self.sheet.table
         self.curves, self.errors, self.history = CurvesPlot(), ErrorPlot(), HistoryPlot()
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(self.measures)
-        self.tabs.addTab(scroller, "Measures")
+        self.tabs.addTab(self.sheet, "Measures")
         self.tabs.addTab(self.curves, "Curves")
         self.tabs.addTab(self.errors, "Error by level")
         self.tabs.addTab(self.similar, "Similar patients")
@@ -70,25 +67,54 @@ class Results(Card):
         self.setMinimumWidth(480)
         self.show_summary(None)
 
-    def show_summary(self, summary: CaseSummary | None, overlay: str | None = None) -> None:
-        look = self._state.look
-        for part in (self.method, self.headline, self.tabs):
-            part.setVisible(summary is not None)
+    def show_summary(
+        self,
+        summary: CaseSummary | None,
+        overlay: str | None = None,
+        visits: VisitSheet | None = None,
+    ) -> None:
+        """`visits` takes the prediction's place."""
+        look, predicts = self._state.look, summary is not None and visits is None
+        for part in (self.method, self.headline):
+            part.setVisible(predicts)
+        self.title.setVisible(summary is not None and not predicts)
+        study = self._state.study
+        is_near = study.only_measures and bool(study.could_predict or study.cohort.training)
+        self.outlook.setVisible(is_near and visits is not None)
+        self.tabs.setVisible(summary is not None)
         self.hint.setVisible(summary is None)
-        self.notices.show_summary(summary)
-        shown, self._shown = self._shown, (summary, overlay, look)
+        self.notices.show_summary(summary, predicts=predicts)
+        shown, self._shown = self._shown, (summary, overlay, look, visits)
         self.method.show_summary(summary)
         if summary is None or shown == self._shown:
             return
+        cohort, case = summary.subject.cohort, summary.subject.case
+        if visits:
+            self.show_visits(visits)
+        else:
+            self.measures.show_summary(summary, look)
+            self.sheet.explain(f"{SAME}is no detectable change", [r.measure for r in summary.rows])
         self.headline.show_answers(answers(summary, self._state.case_name))
-        self.measures.show_summary(summary, look)
         self.curves.show_summary(summary, overlay, look)
         self.errors.show_summary(summary, look)
         self.history.show_summary(summary, look)
-        cohort, case = summary.subject.cohort, summary.subject.case
-        followed = has_history(cohort, case.as_patient(cohort.stages))
-        self.tabs.setTabVisible(self.tabs.indexOf(self.history), followed)
+        followed = not predicts or has_history(cohort, case.as_patient(cohort.stages))
+        for tab, on in (
+            (self.errors, predicts),
+            (self.similar, predicts),
+            (self.history, followed),
+        ):
+            self.tabs.setTabVisible(self.tabs.indexOf(tab), on)
         self.similar.show_summary(summary, overlay)
+
+    def show_visits(self, visits: VisitSheet) -> None:
+        self.measures.show_visits(visits, self._state.study.cohort, self._state.look)
+        lead = (
+            _SAME_AS_FIRST
+            if len(visits.stages) > 1
+            else "The limit is how far a second scan may differ"
+        )
+        self.sheet.explain(lead, list(visits.values))
 
 
 class Headline(QWidget):
@@ -198,70 +224,3 @@ def _origin(summary: CaseSummary) -> str:
         return "Held out: predicted without this patient's outcome."
     members = f"{prediction.accuracy.cases:,} {summary.subject.cohort.members}"
     return f"Predicted from {members}, who do not include this one."
-
-
-def _explained(line: MeasureRow) -> str:
-    sentences = [line.measure.definition, line.note]
-    if line.measure.smallest_change:
-        least = line.measure.describe_change()
-        sentences += [f"A change of up to {least} is grey: a second scan may differ as much."]
-    return " ".join(filter(None, sentences))
-
-
-class MeasureTable(QWidget):
-    """Painted in one go, since it changes with every step through the cases."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        # Without the last column while there is no outcome.
-        self.header: list[str] = []
-        # The label, before, predicted, its range, actual, and the definition.
-        self.cells: list[tuple[str, ...]] = []
-        self._unchanged: list[tuple[bool, ...]] = []
-        self._look = LIGHT
-
-    def show_summary(self, summary: CaseSummary, look: Look) -> None:
-        subject, self._look = summary.subject, look
-        before, predicted, after = stage_names(subject.cohort).values()
-        reach = f"{subject.prediction.coverage:.0%} range" if subject.prediction else "Range"
-        self.header = ["", before, predicted, reach, *([after] if subject.case.after else [])]
-        self.cells = [(line.measure.label, *line.words, _explained(line)) for line in summary.rows]
-        self._unchanged = [(False, *line.unchanged) for line in summary.rows]
-        self.setMinimumHeight(_HEADER + _LOWEST_ROW * len(self.cells))
-        self.setAccessibleDescription("\n".join(", ".join(each[:-1]) for each in self.cells))
-        self.update()
-
-    def event(self, event: QEvent) -> bool:
-        if not isinstance(event, QHelpEvent):
-            return super().event(event)
-        line = (event.pos().y() - _HEADER) // self._row_height
-        text = self.cells[line][-1] if 0 <= line < len(self.cells) else ""
-        QToolTip.showText(event.globalPos(), tooltip(text), self)
-        return True
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        look, height, columns = self._look, self._row_height, _COLUMNS[: len(self.header)]
-        edges = list(accumulate((width for _, width in columns), initial=0))
-        with QPainter(self) as painter:
-            for line in range(1, len(self.cells)):
-                painter.fillRect(0, _HEADER + line * height, self.width(), 1, look.grid)
-            for place, (stage, _) in enumerate(columns):
-                x, end = (edge * self.width() // edges[-1] for edge in edges[place : place + 2])
-                write(
-                    painter, QRect(x, 2, end - x, _HEADER - 5), self.header[place], look.muted, 11
-                )
-                if stage:
-                    painter.fillRect(x + 3, _HEADER - 3, end - x - 6, 2, COLOURS[stage])
-                for line, cells in enumerate(self.cells):
-                    quiet = place == _RANGE or cells[place] == NOT_PREDICTED
-                    grey = quiet or self._unchanged[line][place]
-                    colour, size = look.muted if grey else look.ink, 10 if quiet else 11
-                    bold = place == _PREDICTED and not grey
-                    box = QRect(x, _HEADER + line * height + 1, end - x, height - 1)
-                    write(painter, box, cells[place], colour, size, bold, not place)
-
-    @property
-    def _row_height(self) -> int:
-        """The rows close up to leave room for notices."""
-        fitting = (self.height() - _HEADER) // max(len(self.cells), 1)
-        return min(max(fitting, _LOWEST_ROW), _HIGHEST_ROW)

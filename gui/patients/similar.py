@@ -19,6 +19,7 @@ from backvalley.core.figures.scenes.thumbnail import thumbnail
 from backvalley.core.model.cohort import Visit
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.privacy import public_attributes
+from backvalley.core.outcomes import all_measures
 from backvalley.core.study.forecaster import Neighbour
 
 from ..app.background import Latest
@@ -92,6 +93,7 @@ class SimilarPatients(QWidget):
             for each in everyone
             if each.case_id in cohort and kept[cohort.number(each.case_id) - 1]
         ]
+        self._rows.measures = self._summary.forecaster.measures
         self._rows.use(self._table, self.shown)
         places = (cohort.number(each.case_id) - 1 for each in self.shown)
         self._model.setStringList([self._table.columns["", CASE].text(n) for n in places])
@@ -133,6 +135,7 @@ class SimilarRows(QStyledItemDelegate):
 
     def __init__(self, parent: QObject, state: AppState) -> None:
         super().__init__(parent)
+        self.measures = all_measures()
         self._state = state
         self._table = CaseColumns()
         self._neighbours: Sequence[Neighbour] = ()
@@ -188,7 +191,8 @@ class SimilarRows(QStyledItemDelegate):
             write(painter, standing, "close", look.muted, 11)
         else:
             write(painter, standing, "not close", colours(self._state.dark)["warning"], 11)
-        change = straightening(self._table.cohort.cases[place], self._state.study.settings.points)
+        points = self._state.study.settings.points
+        change = straightening(self._table.cohort.cases[place], points, self.measures)
         below = QRect(text.x(), text.y() + 18, text.width(), 16)
         write(painter, below, change, look.ink, 11, left=True)
         facts = [

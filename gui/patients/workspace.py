@@ -16,6 +16,7 @@ from backvalley.core.geometry.surface_distance import signed_distance
 from backvalley.core.io.tables.writing import write_table
 from backvalley.core.model.table import Table
 from backvalley.core.runtime.progress import Progress
+from backvalley.core.study.history import VisitSheet, visit_sheet
 from backvalley.core.study.measure_sheet import measure_table
 from backvalley.core.study.saved_figures import Panel
 
@@ -34,7 +35,10 @@ from .plots import HistoryPlot, LevelPlot
 from .results import Results
 from .timeline import AbsentPatients
 
-_EMPTY = "Drop a folder or a table of patients here, or choose File › Open the demo."
+_EMPTY = (
+    "Drop one scan here to measure it, or a folder or a table of past patients to predict from. "
+    "To look around first, choose File › Open the demo."
+)
 # A case that takes longer than this to load clears the screen of the one before it.
 _PATIENCE_MS = 300
 
@@ -47,10 +51,12 @@ class PatientsWorkspace(Workspace):
     def __init__(self, shell: Shell, parent: QWidget) -> None:
         super().__init__(shell, parent)
         self.summary: CaseSummary | None = None
+        self._measures_only = False
         self._summaries = CaseSummaries(self.state.forecaster)
         self._presenting, self._task = self.state.gate.presenting, self.state.study.cohort.stages
         moved_on = self.state.study_changed, self.state.selection_changed
         self._loading, self._prefetching = Latest(self, dropped_by=moved_on), Latest(self)
+        self._measuring = Latest(self, dropped_by=moved_on)
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.results, self.view = Results(shell), CaseView(shell)
         self.browser = Browser(
@@ -73,6 +79,7 @@ class PatientsWorkspace(Workspace):
         bar = self.view.bar
         if "opened" in changes:
             self.browser.reset()
+            self.view.wants_maps = None
             self.results.similar.filters.clear()
             self.viewport.look_from("back")
             self._clear("", "")
@@ -92,7 +99,9 @@ class PatientsWorkspace(Workspace):
             self.browser.load(self._key)
 
     def save_view(self) -> None:
-        if self.summary:
+        if self.view.shows_maps:
+            self.view.maps.save()
+        elif self.summary:
             exporting.save_panel(self.shell, self._panel())
 
     def shut_down(self) -> None:
@@ -119,7 +128,9 @@ class PatientsWorkspace(Workspace):
         view, results = self.view, self.results
         self._slow.timeout.connect(self._show_waiting)
         self.state.look_changed.connect(self._hide_names)
-        view.bar.changed.connect(self._load)
+        for changed in (view.bar.changed, view.switched, view.maps.stage_changed):
+            changed.connect(self._load)
+        self.state.maps_requested.connect(lambda: view.switch(True))
         results.method.changed.connect(self._load)
         results.method.changed.connect(lambda: self.browser.load(self._key))
         results.similar.overlaid.connect(lambda case_id: view.bar.change(neighbour=case_id))
@@ -146,6 +157,8 @@ class PatientsWorkspace(Workspace):
         if self._summaries.forecaster is not self.state.forecaster:
             self._summaries = CaseSummaries(self.state.forecaster)
         self._prefetching.drop()
+        self._measuring.drop()
+        self.view.follow_choice()
         if self.state.case_id is None:
             self._loading.drop()
             self._clear("No study is open", _EMPTY)
@@ -154,15 +167,33 @@ class PatientsWorkspace(Workspace):
             self._slow.start()
         painted = self.view.bar.options.scan_colours and not self.state.gate.presenting
         options = self.options.model_copy(update={"scan_colours": painted})
-        work = partial(_prepare, self._summaries, options)
-        self._loading.request(work, self._show, self._fail)
+        summaries, maps = self._summaries, self.view.shows_maps
+        stage = self.view.maps.stage if maps else None
+        measure = partial(visit_sheet, summaries.forecaster, self.state.case_id, stage)
 
-    def _show(self, prepared: tuple[CaseSummary, Sequence[Scene]]) -> None:
-        summary, scenes = prepared
+        def work() -> tuple[CaseSummary, Sequence[Scene], VisitSheet | None]:
+            summary, scenes = _prepare(summaries, options)
+            alone = summaries.forecaster.study.only_measures and not summary.subject.prediction
+            return summary, scenes, measure() if maps or alone else None
+
+        if self._is_same_map:
+            # A corrected landmark shows in the measures before the prediction is made again.
+            self._measuring.request(measure, self.results.show_visits, lambda _: None)
+        self._loading.request(work, lambda found: self._show(*found), self._fail)
+
+    @property
+    def _is_same_map(self) -> bool:
+        shown = self.summary and self.summary.subject.case.id
+        return self.view.shows_maps and self._measures_only and shown == self.state.case_id
+
+    def _show(
+        self, summary: CaseSummary, scenes: Sequence[Scene], visits: VisitSheet | None
+    ) -> None:
+        self._measures_only = visits is not None
         self._slow.stop()
         self.summary = summary
         self.view.show_case(summary.between(self.view.bar.options.visits), scenes)
-        self.results.show_summary(summary, self.view.bar.options.neighbour)
+        self.results.show_summary(summary, self.view.bar.options.neighbour, visits)
         if not self.view.player.playing:
             self._prefetch([self.browser.beside(1), self.browser.beside(-1)])
 
@@ -184,7 +215,7 @@ class PatientsWorkspace(Workspace):
             and summary.subject.case is state.case
         ):
             self.viewport.say("Working…")
-        elif state.case_id is not None:
+        elif state.case_id is not None and not self._is_same_map:
             self._clear(state.case_name(state.case_id), "Loading…")
 
     def _fail(self, error: BaseException) -> None:
@@ -202,7 +233,10 @@ class PatientsWorkspace(Workspace):
         return Panel(kind="overlay", options=chosen)
 
     def _report(self) -> None:
-        if summary := self.summary:
+        if self.summary and self._measures_only:
+            stage = self.view.maps.stage if self.view.shows_maps else None
+            save_measures_report(self.shell, self.summary.subject.case.id, stage)
+        elif summary := self.summary:
             key = None if summary.is_saved else summary.key
             case_id, afresh = summary.subject.case.id, not summary.matches_saved
             exporting.save_report(self.shell, case_id, key, afresh=afresh)
@@ -221,7 +255,8 @@ class PatientsWorkspace(Workspace):
         subject = self.summary.between(options.visits)
         request = self.state.figure_requested.emit
         add_action(menu, "Save view as image…", self.save_view)
-        add_action(menu, "Open view in Figures", lambda: request(self._panel()))
+        if not self.view.shows_maps:
+            add_action(menu, "Open view in Figures", lambda: request(self._panel()))
         plot = self.results.tabs.currentWidget()
         if isinstance(plot, LevelPlot | HistoryPlot) and plot.panel:
             add_action(menu, "Open plot in Figures", partial(request, plot.panel))
@@ -261,6 +296,18 @@ def save_measures(shell: Shell, key: str | None) -> None:
     exporting.ask_and_write(
         shell, "Export all cases' measures", "measures.csv", _TABLE_FILES, write
     )
+
+
+def save_measures_report(shell: Shell, case_id: str, stage: str | None) -> None:
+    forecaster = shell.state.forecaster
+
+    def write(path: Path, _: Progress) -> Sequence[str]:
+        from backvalley.core.figures.report.report import write_measures_report
+
+        return write_measures_report(forecaster, case_id, path, stage)
+
+    name = f"{shell.state.case_name(case_id)} measures.pdf"
+    exporting.ask_and_write(shell, "Save the report", name, {".pdf": "PDF"}, write)
 
 
 def save_predicted_trunk(shell: Shell, subject: Subject) -> None:

@@ -30,3 +30,12 @@ def test_mistakes_get_one_message(cli, tmp_path, case, method, name, cause):
     assert (outcome.status, outcome.err.count("\n")) == (2, 1)
     assert cause in outcome.err
     assert not list(tmp_path.iterdir())
+
+
+def test_with_no_outcomes_the_report_holds_the_measures_alone(cli, tmp_path):
+    study = Study(demo_cohort(cases=1, surfaces=False))
+    save_study(study, tmp_path / "a.backvalley")
+    out = tmp_path / "a.pdf"
+    assert cli("report", tmp_path / "a.backvalley", "--case", "demo-001", "--out", out).status == 0
+    text = PdfReader(out).pages[0].extract_text()
+    assert "Measures of the back" in text and "Trunk length" in text and "Predicted" not in text

@@ -44,7 +44,7 @@ def test_it_gives_this_patients_numbers_and_names_nobody_else(trained_study, rep
     forecaster, case = Forecaster(trained_study), trained_study.cohort.cases[6]
     prediction, text = forecaster.predict(case), report(trained_study, case.id)
     for row in measure_sheet(forecaster, case, prediction):
-        assert (" ".join([row.measure.label, *row.words]) in text) == row.measure.is_clinical
+        assert (" ".join([row.measure.label, *row.marked]) in text) == row.measure.is_clinical
     accuracy, error = prediction.accuracy.rmse_mm, error_mm(case, prediction)
     for words in (
         f"{accuracy:.1f} mm on average",

@@ -261,14 +261,6 @@ def test_editing_a_members_curve_outdates_the_results(window, user, press, study
     assert state.study.status("kriging") == "current"
 
 
-def test_a_lone_scan_with_no_study_is_told_what_it_needs(window, user, drop, scan, monkeypatch):
-    monkeypatch.setattr(window.shell.trainer, "start", lambda: None)
-    window.state.open(Study(replace(CURVES, cases=())))
-    assert drop(scan) is None and "no past patients" in user.asked[0]
-    user.answers.append("Try it on the synthetic demo")
-    assert drop(scan).confirm.isEnabled() and window.state.study.cohort.synthetic
-
-
 def test_a_broken_scan_is_refused_by_name(user, drop, scan):
     scan.write_bytes(scan.read_bytes()[:5000])
     assert drop(scan) is None

@@ -110,14 +110,14 @@ def test_the_headline_gives_sides_in_words_and_follows_the_method(patients, user
     details = [each.text() for each in results.headline.details]
     assert mains[0].startswith("Right 90 → ? mm,  left 0 → ? mm")
     assert details[0] == "right: not predicted, actual 0 · left: not predicted, actual 6"
-    assert mains[2] == "Trunk 0 mm"
-    assert [each.partition("actual ")[2] for each in details[1:3]] == ["12 mm left", "20 mm longer"]
-    assert "no better than the cohort's average" in results.notices.cautions.text.text()
+    assert mains[2] == "No detectable change (under 21 mm)"
+    assert [each.partition("actual ")[2] for each in details[1:3]] == ["unchanged", "unchanged"]
+    assert "No change is a baseline" in results.notices.cautions.text.text()
     assert mains[4] == "Nobody is close"
     assert "Unusual" in results.notices.cautions.text.text()
     assert marks(patients, odd.id) == ("Excluded", "Unusual")
     label, before, predicted, _, actual, _ = results.measures.cells[0]
-    assert (label, before, predicted, actual) == ("Trunk length", "400 mm", "400 mm", "420 mm")
+    assert (label, before, predicted, actual) == ("Trunk length", "400 mm", "≈ 400 mm", "≈ 420 mm")
     assert results.measures.visibleRegion().boundingRect() == results.measures.rect()
 
 
@@ -125,12 +125,14 @@ def test_how_straight_follows_each_curve_by_itself(patients):
     rows = [
         replace(row, before=before, predicted=predicted, range=(1, 20), usual=None, actual=np.nan)
         for row, before, predicted in zip(
-            patients.summary.rows[2:4], (28, 21), (9, 17), strict=True
+            patients.summary.rows[2:4], (28, 21), (9, 15), strict=True
         )
     ]
     reading = replace(patients.summary, rows=[*patients.summary.rows, *rows])
-    assert answers(reading, str)[0].main == "Right 28 → 9 mm,  left 21 → 17 mm"
-    assert straightening(Case("x", bowed(28, 0, 400), bowed(-17, 0, 400)), 51) == "28 → 0 mm right"
+    assert answers(reading, str)[0].main == "Right 28 → 9 mm,  left 21 → 15 mm"
+    for after, words in ((-17, "28 → 0 mm right"), (25, "stayed about 28 mm right")):
+        case = Case("x", bowed(28, 0, 400), bowed(after, 0, 400))
+        assert straightening(case, 51, all_measures()) == words
 
 
 def test_a_mistyped_input_gets_no_prediction_and_says_why(patients, user, window):
@@ -277,7 +279,7 @@ def test_all_measures_export_as_one_table(patients, user, qtbot, tmp_path):
     on_screen = patients.results.measures.cells
     assert len(rows) == 30 * len(all_measures())
     words = {row["measure"]: row["predicted in words"] for row in rows if row["id"] == "demo-001"}
-    assert {cells[0]: cells[2] for cells in on_screen} == {
+    assert {cells[0]: cells[2].removeprefix("≈ ") for cells in on_screen} == {
         each.label: words[each.label] for each in all_measures().values() if each.is_clinical
     }
 
@@ -286,7 +288,7 @@ def test_empty_untrained_and_surfaceless_studies_say_what_to_do(new_window, user
     window = new_window()
     patients = window.workspace("patients")
     user.wait()
-    assert "Drop a folder" in patients.viewport.message
+    assert "Drop one scan" in patients.viewport.message
 
     cohort = demo_cohort(12, surfaces=False)
     gone = SurfaceFile(tmp_path / "gone.ply", "0", tuple(map(tuple, np.eye(3))))

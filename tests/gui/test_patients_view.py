@@ -79,6 +79,8 @@ def test_a_scans_own_colours_show_only_when_asked_for(new_window, user, tmp_path
     window = new_window()
     window.state.open(Study(cohort.with_patients([replace(patient, visits={"before": visit})])))
     patients = window.workspace("patients")
+    user.wait()
+    patients.view.in_3d.click()
     assert not shows_skin(patients.viewport)
     pick(patients.view.bar.layers, "Scan's own colours")
     assert shows_skin(patients.viewport)

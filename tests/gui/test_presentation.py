@@ -141,6 +141,13 @@ def tour(window, user, folder):
     for case in state.study.cohort.cases[:3]:
         state.select(case.id)
         yield "a case"
+    view = window.workspace().view
+    view.in_maps.click()
+    for case in state.study.cohort.cases[:2]:
+        state.select(case.id)
+        yield "maps"
+    state.select(state.study.cohort.cases[2].id)
+    view.in_3d.click()
     openers = {
         "details": window.commands["Details"].trigger,
         "attributes": lambda: editing.edit_attributes(shell, state.case_id),

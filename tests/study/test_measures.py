@@ -107,9 +107,10 @@ def test_a_patients_outcome_does_not_reach_their_predicted_measures(method):
 def test_a_method_that_does_not_beat_a_baseline_says_so(forecaster):
     case = forecaster.study.cohort.cases[0]
     assert forecaster.predict(case, "ridge").notes == ()
-    (note,) = forecaster.predict(case, "no-change").notes
-    mean = forecaster.study.evaluation.case_errors("mean", "mm").mean()
-    assert "does no better than the cohort's average outcome" in note and f"{mean:.1f}" in note
+    study = train(forecaster.study.with_only(["random"]))
+    (note,) = Forecaster(study).predict(case, "random").notes
+    assert "does no better than the cohort's average outcome" in note
+    assert f"{forecaster.study.evaluation.case_errors('mean', 'mm').mean():.1f}" in note
 
 
 def test_an_input_far_outside_the_cohort_is_refused_and_one_just_outside_is_flagged():

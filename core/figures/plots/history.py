@@ -12,8 +12,8 @@ from ...model.curve import position_of
 from ...model.errors import InputError
 from ...model.stages import stage_title, stage_words
 from ...model.table import Cell, Table
-from ...outcomes import all_measures
 from ...study.history import SPREAD, Reading, measure_history
+from ...study.measure_sheet import limit_note
 from ..base import Context, Drawn, Options, refers_to
 from ..look import AFTER, BEFORE, PREDICTED, Look
 from ..scenes.subject import Subject, is_before
@@ -49,15 +49,24 @@ def draw_history(figure: "FigureBase", context: Context, options: HistoryOptions
     readings = measure_history(
         context.forecaster, subject.case.id, options.measure, subject.prediction
     )
-    measure, places = all_measures()[options.measure], _places(readings, options)
+    measure, places = context.forecaster.measures[options.measure], _places(readings, options)
     values, axes = np.array([each.value for each in readings]), figure.add_subplot()
     known, size = np.isfinite(values), 1.5 * marker_size(look)
     entries: dict[str, Artist] = {}
     if known.any():
         (entries["This patient"],) = axes.plot(places[known], values[known], color=look.ink)
+    first, limit = readings[known.argmax()], measure.smallest_change
     for place, each in zip(places, readings, strict=True):
         colour = BEFORE if is_before(subject.cohort, each.stage) else AFTER
-        axes.plot(place, each.value, "o", color=colour, ms=size, mec=look.background, zorder=4)
+        is_same = each is not first and measure.is_same(first.value, each.value)
+        fill, edge = (look.background, colour) if is_same else (colour, look.background)
+        axes.plot(place, each.value, "o", mfc=fill, ms=size, mec=edge, zorder=4)
+    if known.any() and limit:
+        source = "own repeats" if measure.repeat_pairs else "default"
+        ends = measure.clipped(first.value - limit, first.value + limit)
+        entries[f"No detectable change ({source})"] = band = axes.axhspan(*ends, zorder=0.5)
+        band.set(color=look.accent, alpha=0.12, linewidth=0)
+        band.sticky_edges.y.clear()
     entries |= _draw_forecasts(axes, places, readings, look)
     spreads = [(x, *r.spread) for x, r in zip(places, readings, strict=True) if r.spread]
     if options.spread and spreads:
@@ -159,6 +168,8 @@ def _table(readings: list[Reading]) -> Table:
 
 def _caption(measure: Measure, readings: list[Reading], options: HistoryOptions) -> str:
     sentences = [f"{measure.label} at each visit.", measure.definition]
+    if note := limit_note(measure):
+        sentences += ["The band, and an open dot, mean no change from the first visit.", note]
     kinds = {each.saved for reading in readings for each in reading.forecasts}
     if True in kinds:
         sentences.append("A filled green mark is a prediction saved before its outcome was known.")

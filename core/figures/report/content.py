@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from datetime import date
 
+from ...geometry.measures import MISSING
 from ...model.errors import InputError
 from ...model.prediction import Prediction
-from ...model.stages import is_surgical, stage_days, stage_words
+from ...model.stages import is_surgical, stage_days, stage_title, stage_words
 from ...study.forecaster import Forecaster, error_mm
-from ...study.measure_sheet import UNCHANGED_NOTE, MeasureRow, measure_sheet
+from ...study.history import visit_sheet
+from ...study.measure_sheet import MeasureRow, measure_sheet, same_note
 from ...study.study import Study
 from ..scenes.subject import Subject, stage_names
 
@@ -19,6 +22,10 @@ SMALL_PRINT = (
     "Right and left are the patient's. Measures describe the skin, against the true "
     "vertical: they are not radiographic or Cobb angles. Vertebral levels are approximate."
 )
+_UNCONFIRMED = (
+    "Unconfirmed landmarks: C7 and L5 were proposed by the software, and nobody has checked them."
+)
+_MOST_VISITS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +36,6 @@ class Content:
     flags: tuple[str, ...]
     # The header, then a row for each measure.
     table: tuple[tuple[str, ...], ...]
-    # The row and column of each value in it that is no detectable change.
-    unchanged: frozenset[tuple[int, int]]
     # Each a heading and a paragraph.
     trust: tuple[tuple[str, str], ...]
     small_print: str
@@ -58,19 +63,44 @@ def content_of(
     made = "Prediction as saved on" if saved else "Predicted on"
     day, sheet = prediction.made_on, measure_sheet(forecaster, case, prediction)
     rows = [row for row in sheet if row.measure.is_clinical]
+    notes = dict.fromkeys(filter(None, (row.note for row in rows)))
     return Content(
         subject,
         title if is_surgical(cohort.stages) else f"Prediction of “{later}”",
         f"{made} {day.day} {day:%B %Y}  ·  Method: {prediction.method}",
         _flags(subject, prediction),
         _table(subject, prediction, rows),
-        frozenset(
-            (r, c) for r, row in enumerate(rows, 1) for c, on in enumerate(row.unchanged, 1) if on
-        ),
         _trust(subject, prediction),
-        " ".join(
-            [*dict.fromkeys(filter(None, (row.note for row in rows))), UNCHANGED_NOTE, SMALL_PRINT]
-        ),
+        " ".join([*notes, same_note(row.measure for row in rows), SMALL_PRINT]),
+    )
+
+
+def measures_content(forecaster: Forecaster, case_id: str, stage: str | None) -> Content:
+    """With no prediction. `stage` is that of the visit whose maps are drawn, if any."""
+    cohort, day = forecaster.study.cohort, date.today()
+    subject, visits = Subject(cohort, cohort[case_id], None), cohort.patient(case_id).visits
+    sheet = visit_sheet(forecaster, case_id, stage, _MOST_VISITS)
+    shown = [visits[each] for each in sheet.stages]
+    table = [("Measure", *map(stage_title, sheet.stages), "A change is over")]
+    if any(visit.date for visit in shown):
+        table += [("Date", *(str(visit.date or MISSING) for visit in shown), "")]
+    raised = {
+        "Synthetic data: this back is simulated.": subject.synthetic,
+        _UNCONFIRMED: not all(visit.confirmed for visit in shown),
+    }
+    corrected = [f"“{stage_words(each)}”" for each in sheet.stages if visits[each].landmarks]
+    notes = [f"Landmarks were corrected by hand at {', '.join(corrected)}."] * bool(corrected)
+    notes += [f"{len(shown)} of {len(visits)} visits are shown."] * (len(shown) < len(visits))
+    notes += [same_note(sheet.values), SMALL_PRINT]
+    maps = f"  ·  Maps of the visit “{stage_words(stage)}”, from behind" if stage else ""
+    return Content(
+        subject,
+        "Measures of the back",
+        f"Made on {day.day} {day:%B %Y}{maps}  ·  Nothing here is a prediction",
+        tuple(flag for flag, on in raised.items() if on),
+        (*table, *map(sheet.words, sheet.values)),
+        (),
+        " ".join(notes),
     )
 
 
@@ -81,8 +111,7 @@ def _flags(subject: Subject, prediction: Prediction) -> tuple[str, ...]:
         "about a real patient.": subject.synthetic,
         "Unusual back: it is farther from the cohort than nearly all of its members are, so the "
         "prediction and its range may not hold.": prediction.unusual,
-        "Unconfirmed landmarks: C7 and L5 were proposed by the software, and nobody has checked "
-        "them.": not all(visit.confirmed for visit in (case.before, case.after) if visit),
+        _UNCONFIRMED: not all(visit.confirmed for visit in (case.before, case.after) if visit),
         "A surface file could not be read, so that trunk is not shown.": bool(subject.problems),
     }
     return (*(flag for flag, on in raised.items() if on), *prediction.notes)
@@ -95,7 +124,7 @@ def _table(
     range_name = f"{prediction.coverage:.0%} range"
     table: list[tuple[str, ...]]
     table = [("Measure", names["before"], "Predicted", range_name, f"{names['after']}, actual")]
-    table += [(row.measure.label, *row.words) for row in rows]
+    table += [(row.measure.label, *row.marked) for row in rows]
     return tuple(line if subject.case.after else line[:-1] for line in table)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,9 +13,12 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.transforms import Affine2D
 
 from ...model.errors import InputError
+from ...outcomes.landmarks import corrected_topography
 from ...study.forecaster import Forecaster
+from ...study.measure_sheet import SAME
 from ..export.drawing import Drawing, write_drawing
 from ..export.journals import JOURNALS, MM_PER_INCH, Page
+from ..plots import topography
 from ..scenes.building import GEOMETRY_ALONE, ILLUSTRATION, SceneOptions, subject_scenes
 from ..scenes.camera import Camera, View, close_up, outline
 from ..scenes.drawing import draw_scene, legend_entries
@@ -23,7 +26,10 @@ from ..scenes.offscreen import start_renderer
 from ..scenes.scene import Framing
 from ..scenes.subject import Subject
 from ..text_layout import wrapped
-from .content import RESEARCH_USE, Content, content_of
+from .content import RESEARCH_USE, Content, content_of, measures_content
+
+if TYPE_CHECKING:
+    from ...geometry.topography.topography import Topography
 
 _PAGE = Page(replace(JOURNALS["plos"], text=(7.5, 8.5), max_megabytes=None), 210, 297, 300)
 _LOOK = _PAGE.journal.look
@@ -60,18 +66,50 @@ def write_report(
     return write_drawing(drawing, path).notes
 
 
+def write_measures_report(
+    forecaster: Forecaster, case_id: str, path: Path | str, stage: str | None = None
+) -> tuple[str, ...]:
+    """A patient's measures at each visit, with no prediction, so that nothing need be trained.
+
+    The maps are those of the scan at `stage`, or else of the latest scan, if there is one.
+    Returns sentences on anything that did not print well.
+    """
+    check_report_name(Path(path))
+    cohort = forecaster.study.cohort
+    visits = cohort.patient(case_id).visits
+    scanned = [each for each in cohort.all_stages if each in visits and visits[each].surface]
+    stage = stage if stage in scanned else next(reversed(scanned), None)
+    back = corrected_topography(visits[stage]) if stage else None
+    content = measures_content(forecaster, case_id, stage)
+
+    def draw(figure: FigureBase) -> None:
+        paper, top, bottom = _page(figure, content)
+        table_top = bottom - _ROW * len(content.table) if back else top
+        _table(paper, content, table_top, [1.5, *[1] * (len(content.table[0]) - 2), 1.15])
+        if back:
+            _maps(paper, back, top, table_top - 3)
+
+    return write_drawing(Drawing(_PAGE, draw, synthetic=False), Path(path)).notes
+
+
 def check_report_name(path: Path) -> None:
     if path.suffix.lower() != ".pdf":
         raise InputError("A report is a PDF file.", "End its name in .pdf.", path)
 
 
-def _draw(figure: FigureBase, content: Content) -> None:
+def _page(figure: FigureBase, content: Content) -> tuple["Paper", float, float]:
+    """With its head and foot written, and the top and bottom of the room between them."""
     figure.get_figure(root=True).set_layout_engine(None)
     paper = Paper(figure, _PAGE)
     top = _flags(paper, content, _header(paper, content))
-    bottom = _trust(paper, content, _footer(paper, content) - _GAP)
+    return paper, top, _footer(paper, content) - _GAP
+
+
+def _draw(figure: FigureBase, content: Content) -> None:
+    paper, top, bottom = _page(figure, content)
+    bottom = _trust(paper, content, bottom)
     table_top = bottom - _GAP - _ROW * len(content.table)
-    _table(paper, content, table_top)
+    _table(paper, content, table_top, [1.25, 0.9, 0.95, 1.9, 0.9], predicts=True)
     _views(paper, content.subject, top, table_top - 3)
 
 
@@ -151,20 +189,34 @@ def _trust(paper: Paper, content: Content, bottom: float) -> float:
     return top
 
 
-def _table(paper: Paper, content: Content, top: float) -> None:
-    shares = np.array([1.25, 0.9, 0.95, 1.9, 0.9][: len(content.table[0])])
+def _table(
+    paper: Paper, content: Content, top: float, widths: list[float], *, predicts: bool = False
+) -> None:
+    shares = np.array(widths[: len(content.table[0])])
     edges = _LEFT + _WIDTH * np.r_[0, shares.cumsum()] / shares.sum()
-    paper.box(edges[2], top, edges[4] - edges[2], _ROW * len(content.table), _PREDICTED_TINT)
+    if predicts:
+        paper.box(edges[2], top, edges[4] - edges[2], _ROW * len(content.table), _PREDICTED_TINT)
     for row, cells in enumerate(content.table):
         y = top + _ROW * row
         for column, text in enumerate(cells):
             left = edges[column] + 3 * bool(column)
-            shown = lines_of(text, edges[column + 1] - left, _TEXT, most=1)[0]
-            quiet = (row, column) in content.unchanged
-            weight = "bold" if row == 0 or (column == 2 and not quiet) else "normal"
+            shown = "".join(lines_of(text, edges[column + 1] - left, _TEXT, most=1))
+            quiet = text.startswith(SAME)
+            weight = "bold" if row == 0 or (predicts and column == 2 and not quiet) else "normal"
             colour = _LOOK.muted if quiet else _LOOK.ink
             paper.write(left, y + _ROW / 2, shown, _TEXT, weight=weight, color=colour)
         paper.rule(_LEFT, _RIGHT, y + _ROW, _LOOK.grid if row else _LOOK.muted)
+
+
+def _maps(paper: Paper, back: "Topography", top: float, bottom: float) -> None:
+    """Three maps, over the cross-sections and the rotation."""
+    width, height = _WIDTH / 3, (bottom - top) / 2
+    maps = topography.draw_depth, topography.draw_curvature, topography.draw_asymmetry
+    for place, draw in enumerate(maps):
+        draw(paper.axes(_LEFT + place * width + 2, top + 6, width - 4, height - 12), back, _LOOK)
+    for place, draw in enumerate((topography.draw_sections, topography.draw_rotation)):
+        left = _LEFT + 22 + place * 80
+        draw(paper.axes(left, top + height + 14, width, height - 24), back, _LOOK)
 
 
 def _views(paper: Paper, subject: Subject, top: float, bottom: float) -> None:

@@ -102,7 +102,8 @@ def _cohort(record: records.CohortRecord, folder: Path) -> Cohort:
         start, count = stored.rows
         surface = stored.surface.source(folder) if stored.surface else None
         curve = Curve(record.curves[start : start + count])
-        return Visit(curve, surface, stored.confirmed, stored.date, stored.accepted, stored.doubt)
+        rest = {name: value for name, value in stored if name not in ("rows", "surface")}
+        return Visit(curve, surface, **rest)
 
     def patient(stored: records.PatientRecord) -> Patient:
         visits = {stage: visit(each) for stage, each in stored.visits.items()}

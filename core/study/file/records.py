@@ -16,7 +16,7 @@ from ...evaluation.methods import MethodEntry
 from ...evaluation.settings import Settings
 from ...geometry.measures import measure_curves
 from ...model.arrays import Floats
-from ...model.cohort import Attribute, LeftOut, Uncertainty
+from ...model.cohort import Attribute, LeftOut, Point, RepeatScans, Uncertainty
 from ...model.frame import Frame, Tilt
 from ..results import OUTCOME_PREFIX, TaskResults
 from ..saved_figures import SavedFigure
@@ -49,6 +49,7 @@ class VisitRecord(Record):
     date: datetime.date | None = None
     accepted: bool = True
     doubt: Uncertainty | None = None
+    landmarks: dict[str, Point | None] = {}
 
 
 class PatientRecord(Record):
@@ -70,6 +71,7 @@ class CohortRecord(Record):
     patients: list[PatientRecord]
     frames: tuple[Frame, ...] = ()
     stage_order: tuple[str, ...] = ()
+    repeats: RepeatScans | None = None
     tilt: Tilt | None = None
 
 

@@ -67,6 +67,10 @@ def work_lost(earlier: Study, study: Study) -> list[str]:
             },
             "curves": {(*place, visit_key(v)) for *place, v in visits},
             "confirmed landmarks": {tuple(place) for *place, v in visits if v.confirmed},
+            "corrected landmarks": {
+                (*place, each) for *place, v in visits for each in v.landmarks.items()
+            },
+            "repeat scans": {study.cohort.repeats.stages} if study.cohort.repeats else set(),
             "dates": {(*place, v.date) for *place, v in visits if v.date}
             | {(p.id, p.surgery) for p in patients if p.surgery},
             "exclusions": {(p.id, p.exclusion) for p in patients}
