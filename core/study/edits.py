@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import count
 
+from ..evaluation.repeats import SAME_CURVE_MM, are_repeats, outlines_of
 from ..model.cohort import ORIGIN, Attribute, Case, Cohort, Patient, Point, Visit
 from ..model.errors import InputError
 from ..model.prediction import Prediction
@@ -220,9 +221,20 @@ def unaccepted(cohort: Cohort, patient: Patient) -> list[str]:
 
 def owner_of(cohort: Cohort, visit: Visit) -> tuple[str, str] | None:
     """The patient and the stage that already have this visit's curve or scan file, if any."""
-    wanted = set(visit.recordings)
+    wanted, outline = set(visit.recordings), outlines_of(visit.curve.resampled(9)[None])
+    rise = visit.curve.points[-1, 2] - visit.curve.points[0, 2]
+
+    def is_same(own: Visit) -> bool:
+        if wanted.intersection(own.recordings):
+            return True
+        # A file rounds its curve. The height rules out most others at little cost.
+        points = own.curve.points
+        return abs(points[-1, 2] - points[0, 2] - rise) <= 2 * SAME_CURVE_MM and bool(
+            are_repeats(outline, outlines_of(own.curve.resampled(9)[None]))[0]
+        )
+
     everyone = ((p.id, stage, own) for p in cohort.patients for stage, own in p.visits.items())
-    return next(((n, s) for n, s, own in everyone if wanted.intersection(own.recordings)), None)
+    return next(((n, s) for n, s, own in everyone if is_same(own)), None)
 
 
 def mixing_warning(cohort: Cohort, synthetic: bool) -> str:

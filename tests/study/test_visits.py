@@ -144,6 +144,11 @@ def test_a_visit_moves_to_another_patient(study):
 def test_a_file_that_belongs_to_someone_is_noticed_and_never_learned_from(study):
     visit = Visit(Curve(np.array(study.cohort.patient("demo-003").visits["2yr"].curve.points)))
     assert edits.owner_of(study.cohort, visit) == ("demo-003", "2yr")
+    assert edits.owner_of(study.cohort, Visit(Curve(visit.curve.points.round(1)))) == (
+        "demo-003",
+        "2yr",
+    )
+    assert edits.owner_of(study.cohort, Visit(Curve(visit.curve.points * [2, 1, 1]))) is None
     assert Forecaster(study).predict(Case("new", visit)).held_out
 
 
