@@ -1,6 +1,7 @@
 """The ways in for files. The readers load off the window's thread, when first needed."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -27,10 +28,6 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _DIALOGS = (".patient_dialog", ".visit_dialog", ".import_dialog", ".review_dialog")
-_VISIT_FILES = (
-    "Scans and curves (*.ply *.stl *.obj *.vtp *.vtk *.csv *.tsv *.txt *.xlsx *.json *.fcsv *.pp "
-    "*.tps *.npy);;All files (*)"
-)
 
 
 class Importer:
@@ -51,7 +48,7 @@ class Importer:
                 self._open_import(paths, self._start_study)
 
         if paths:
-            self._with_readers(lambda: _one_visit(paths), route)
+            self._with_readers(partial(_one_visit, paths, self._state.study.cohort), route)
 
     def import_cohort(self, paths: Sequence[Path] | None = None) -> None:
         start = self._start_study
@@ -150,10 +147,11 @@ class Importer:
     def _ask_for_visit(
         self, title: str, then: Callable[["Dropped"], None], path: Path | None = None
     ) -> None:
-        chosen = path or dialogs.ask_open_path(self._window, title, _VISIT_FILES)
+        cohort = self._state.study.cohort
+        chosen = path or dialogs.ask_open_path(self._window, title, _visit_files())
 
         def sort_out(path: Path) -> "Dropped":
-            if files := _one_visit([path]):
+            if files := _one_visit([path], cohort):
                 return files
             cure = "Choose one scan or curve, or use File > Import a cohort."
             raise InputError("This is a cohort, not one patient.", cure, path)
@@ -193,7 +191,15 @@ class Importer:
         self._jobs.start("Getting ready to read", run, then)
 
 
-def _one_visit(paths: Sequence[Path]) -> "Dropped | None":
+def _visit_files() -> str:
+    from backvalley.core.io.curves.reading import CURVE_SUFFIXES
+    from backvalley.core.io.meshes.reading import MESH_SUFFIXES
+
+    patterns = " ".join(f"*{suffix}" for suffix in dict.fromkeys(MESH_SUFFIXES + CURVE_SUFFIXES))
+    return f"Scans and curves ({patterns});;All files (*)"
+
+
+def _one_visit(paths: Sequence[Path], cohort: Cohort) -> "Dropped | None":
     from backvalley.core.importing.sources import one_visit
 
-    return one_visit(paths)
+    return one_visit(paths, cohort.all_stages)

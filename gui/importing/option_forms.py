@@ -163,7 +163,7 @@ class ImportChoices(QWidget):
             box.activated.connect(self._choose_task)
             add_row(form, title, box)
         self.dates, self.date_box = QWidget(), narrow_box()
-        for order, words in {None: "Automatic", **DATE_ORDERS}.items():
+        for order, words in ((None, "Automatic"), *DATE_ORDERS.items()):
             self.date_box.addItem(words, order)
         self.date_box.activated.connect(self.changed)
         add_row(form_layout(self.dates), "Dates", self.date_box)
