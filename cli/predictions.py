@@ -48,6 +48,7 @@ def parse_attributes(pairs: Sequence[str], study: Study) -> dict[str, Attribute]
 def deliver(
     forecaster: Forecaster, reading: ImportedVisit, case: Case, prediction: Prediction, output: Path
 ) -> None:
+    tube = f"radius: the {prediction.coverage:.0%} whole-curve tube"
     marks = {
         "synthetic": reading.synthetic or forecaster.study.cohort.synthetic,
         UNCONFIRMED_NOTE: not case.before.confirmed,
@@ -55,7 +56,7 @@ def deliver(
             prediction.unusual
         ),
         "held out: this patient is in the cohort, and was left out of the fit": prediction.held_out,
-        f"radius: the {prediction.coverage:.0%} whole-curve tube": prediction.radius is not None,
+        tube: prediction.radius is not None,
     }
     notes = [
         f"predicted by {prediction.method}, for research only",
@@ -70,7 +71,7 @@ def deliver(
     out.print(output, style="bold")
     if case.before.surface:
         back = predicted_surface(case, prediction).transformed(np.linalg.inv(frame.matrix))
-        own = [note for note in notes if not note.startswith("radius")]
+        own = [note for note in notes if note != tube]
         write_mesh(output.with_suffix(".ply"), back, [*own, "an illustration, not a scan"])
         out.print(output.with_suffix(".ply"), style="bold")
     for line in (*reading.assumptions, *notes):

@@ -136,8 +136,8 @@ def _straightness(rows: Mapping[str, MeasureRow], stages: tuple[str, str]) -> An
         )
         amount = f"stays about {row.before:.0f}" if row.unchanged[1] else f"{row.before:.0f}{after}"
         mains.append(f"{side} {amount} mm")
-        if detail := _detail(row, ", "):
-            details.append(f"{side}: {detail}".replace(" mm", "").replace(" to ", "–"))
+        if detail := _detail(row, brief=True):
+            details.append(f"{side}: {detail}")
     limits = "\n".join(f"{s.title()}: {limit_note(rows[key].measure)}" for key, s in _SIDES.items())
     return Answer(
         _main(",  ".join(mains).capitalize(), [rows[key] for key in _SIDES], stages),
@@ -179,10 +179,16 @@ def _gain(length: MeasureRow) -> Answer:
     return Answer(main if length.usual or gain != MISSING else gain, _detail(row), definition)
 
 
-def _detail(row: MeasureRow, separator: str = " · ") -> str:
+def _detail(row: MeasureRow, *, brief: bool = False) -> str:
+    """`brief` gives bare numbers, for a measure that has no direction."""
     _, _, reach, actual = row.words
+    if brief:
+        ends = dict.fromkeys(map(round, row.measure.clipped(*row.range or ())))
+        reach = "–".join(map(str, ends))
+        actual = MISSING if math.isnan(row.actual) else f"{row.actual:.0f}"
     actual = "unchanged" if row.unchanged[3] else actual
     parts = [NOT_PREDICTED] if row.usual else [f"range {reach}"] if row.range else []
+    separator = ", " if brief else " · "
     return separator.join([*parts, *([] if actual == MISSING else [f"actual {actual}"])])
 
 
