@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 _PARTS: dict[Part, tuple[str, str]] = {
     "depth": ("Depth", "Contours are 5 mm apart. Drag a landmark, or right-click to remove it."),
     "curvature": ("Curvature", "Orange skin bulges, and purple skin is hollow."),
-    "asymmetry": ("Asymmetry", "Orange skin stands out from the back's own mirror image."),
+    "asymmetry": ("Asymmetry", "Orange stands out from the back's mirror image. Grey is left out."),
     "sections": ("Sections", "Cuts across the back. Skin that stands out is drawn upwards."),
     "rotation": ("Rotation", "The side that stands out. Humps count from the dashed twist."),
     "all": ("All", "The back from behind. Levels are approximate."),
@@ -62,6 +62,7 @@ class LandmarkMap(PlotView):
 
     # A landmark's key, and the `Spot` where it was put, or None if it was removed.
     put = Signal(str, object)
+    released = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -101,6 +102,7 @@ class LandmarkMap(PlotView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         key, start, end = self.held, self._pressed, event.position()
         self.hold(None)
+        self.released.emit()
         is_moved = start is None or QLineF(start, end).length() >= _LEAST_DRAG
         is_left = event.button() == Qt.MouseButton.LeftButton
         if key and is_left and is_moved and self.result and (spot := self.spot_at(end)):
@@ -108,6 +110,7 @@ class LandmarkMap(PlotView):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.hold(None)
+        self.released.emit()
         self._follow(QPointF(event.pos()))
         if (key := self._near) and key not in FIXED_LANDMARKS:
             menu = QMenu(self)
@@ -174,6 +177,7 @@ class MapsView(QWidget):
         self.setLayout(column(top, self.plot, bottom, self.hint, gap=6, grow=1))
         self.visit.activated.connect(lambda place: self.choose(list(self._scans)[place]))
         self.plot.put.connect(self._put)
+        self.plot.released.connect(lambda: self.hint.say(_PARTS[self.part][1]))
         self.show_part(self.part)
 
     def show_patient(self, patient_id: str) -> None:
