@@ -13,7 +13,7 @@ from backvalley.core.geometry.measures import MISSING, Measure
 from backvalley.core.model.arrays import Bools, Floats, Ints
 from backvalley.core.model.cohort import Attribute, Case, Cohort, Visit
 from backvalley.core.model.curve import LEVEL_POSITIONS
-from backvalley.core.model.privacy import Gate
+from backvalley.core.model.privacy import Gate, public_attributes
 from backvalley.core.outcomes import OUTCOMES
 from backvalley.core.outcomes.curve import CurveOutcome
 from backvalley.core.outcomes.outcome import Outcome
@@ -113,7 +113,8 @@ def listed_columns(gate: Gate) -> CaseColumns:
     cohort, cases, names = gate.cohort, gate.cohort.cases, gate.case_names
     attributes = (
         _of_attributes((ATTRIBUTES, name), [case.attributes.get(name) for case in cases])
-        for name in gate.attributes
+        # The first is shown unasked, so names and dates come last.
+        for name in dict.fromkeys([*public_attributes(cohort), *gate.attributes])
     )
     columns = [_of_attributes(("", CASE), names), _of_errors(np.full(len(cases), np.nan))]
     return CaseColumns(cohort).plus([*columns, *attributes])

@@ -305,3 +305,11 @@ def test_empty_untrained_and_surfaceless_studies_say_what_to_do(new_window, user
     assert user.count(patients.viewport, AFTER) > 300
     assert not user.told
     assert window.minimumSizeHint().width() <= 1366
+
+
+def test_a_kept_column_of_names_is_not_the_one_shown_unasked(window, patients, user):
+    cohort = demo_cohort(4, surfaces=False)
+    cases = (replace(c, attributes={"Surname": f"Of {c.id}", "sex": "F"}) for c in cohort.cases)
+    window.state.open(Study(replace(cohort, cases=tuple(cases))))
+    user.wait()
+    assert [each.key for each in patients.browser.model.shown if each.key[0]] == [SEX]
