@@ -81,6 +81,8 @@ def deliver(
     rows = [
         [row.measure.label, *row.words[:3], "none detectable" * row.unchanged[1]] for row in shown
     ]
+    rough = (row for row in sheet if not row.measure.repeatable)
+    rows += [[row.measure.label, *row.words[:3], "repeats poorly"] for row in rough]
     stage = forecaster.study.cohort.stages[0]
     print_table(Table(["", stage, "predicted", f"{prediction.coverage:.0%} range", "change"], rows))
     source = limits_source(row.measure for row in shown)
