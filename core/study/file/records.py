@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ...evaluation.methods import MethodEntry
 from ...evaluation.settings import Settings
-from ...geometry.measures import measure_curves
+from ...geometry.measures import MEASURES, measure_curves
 from ...model.arrays import Floats
 from ...model.cohort import Attribute, LeftOut, Point, RepeatScans, Uncertainty
 from ...model.frame import Frame, Tilt
@@ -107,9 +107,12 @@ def migrate_format_1(study: dict[str, Any], array: Callable[[str], Floats]) -> N
     for saved in study["saved_predictions"].values():
         points, change = array(saved["curve"]), saved.pop("rotation_change")
         ranges = saved.pop("ranges")
-        # As they were shown: read from the curve, and the rib hump in the middle of its range.
-        values = {key: np.mean(ends) for key, ends in ranges.items()}
-        values |= {key: each[0] for key, each in measure_curves(points[None]).items()}
+        # As they were shown: in the middle of the range, unless that was cut at a measure's limit.
+        values = {key: each[0] for key, each in measure_curves(points[None]).items()}
+        limits = {measure.key: set(measure.bounds) for measure in MEASURES}
+        values |= {
+            k: np.mean(ends) for k, ends in ranges.items() if limits.get(k, set()).isdisjoint(ends)
+        }
         saved["estimates"] = {
             key: {"value": value, "range": ranges.get(key)}
             for key, value in values.items()
