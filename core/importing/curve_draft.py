@@ -72,5 +72,8 @@ class Draft:
             x, _, z = self.curve.points.T
             for inner, height in enumerate(np.linspace(heights[0], heights[-1], last + 1)[1:-1], 1):
                 controls[inner] = self.back.snap(np.interp(height, z, x), height)
+        # Off the skin, the nearest point of it can lie beyond the limits.
+        if np.diff(heights).min() <= 0 or heights[-1] - heights[0] < _LEAST_GAP * (last + 1):
+            return self
         shaped = self.shaped or 0 < index < last
         return Draft(self.back, self.back.through(controls), controls, shaped)

@@ -68,7 +68,8 @@ def members_of(path):
 
 
 def test_any_flipped_bit_or_cut_is_refused_as_damage_or_changes_nothing(trained_study, saved):
-    save_study(trained_study.with_only(["ridge"]), saved)
+    results = {"ridge": trained_study.results["ridge"]}
+    save_study(replace(trained_study.with_only(["ridge"]), results=results), saved)
     whole, expected = saved.read_bytes(), members_of(saved)
     with zipfile.ZipFile(saved) as archive:
         starts, directory = [m.header_offset for m in archive.infolist()], archive.start_dir
