@@ -1,9 +1,10 @@
 """Each method's score, in the cohort or a subgroup, and what the differences show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -28,6 +29,8 @@ _MID_LUMBAR = LEVELS.index(MID_LUMBAR)
 # A numeric attribute with more distinct values than this is cut into thirds.
 _MOST_VALUES = 6
 MISSING = "missing"
+
+Tested = TypeVar("Tested", bound="Difference")
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,7 +186,7 @@ def comparisons(evaluation: Evaluation) -> list[Comparison]:
     ]
 
 
-def between(found: list[Comparison], first: str, second: str) -> Comparison:
+def between(found: Sequence[Tested], first: str, second: str) -> Tested:
     """The comparison of two methods, by their keys, in the order asked."""
     both_ways = (each for one in found for each in (one, one.reversed()))
     return next(c for c in both_ways if (c.first.key, c.second.key) == (first, second))

@@ -15,7 +15,7 @@ from .dataset import Dataset
 from .evaluation import Evaluation
 from .methods import MethodEntry
 from .ranges import ConformalScores
-from .scores import Difference
+from .scores import Difference, between
 from .statistics import holm, known, mean_interval, paired_p
 
 
@@ -78,7 +78,7 @@ class SurfaceEvaluation:
     @cached_property
     def mean_back(self) -> Floats:
         """(rows, columns, 3): the true backs' mean, on which to draw an error map."""
-        curves = self.curves.dataset.after[self._rows]
+        curves = self.curves.dataset.after[self.rows]
         return skin_points(_usual(self.dataset.after), Curve((curves - curves[:, :1]).mean(axis=0)))
 
     def uncertainty(self, key: str, others: Bools) -> Floats:
@@ -115,6 +115,21 @@ class SurfaceEvaluation:
         best = min(self.scores, key=lambda score: score.rmse_mm).method
         return [each.sentence for each in self.comparisons if best in (each.first, each.second)]
 
+    @property
+    def verdict(self) -> str:
+        """In plain words: does the best method beat the next best?"""
+        best, *others = sorted(self.scores, key=lambda score: score.rmse_mm)
+        if not others:
+            return f"{best.method.label} misses by {best.rmse_mm:.1f} mm on average."
+        sentence = between(self.comparisons, best.method.key, others[0].method.key).sentence
+        return sentence + " These two have the lowest errors." * (len(others) > 1)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How many training cases are not scored, if any."""
+        count = len(self.curves.dataset) - len(self.dataset)
+        return (f"Not scored, for want of a pair of scans: {count:,} of the cases.",) * bool(count)
+
     def tables(self) -> dict[str, Table]:
         """By the name of the file that each belongs in. They carry case numbers, never IDs."""
         numbers = list(map(self.curves.cohort.number, self.dataset.ids))
@@ -142,11 +157,12 @@ class SurfaceEvaluation:
         }
 
     @cached_property
-    def _rows(self) -> list[int]:
+    def rows(self) -> list[int]:
+        """Where each of these cases is in `curves`."""
         return [self.curves.dataset.rows[each] for each in self.dataset.ids]
 
     def _backs(self, radii: Floats, curves: Floats) -> Floats:
-        from_l5 = (Curve(points - points[0]) for points in curves[self._rows])
+        from_l5 = (Curve(points - points[0]) for points in curves[self.rows])
         return np.array(list(map(skin_points, radii, from_l5)), dtype=np.float32)
 
 

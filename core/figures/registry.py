@@ -189,7 +189,7 @@ PLOT_KINDS: tuple[FigureKind, ...] = (
         scores.CasesOptions,
         scores.draw_cases,
         aspect=0.97,
-        needs=Needs("next"),
+        needs=lambda o: Needs("next", o.surface),
     ),
     FigureKind(
         "side-by-side",

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.arrays import Floats, Ints
+from ..model.arrays import Floats
 from ..model.curve import Curve
 from ..model.surface import Surface
 from .profiles import smoothstep
@@ -34,10 +34,14 @@ def radii_of(surface: Surface, curve: Curve) -> Floats:
 
     NaN where the mesh has a hole, ends, or shows an arm in place of the trunk.
     """
+    from .scan.projection import from_triangles
+
     row, column, radius = _polar(Ribbon(curve).straightened(surface.vertices))
     # Faces on the chest may join the two ends of a row.
     faces = surface.faces[(np.abs(column - COLUMNS // 2) < COLUMNS * 0.8)[surface.faces].all(1)]
-    fine = _first_hits(row * _FINE, column * _FINE, radius, faces)
+    shape = (ROWS - 1) * _FINE + 1, (COLUMNS - 1) * _FINE + 1
+    # A ray stops at the least radius.
+    fine = -from_triangles(column * _FINE, row * _FINE, -radius, faces, shape)
     middle, step = fine.shape[1] // 2, _TURN / _FINE
     first = round(_FLANK / step)
     for side in (fine[:, middle + first :], fine[:, middle - first :: -1]):
@@ -181,26 +185,3 @@ def _cartesian(row: Floats, column: Floats, radius: Floats) -> Floats:
     around, raised = (column - COLUMNS // 2) * _TURN, np.maximum(row - _FAN / _RISE, 0) * _TURN
     out, up = radius * np.cos(raised), np.minimum(row * _RISE, _FAN) + radius * np.sin(raised)
     return np.stack([out * np.sin(around), out * np.cos(around) - _DEPTH, up], axis=1)
-
-
-def _first_hits(row: Floats, column: Floats, radius: Floats, faces: Ints) -> Floats:
-    """The least radius of the faces at each whole row and column of the fine grid, or NaN."""
-    shape = (ROWS - 1) * _FINE + 1, (COLUMNS - 1) * _FINE + 1
-    corners = np.ascontiguousarray(faces.T)
-    rows, columns = (
-        np.ceil(each).clip(0, size).astype(np.int16)[corners]
-        for each, size in zip((row, column), shape, strict=True)
-    )
-    low, left = rows.min(axis=0), columns.min(axis=0)
-    width = (columns.max(axis=0) - left).astype(int)
-    counts = width * (rows.max(axis=0) - low)
-    face = np.repeat(np.arange(len(faces)), counts)
-    i, j = np.divmod(np.arange(len(face)) - (counts.cumsum() - counts)[face], width[face])
-    i, j, corners = i + low[face], j + left[face], corners[:, face]
-    a, b = row[corners] - i, column[corners] - j
-    weights = np.roll(a, 1, 0) * np.roll(b, 2, 0) - np.roll(a, 2, 0) * np.roll(b, 1, 0)
-    total = weights.sum(axis=0)
-    hit = (total != 0) & (weights * np.sign(total) >= -1e-9).all(axis=0)
-    hits = np.full(shape, np.nan)
-    np.fmin.at(hits, (i[hit], j[hit]), (weights * radius[corners]).sum(axis=0)[hit] / total[hit])
-    return hits

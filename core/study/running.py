@@ -23,7 +23,7 @@ from ..outcomes.outcome import Outcome, observe
 from ..outcomes.surface import SURFACE
 from ..runtime.progress import Progress, silent
 from .results import Result, result_key
-from .study import NO_CHANGE, Study, Surfaces
+from .study import Study, Surfaces
 from .surface_records import visit_key
 
 _VISITS_PER_TASK = 8
@@ -61,9 +61,7 @@ def evaluate_surfaces(study: Study, progress: Progress = silent) -> SurfaceEvalu
 def with_surfaces_scored(study: Study, progress: Progress = silent) -> Study:
     """With both baselines, and all that its `surface_evaluation` needs."""
     study.require_scans()
-    lacking = [name for name in (SURFACE.method, NO_CHANGE) if not study.first_of_kind(name)]
-    study = study.with_only([*(method.key for method in study.methods), *lacking])
-    return train(study, progress, surfaces="all")
+    return train(study.with_baselines(), progress, surfaces="all")
 
 
 def run_method(study: Study, entry: MethodEntry, progress: Progress = silent) -> Result:

@@ -118,14 +118,14 @@ class Study:
     @cached_property
     def surface_evaluation(self) -> SurfaceEvaluation:
         """The methods whose curves and surfaces are both current. Raises if there are none."""
-        scans, dataset = self.result(result_key(SURFACE)), self.surface_dataset
         self.require_scans()
-        rows, changes = [self.dataset.rows[each] for each in dataset.ids], {}
-        for method in self.evaluation.methods if scans else ():
+        dataset, changes = self.surface_dataset, {}
+        rows = [self.dataset.rows[each] for each in dataset.ids]
+        for method in self.scored_on_surfaces:
             if method.name == NO_CHANGE:
                 changes[method.key] = np.zeros((len(dataset), dataset.after[0].size), np.float16)
-            elif result := self.result(surface_key(method)):
-                changes[method.key] = result.held_out.predictions[rows]
+            else:
+                changes[method.key] = self.results[surface_key(method)].held_out.predictions[rows]
         if not changes:
             raise InputError(
                 "No method has a current result on surfaces.", "Train the study first."
@@ -143,6 +143,14 @@ class Study:
         return not self.only_measures or (
             sum(len(each.visits) > 1 for each in self.cohort.patients) >= MIN_PATIENTS
         )
+
+    @property
+    def scored_on_surfaces(self) -> list[MethodEntry]:
+        """The methods of `surface_evaluation`, told without working it out."""
+        if self.lacks_scans or not self.result(result_key(SURFACE)):
+            return []
+        trained = (method for method in self.methods if self.result(method.key))
+        return [m for m in trained if m.name == NO_CHANGE or self.result(surface_key(m))]
 
     @property
     def lacks_scans(self) -> bool:
@@ -354,6 +362,11 @@ class Study:
     def with_only(self, texts: Iterable[str]) -> "Study":
         """Just these methods: the study's own where a key is given, and new ones otherwise."""
         return self.with_methods(entries_for(texts, self.methods))
+
+    def with_baselines(self) -> "Study":
+        """With `mean` and `no-change` among its methods."""
+        lacking = [name for name in (SURFACE.method, NO_CHANGE) if not self.first_of_kind(name)]
+        return self.with_only([*(m.key for m in self.methods), *lacking]) if lacking else self
 
     def with_result(self, key: str, result: Result) -> "Study":
         """Safe after any edit: a result that arrives late is stale, or has no method left."""

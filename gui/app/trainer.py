@@ -9,6 +9,7 @@ from backvalley.core.evaluation.methods import MethodEntry
 from backvalley.core.model.errors import BackvalleyError
 from backvalley.core.model.stages import Task, stage_words
 from backvalley.core.study.running import run_method
+from backvalley.core.study.study import Study, Surfaces
 
 from .dialogs import show_error
 from .jobs import Job, Jobs
@@ -30,6 +31,9 @@ class Trainer(QObject):
         self._goal: Goal | None = None
         self._restart = self._held = False
         self._failures: dict[Goal, str] = {}
+        # "all" from `start_surfaces` until that run stops.
+        self._surfaces: Surfaces = True
+        state.study_opened.connect(self._forget_surfaces)
         state.study_changed.connect(self._abandon_outdated)
 
     @property
@@ -40,7 +44,15 @@ class Trainer(QObject):
     def has_work(self) -> bool:
         study = self._state.study
         enough = len(study.cohort.training) >= MIN_PATIENTS
-        return enough and any(study.untrained())
+        return enough and any(study.untrained(surfaces=self._surfaces))
+
+    @property
+    def trains_surfaces(self) -> bool:
+        """Whether a run that `start_surfaces` asked for is under way."""
+        return self._surfaces == "all"
+
+    def is_waiting(self, method: MethodEntry) -> bool:
+        return self.running and any(each.key == method.key for each in self._wanted())
 
     def is_training(self, method: MethodEntry) -> bool:
         return self._goal == self._goal_of(method)
@@ -63,6 +75,12 @@ class Trainer(QObject):
         study = self._state.study
         if any(study.status(method.key) == "stale" for method in study.methods):
             self.start()
+
+    def start_surfaces(self) -> None:
+        """Train every method on surfaces too, adding any baseline that the study lacks."""
+        self._state.edit(Study.with_baselines)
+        self._surfaces = "all"
+        self.start()
 
     def choose_task(self, task: Task) -> None:
         """Switch to it, and train what it lacks."""
@@ -88,13 +106,17 @@ class Trainer(QObject):
         if start:
             self.start()
 
+    def _forget_surfaces(self) -> None:
+        self._surfaces = True
+
     def _goal_of(self, method: MethodEntry) -> Goal:
         study = self._state.study
         outcome = study.outcome_of(method.key)
         return outcome.key if outcome else "", method.text, study.fingerprint_for(method.key)
 
     def _wanted(self) -> Iterator[MethodEntry]:
-        untrained = self._state.study.untrained() if self.has_work and not self._held else ()
+        study, goes_on = self._state.study, self.has_work and not self._held
+        untrained = study.untrained(surfaces=self._surfaces) if goes_on else ()
         return (method for method in untrained if self._goal_of(method) not in self._failures)
 
     def _next(self) -> None:
@@ -110,6 +132,8 @@ class Trainer(QObject):
                 ended=self._ended,
                 uses_workers=True,
             )
+        elif not self._held:
+            self._forget_surfaces()
         self.changed.emit()
 
     def _fail(self, error: BaseException) -> None:
@@ -124,6 +148,7 @@ class Trainer(QObject):
             self._next()
         else:
             self._job = self._goal = None
+            self._forget_surfaces()
             self._state.announced.emit("Training was cancelled. Finished methods are kept.")
             self.changed.emit()
 

@@ -18,7 +18,7 @@ from .pickers import PairPickers, Picker
 
 _ROW_HEIGHT = 20
 # As many as a column is wide.
-_LETTERS = 11
+_LETTERS = 10
 # A case's ID, its name on screen, the two errors, and their difference.
 _Row = tuple[str, str, float, float, float]
 
@@ -82,6 +82,7 @@ class CasesTab(Tab):
     def __init__(self, shell: Shell, focus: Focus, open_case: Callable[[], None]) -> None:
         super().__init__(shell, focus, CasePane(shell, named_columns=(2, 1)))
         self._open_case, self._errors, self._following = open_case, _Errors(), False
+        self._of_surfaces = False
         self.table = table = QTableView(showGrid=False, wordWrap=False)
         table.setAccessibleName("Each case's errors")
         table.setModel(self._errors)
@@ -109,9 +110,17 @@ class CasesTab(Tab):
 
     def show_study(self) -> None:
         self.pair.refresh()
+        surfaces = self.focus.surfaces
+        if surfaces != self._of_surfaces:
+            # Surfaces start with the worst case on top, and curves with the greatest gain.
+            self._of_surfaces, order = surfaces, Qt.SortOrder
+            self.table.sortByColumn(
+                *((1, order.DescendingOrder) if surfaces else (3, order.AscendingOrder))
+            )
         if pair := self.focus.pair:
+            units = self.focus.units
             self.plot.show_kind(
-                "case-errors", first=pair[0], second=pair[1], units=self.focus.units
+                "case-errors", first=pair[0], second=pair[1], units=units, surface=surfaces
             )
         else:
             self.plot.say("With two trained methods, this sets their errors against each other.")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
 from backvalley.core.figures.base import Drawn
@@ -23,6 +23,7 @@ VIEWS = {
     "directions": "By direction",
     "scores": "Scores",
     "subgroups": "Subgroups",
+    "error-map": "Over the back",
     "side-by-side": "Case in 3D",
 }
 _ALONG_THE_BACK = ("polar", "cartesian", "directions")
@@ -55,9 +56,16 @@ class ErrorsCard(Card):
         )
         self.whom = Picker("Whose errors are shown", self._choose_whom, [_COHORT, _CASE])
         self.attribute = Picker("The attribute that splits the cohort", self.refresh)
+        self.side = Picker(
+            "The side that faces you",
+            self.refresh,
+            [(view, f"From the {view}") for view in ("back", "left", "right", "top")],
+            letters=11,
+        )
         self.paper = QCheckBox("Paper's colours")
         self.paper.setToolTip(tooltip("Learned metric red, random metric green, Euclidean black"))
         flat, controls = QWidget(), QWidget()
+        self._controls = controls
         controls.setLayout(
             column(self.units, self.summary, self.whom, self.attribute, self.paper, None)
         )
@@ -66,7 +74,10 @@ class ErrorsCard(Card):
         self._pages = QStackedWidget()
         self._pages.addWidget(flat)
         self._pages.addWidget(self.trunks)
-        super().__init__(row(self.tabs, None, self.exports), self._pages, margins=(10, 4, 10, 6))
+        top = row(self.tabs, None, self.side, self.exports)
+        super().__init__(top, self._pages, margins=(10, 4, 10, 6))
+        self.side.hide()
+        self._offer_views()
         self.tabs.currentChanged.connect(self._choose_whom)
         self.paper.toggled.connect(self.refresh)
         self.plot.drawn.connect(self._refresh_exports)
@@ -90,7 +101,10 @@ class ErrorsCard(Card):
             self._choose_whom()
 
     def refresh(self) -> None:
+        self._offer_views()
         view, along = self.view, self.view in _ALONG_THE_BACK
+        self._controls.setVisible(view != "error-map")
+        self.side.setVisible(view == "error-map" and not self._focus.why_nothing)
         self._pages.setCurrentIndex(view == "side-by-side")
         for control in (self.summary, self.whom, self.paper):
             control.setVisible(along)
@@ -106,9 +120,23 @@ class ErrorsCard(Card):
             self.plot.show_kind(view, **self._options())
         self._refresh_exports()
 
+    def _offer_views(self) -> None:
+        """Only the outcome's own, and the case in 3D, which suits both."""
+        was, surfaces = self.view, self._focus.surfaces
+        offered = [v for v in VIEWS if v == "side-by-side" or (v == "error-map") == surfaces]
+        with QSignalBlocker(self.tabs):
+            for place, view in enumerate(VIEWS):
+                if self.tabs.isTabVisible(place) != (view in offered):
+                    self.tabs.setTabVisible(place, view in offered)
+            self.show_view(was if was in offered else offered[0])
+        # Qt keeps the room of hidden tabs until it is told.
+        self.tabs.updateGeometry()
+
     def _options(self) -> dict[str, Any]:
         focus, view = self._focus, self.view
         shown = [method.key for method in focus.shown]
+        if view == "error-map":
+            return {"methods": shown, "view": self.side.value}
         options: dict[str, Any] = {"methods": shown, "units": focus.units}
         if view == "subgroups":
             options["attribute"] = self.attribute.value

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
+    QButtonGroup,
     QCheckBox,
     QColorDialog,
     QFormLayout,
@@ -26,7 +27,9 @@ from backvalley.core.evaluation.settings import Settings
 from backvalley.core.learn.method import Method
 from backvalley.core.learn.registry import METHODS
 from backvalley.core.model.errors import InputError
-from backvalley.core.study.study import Study
+from backvalley.core.outcomes.surface import SURFACE
+from backvalley.core.study.results import result_key, surface_key
+from backvalley.core.study.study import NO_CHANGE, Study
 
 from ..app.dialogs import show_error
 from ..app.shell import Shell
@@ -35,6 +38,7 @@ from ..widgets.basics import (
     Card,
     Notice,
     add_action,
+    button,
     column,
     label,
     literal,
@@ -68,6 +72,14 @@ class MethodsCard(Card):
         self.rename = tool_button("pencil-outline", "Rename this method", self.list.rename)
         self.recolour = tool_button("palette-outline", "Change its colour", self._recolour)
         self.remove = tool_button("trash-can-outline", "Remove this method", self._remove)
+        self.switch = OutcomeSwitch(focus)
+        self.train = button(
+            "Train the rest on surfaces",
+            shell.trainer.start_surfaces,
+            tip="Training learns the surface with the recommended method alone. This does it for "
+            "the others, and for both baselines. Esc cancels.",
+            primary=True,
+        )
         self.failure = Notice("warning")
         self.tabs = QTabWidget()
         self._own, self._shared = _scrolling(), _scrolling()
@@ -78,7 +90,8 @@ class MethodsCard(Card):
         self._form_shows: tuple[str, str] | tuple[()] | None = None
         buttons = self.add, self.copy, self.rename, self.recolour, self.remove
         top = row(label("Methods", "heading"), None, *buttons, gap=0)
-        super().__init__(top, self.list, self.failure, self.tabs, gap=4, margins=(10, 6, 10, 6))
+        parts = self.switch, top, self.list, self.train, self.failure, self.tabs
+        super().__init__(*parts, gap=4, margins=(10, 6, 10, 6))
         self.setMinimumWidth(236)
 
         menu = QMenu(self.add, toolTipsVisible=True)
@@ -95,6 +108,14 @@ class MethodsCard(Card):
         self.list.renamed.connect(self._rename, Qt.ConnectionType.QueuedConnection)
 
     def refresh(self) -> None:
+        study, focus = self._state.study, self._focus
+        self.switch.refresh()
+        self.train.setVisible(
+            focus.surfaces
+            and not study.lacks_scans
+            and len(focus.trained) < len(study.with_baselines().methods)
+        )
+        self.train.setEnabled(not self._shell.trainer.trains_surfaces)
         self.list.refresh()
         self._show_method()
         self._show_shared()
@@ -104,11 +125,11 @@ class MethodsCard(Card):
 
     def _show_method(self) -> None:
         method = self.list.method
-        for button in (self.rename, self.recolour, self.remove):
-            button.setEnabled(method is not None)
+        for tool in (self.rename, self.recolour, self.remove):
+            tool.setEnabled(method is not None)
         self.copy.setEnabled(method is not None and not method.unavailable)
         failed = method and self.list.status(method) == "failed"
-        self.failure.say((self._shell.trainer.failure(method) or "") if method and failed else "")
+        self.failure.say(self.list.failure(method) if method and failed else "")
         shows = (method.key, method.text) if method else ()
         if shows == self._form_shows:
             return
@@ -202,6 +223,11 @@ def _editing(
     return edit
 
 
+def _offers_surface(study: Study) -> bool:
+    """As an input. Once on, it stays on offer, so that it can be switched off."""
+    return study.training_set.is_scanned or study.settings.surface_input
+
+
 def _scrolling() -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -212,6 +238,31 @@ def _padded(*parts: QWidget) -> QWidget:
     page = QWidget()
     page.setLayout(column(*parts, None, margins=(0, 8, 2, 0)))
     return page
+
+
+class OutcomeSwitch(QWidget):
+    """Whether the workspace scores curves or surfaces. Hidden for a cohort without scans."""
+
+    def __init__(self, focus: Focus) -> None:
+        super().__init__()
+        self._focus = focus
+        self.curve, self.surface = (
+            button(text, partial(focus.score_surfaces, text == "Surface"), tip=tip)
+            for text, tip in (
+                ("Curve", "Score the predicted back-valley curves."),
+                ("Surface", "Score the predicted backs, out to their outline."),
+            )
+        )
+        group = QButtonGroup(self)
+        for each in (self.curve, self.surface):
+            each.setProperty("role", "tab")
+            each.setCheckable(True)
+            group.addButton(each)
+        self.setLayout(row(self.curve, self.surface, gap=0))
+
+    def refresh(self) -> None:
+        self.setVisible(self._focus.offers_surfaces)
+        (self.surface if self._focus.surfaces else self.curve).setChecked(True)
 
 
 class MethodList(QTreeWidget):
@@ -255,16 +306,32 @@ class MethodList(QTreeWidget):
             self.editItem(item, 0)
 
     def status(self, method: MethodEntry) -> str:
-        trainer, status = self._shell.trainer, self._shell.state.study.status(method.key)
+        study, trainer = self._shell.state.study, self._shell.trainer
+        if self._focus.surfaces and study.lacks_scans:
+            return "too few scans"
+        method = self._awaited(method)
+        status = study.status(method.key)
         if status == "current":
             return "current"
         if trainer.is_training(method):
             return "training"
         if trainer.failure(method):
             return "failed"
-        if trainer.running:
+        if trainer.is_waiting(method):
             return "waiting"
         return "out of date" if status == "stale" else "untrained"
+
+    def failure(self, method: MethodEntry) -> str:
+        return self._shell.trainer.failure(self._awaited(method)) or ""
+
+    def _awaited(self, method: MethodEntry) -> MethodEntry:
+        """The method itself, or on surfaces, what it trains once its curves are current."""
+        study = self._shell.state.study
+        if not (self._focus.surfaces and study.result(method.key)):
+            return method
+        return study.method(
+            result_key(SURFACE) if method.name == NO_CHANGE else surface_key(method)
+        )
 
     def refresh(self) -> None:
         """In place, so that a name being typed survives the arrival of a result."""
@@ -287,7 +354,7 @@ class MethodList(QTreeWidget):
         item.setText(1, status)
         item.setForeground(1, QColor(colours(state.dark)[shade]))
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        item.setToolTip(1, tooltip(self._shell.trainer.failure(method) or ""))
+        item.setToolTip(1, tooltip(self.failure(method)))
         if self.state() == QTreeWidget.State.EditingState and item.data(0, _KEY) == method.key:
             return
         item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
@@ -315,7 +382,9 @@ class SharedForm(QWidget):
     def __init__(self, study: Study) -> None:
         super().__init__()
         self.settings, self.names = study.settings, study.cohort.attribute_names
-        self.form = OptionsForm(self.settings, hidden=("folds", "attributes"))
+        self.offers_surface = _offers_surface(study)
+        hidden = "folds", "attributes", *["surface_input"] * (not self.offers_surface)
+        self.form = OptionsForm(self.settings, hidden=hidden)
         self.form.edited.connect(self._read)
         counts = {*_FOLD_COUNTS, self.settings.folds} - {"auto", "loo"}
         self.folds = Picker(
@@ -340,7 +409,8 @@ class SharedForm(QWidget):
         self.setLayout(column(self.form, *inputs, label(hint, "muted", wrap=True), None))
 
     def shows(self, study: Study) -> bool:
-        return (self.settings, self.names) == (study.settings, study.cohort.attribute_names)
+        wanted = study.settings, study.cohort.attribute_names, _offers_surface(study)
+        return (self.settings, self.names, self.offers_surface) == wanted
 
     def _read(self) -> None:
         assert isinstance(self.form.model, Settings)

@@ -204,6 +204,8 @@ class ProfilePane(FigurePane):
         self.mark(())
         if spot is None or self.current is None or self.panel is None:
             return
+        if self.panel.kind == "error-map":
+            return
         rows: Any = self.current.table.rows
         kind, units = self.panel.kind, str(self.panel.options["units"])
         if kind == "scores":

@@ -1,5 +1,6 @@
 """The score table, with its tests and one sentence on what it shows."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,9 +15,9 @@ from PySide6.QtWidgets import (
 )
 
 from backvalley.core.evaluation import tables
-from backvalley.core.evaluation.evaluation import Evaluation
 from backvalley.core.evaluation.scores import (
     Comparison,
+    Difference,
     Score,
     between,
     comparisons,
@@ -25,6 +26,7 @@ from backvalley.core.evaluation.scores import (
     verdict,
 )
 from backvalley.core.evaluation.statistics import SIGNIFICANCE, p_digits
+from backvalley.core.evaluation.surfaces import SurfaceScore
 from backvalley.core.figures.plots.choices import one_subgroup
 from backvalley.core.model.privacy import public_attributes
 from backvalley.core.model.table import Table
@@ -63,19 +65,23 @@ _TABLES = {
     "pointwise": "Errors along the back",
     "case_errors": "Each case's errors",
 }
+_SURFACE_TABLES = {f"surface_{n}": _TABLES[n] for n in ("scores", "comparisons", "case_errors")}
+# The rest are about curves.
+_SURFACE_COLUMNS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreSummary:
     """The statistics behind the score table. They are worked out off the window's thread."""
 
-    evaluation: Evaluation
+    heading: str
     subgroup: Subgroup | None
-    scores: list[Score]
-    comparisons: list[Comparison]
+    scores: Sequence[Score | SurfaceScore]
+    comparisons: Sequence[Difference]
     verdict: str
     notes: tuple[str, ...]
     subgroups: list[Subgroup]
+    tables: Callable[[], dict[str, Table]]
 
     @staticmethod
     def of(study: Study, subgroup: Subgroup | None) -> "ScoreSummary":
@@ -92,7 +98,27 @@ class ScoreSummary:
             evaluation, _ = one_subgroup(whole, *subgroup)
         scored, compared = scores(evaluation), comparisons(evaluation)
         sentence = verdict(scored, compared)
-        return ScoreSummary(evaluation, subgroup, scored, compared, sentence, whole.notes, offered)
+        whom = f"{': '.join(subgroup)}, " if subgroup else ""
+        heading = f"{whom}{len(evaluation.dataset):,} cases, {evaluation.folds}"
+        build = partial(tables.all_tables, evaluation)
+        return ScoreSummary(
+            heading, subgroup, scored, compared, sentence, whole.notes, offered, build
+        )
+
+    @staticmethod
+    def of_surfaces(study: Study) -> "ScoreSummary":
+        found = study.surface_evaluation
+        heading = f"{len(found.dataset):,} pairs of scans, {found.curves.folds}"
+        return ScoreSummary(
+            heading,
+            None,
+            found.scores,
+            found.comparisons,
+            found.verdict,
+            found.notes,
+            [],
+            found.tables,
+        )
 
 
 class ScoreCard(Card):
@@ -102,7 +128,7 @@ class ScoreCard(Card):
     def __init__(self, shell: Shell, focus: Focus) -> None:
         self._shell, self._state, self._focus = shell, shell.state, focus
         self.summary: ScoreSummary | None = None
-        self._asked: tuple[object, Subgroup | None] | None = None
+        self._asked: object = None
         self.heading, self.notes = ShortLabel("heading"), ShortLabel("muted")
         self.verdict = label(wrap=True)
         self.pair = PairPickers(focus)
@@ -115,7 +141,7 @@ class ScoreCard(Card):
         menu = QMenu(self.export)
         self._exports = {
             name: add_action(menu, f"{text}…", partial(self._save, name))
-            for name, text in _TABLES.items()
+            for name, text in (_TABLES | _SURFACE_TABLES).items()
         }
         self.export.setMenu(menu)
         self.export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -123,10 +149,12 @@ class ScoreCard(Card):
     def refresh(self, subgroup: Subgroup | None) -> None:
         study, focus = self._state.study, self._focus
         self.pair.refresh()
-        if (asked := (self._state.forecaster, subgroup)) != self._asked:
+        if (asked := (self._state.forecaster, subgroup, focus.surfaces)) != self._asked:
             self._asked, self.summary = asked, None
             self._latest.drop()
-            if focus.trained:
+            if focus.trained and focus.surfaces:
+                self._latest.request(lambda: ScoreSummary.of_surfaces(study), self._take)
+            elif focus.trained:
                 self._latest.request(lambda: ScoreSummary.of(study, subgroup), self._take)
         self._show()
 
@@ -146,17 +174,20 @@ class ScoreCard(Card):
             self.heading.say("Scores")
             self.verdict.setText("Scores and paired tests appear here once a method is trained.")
             self.notes.hide()
+        elif found is None:
+            self.heading.say("Scoring…")
         if found is None:
             return
-        whom = f"{': '.join(found.subgroup)}, " if found.subgroup else ""
-        self.heading.say(f"{whom}{len(found.evaluation.dataset):,} cases, {found.evaluation.folds}")
+        self.heading.say(found.heading)
         self.verdict.setText(found.verdict)
         count = len(found.notes)
         self.notes.say(
             f"{count} notes. " * (count > 1) + " ".join(found.notes), "\n".join(found.notes)
         )
         self.notes.setVisible(bool(count))
-        for name in ("comparisons", "level_tests"):
+        for name, action in self._exports.items():
+            action.setVisible((name in _SURFACE_TABLES) == focus.surfaces)
+        for name in ("comparisons", "level_tests", "surface_comparisons"):
             self._exports[name].setEnabled(bool(found.comparisons))
         self._fill(found)
 
@@ -167,6 +198,7 @@ class ScoreCard(Card):
             item = _cell(title.format(units=focus.units), column)
             item.setToolTip(tooltip(tip))
             table.setHorizontalHeaderItem(column, item)
+            table.setColumnHidden(column, focus.surfaces and column >= _SURFACE_COLUMNS)
         table.setRowCount(len(found.scores))
         table.clearSelection()
         for place, score in enumerate(found.scores):
@@ -188,7 +220,8 @@ class ScoreCard(Card):
         for column, title in list(enumerate(_COLUMNS))[1:]:
             # Qt's own fit leaves room for a sorting arrow, which the names need more.
             heading = table.fontMetrics().horizontalAdvance(title.format(units=focus.units))
-            table.setColumnWidth(column, max(table.sizeHintForColumn(column), heading + 6) + 4)
+            gap = 40 if focus.surfaces else 4
+            table.setColumnWidth(column, max(table.sizeHintForColumn(column), heading + 6) + gap)
         rows = min(len(found.scores), _MOST_ROWS)
         table.setFixedHeight(table.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * rows + 2)
 
@@ -202,7 +235,7 @@ class ScoreCard(Card):
             return
 
         def build(_: object) -> dict[str, Table]:
-            return tables.all_tables(found.evaluation)
+            return found.tables()
 
         def save(built: dict[str, Table]) -> None:
             exporting.save_table(self._shell, name, _of_subgroup(built[name], found.subgroup))
@@ -223,8 +256,10 @@ def _ends(form: str, interval: tuple[float, float] | None) -> str:
     return form.format(*interval) if interval else ""
 
 
-def _texts(score: Score, tested: Comparison | None, units: str, *, whole: bool) -> list[str]:
-    if units == "mm":
+def _texts(
+    score: Score | SurfaceScore, tested: Difference | None, units: str, *, whole: bool
+) -> list[str]:
+    if units == "mm" or isinstance(score, SurfaceScore):
         error = f"{score.rmse_mm:.1f}" + _ends(" ({:.1f}–{:.1f})", score.interval_mm)
     else:
         error = f"{score.rmse:.4f}" + _ends(" ({:.3f}–{:.3f})", score.interval)
@@ -233,7 +268,10 @@ def _texts(score: Score, tested: Comparison | None, units: str, *, whole: bool) 
         ends = _ends(" ({:z.1f} to {:z.1f})", tested.interval_mm)
         difference = f"{tested.difference_mm:+z.1f}{ends}".replace("-", "−")
     if tested and tested.interval_mm:
-        p, paper_p = p_digits(tested.p), p_digits(tested.mid_lumbar_p)
+        p = p_digits(tested.p)
+        paper_p = p_digits(tested.mid_lumbar_p) if isinstance(tested, Comparison) else paper_p
+    if isinstance(score, SurfaceScore):
+        return [score.method.label, error, difference, p]
     spread = "" if score.mid_lumbar_sd is None else f" ± {score.mid_lumbar_sd:.3f}"
     return [
         *(score.method.label, error, difference, p),

@@ -54,13 +54,14 @@ class SideBySide(QWidget):
             "case": self._state.case_id,
             "methods": [method.key for method in self._focus.shown],
             "tube": self.tube.isChecked(),
+            "surface": self._focus.surfaces,
         }
         return Panel(kind="side-by-side", options=self.pane.camera_options | chosen)
 
     def refresh(self) -> None:
         state, methods, tube = self._state, self._focus.shown, self.tube.isChecked()
-        forecaster, case_id = state.forecaster, state.case_id
-        asked = forecaster, case_id, methods, tube, state.look
+        forecaster, case_id, surfaces = state.forecaster, state.case_id, self._focus.surfaces
+        asked = forecaster, case_id, methods, tube, surfaces, state.look
         if asked == self._asked:
             return
         self._asked = asked
@@ -73,7 +74,7 @@ class SideBySide(QWidget):
         def work() -> "list[MethodScene]":
             from backvalley.core.figures.scenes.comparison_figures import method_scenes
 
-            found = method_scenes(forecaster, case_id, methods, tube)
+            found = method_scenes(forecaster, case_id, methods, tube, surfaces)
             return [replace(each, scene=_for_pane(each.scene, len(found))) for each in found]
 
         # The name waits for its picture, so that the two always belong together.
@@ -97,11 +98,10 @@ class SideBySide(QWidget):
             for each in labels:
                 each.setAlignment(Qt.AlignmentFlag.AlignCenter)
                 each.setVisible(place < len(found))
+        lacks = "no pair of scans" if self._focus.surfaces else "no outcome yet"
         for (title, error), shown in zip(self.titles, found, strict=False):
             title.say(shown.method.label)
-            error.say(
-                "no outcome yet" if shown.error_mm is None else f"{shown.error_mm:.1f} mm off"
-            )
+            error.say(lacks if shown.error_mm is None else f"{shown.error_mm:.1f} mm off")
         problem = next((each.problem for each in found if each.problem), None)
         cause = self._state.gate.message(problem.cause) if problem else ""
         self.problem.say(cause and f"The trunk is not shown. {cause}")

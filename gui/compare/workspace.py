@@ -16,7 +16,7 @@ from .focus import Focus
 from .methods_card import MethodsCard
 from .metric_tab import MetricTab
 from .panes import ScenePane, Tab
-from .score_card import ScoreCard
+from .score_card import ScoreCard, ScoreSummary
 
 Content = TypeVar("Content", bound=QWidget)
 
@@ -45,9 +45,7 @@ class CompareWorkspace(Workspace):
         focus.changed.connect(lambda: self.refresh(set()))
         self.tabs.currentChanged.connect(self._refresh_tab)
         self.errors_card.changed.connect(self._refresh_scores)
-        self.scores.answered.connect(
-            lambda found: self.errors_card.offer_subgroups(found.subgroups)
-        )
+        self.scores.answered.connect(self._offer_subgroups)
 
     @property
     def tab(self) -> Tab:
@@ -61,6 +59,12 @@ class CompareWorkspace(Workspace):
         self.methods.refresh()
         self.errors_card.refresh()
         self._refresh_scores()
+        # The tabs after the first describe what was learned about curves.
+        if self.focus.surfaces:
+            self.tabs.setCurrentIndex(0)
+        for place in range(1, self.tabs.count()):
+            if self.tabs.isTabVisible(place) == self.focus.surfaces:
+                self.tabs.setTabVisible(place, not self.focus.surfaces)
         self._refresh_tab()
 
     def save_view(self) -> None:
@@ -73,6 +77,10 @@ class CompareWorkspace(Workspace):
 
     def _refresh_scores(self) -> None:
         self.scores.refresh(self.errors_card.subgroup)
+
+    def _offer_subgroups(self, found: ScoreSummary) -> None:
+        if not self.focus.surfaces:
+            self.errors_card.offer_subgroups(found.subgroups)
 
     def _refresh_tab(self) -> None:
         self.tab.refresh()

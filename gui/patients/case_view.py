@@ -10,7 +10,13 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QSlider, QToolButton, QWidget
 
 from backvalley.core.figures.look import AFTER, BEFORE
-from backvalley.core.figures.scenes.building import Pair, SceneOptions, SurfaceMode, compared_stages
+from backvalley.core.figures.scenes.building import (
+    Pair,
+    SceneOptions,
+    SurfaceMode,
+    compared_stages,
+    skin_origin,
+)
 from backvalley.core.figures.scenes.camera import Camera, View
 from backvalley.core.figures.scenes.scene import Scene
 from backvalley.core.figures.scenes.subject import STAGES, Subject, is_before, stage_names
@@ -152,8 +158,8 @@ class CaseView(Card):
         self._show_timeline(subject)
         self.player.setEnabled("predicted" in subject.scanned)
         self.player.start.setText(names["before"][:14])
-        moved = options.surface == "predicted" and "predicted" in subject.scanned
-        self.player.frame_shown(options.progress if moved else 0.0)
+        shown = {"predicted": options.progress, "uncertainty": 1.0}.get(options.surface, 0.0)
+        self.player.frame_shown(shown if "predicted" in subject.scanned else 0.0)
         self.illustration.setVisible(bool(subject.scanned))
         if self._state.study.only_measures and subject.prediction is None:
             self.player.hide()
@@ -243,13 +249,14 @@ class CaseView(Card):
         self.bar.change(surface="predicted" if progress else "before", progress=progress or 1.0)
 
     def _say_illustration(self, error_mm: float = math.nan) -> None:
-        if self._subject is None or "predicted" not in self._subject.scanned:
+        subject = self._subject
+        if not (subject and subject.prediction and "predicted" in subject.scanned):
             self.illustration.say("")
-        elif math.isnan(error_mm):
-            self.illustration.say("The predicted trunk is an illustration, not a scan.")
-        else:
-            text = f"The predicted trunk is an illustration, {error_mm:.1f} mm from the true back."
-            self.illustration.say(text, _SURFACE_ERROR)
+            return
+        off = "not a scan" if math.isnan(error_mm) else f"{error_mm:.1f} mm from the true back"
+        said = f"Predicted trunk: an illustration, {off}", skin_origin(subject.prediction)
+        text = ". ".join(filter(None, said)) + "."
+        self.illustration.say(text, "" if math.isnan(error_mm) else f"{text}\n{_SURFACE_ERROR}")
 
     def _compare_surfaces(self) -> None:
         def failed(error: BaseException) -> None:
@@ -274,11 +281,18 @@ class LayerBar(QWidget):
         }
         for mode, (text, tip) in _COMPARISONS.items():
             self.modes[mode] = choice(text, partial(self.change, surface=mode), tip)
+        self.modes["uncertainty"] = choice(
+            "Uncertainty",
+            partial(self.change, surface="uncertainty"),
+            "The predicted trunk, coloured by how far the true skin may lie from it.",
+        )
         self.curves_only = choice("Together", partial(self.change, surface="before"))
         self.layers = with_menu(tool_button("layers-outline", "Layers"), self._offer_layers)
         self.layers.setText("Layers")
         self.layers.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.setLayout(row(self.curves_only, *self.modes.values(), None, self.layers, gap=2))
+        self.setLayout(row(self.curves_only, *self.modes.values(), None, self.layers, gap=0))
+        # With the usual padding, so many buttons would squeeze the table of cases.
+        self.setStyleSheet("QToolButton { padding: 4px 0; }")
 
     def change(self, **changes: Any) -> None:
         self.options = self.options.model_copy(update=changes)
@@ -290,6 +304,7 @@ class LayerBar(QWidget):
         usable: dict[SurfaceMode, bool] = {stage: stage in scanned for stage in STAGES}
         usable |= {"side by side": len(subject.curves) > 1, "none": True}
         usable |= {"overlaid": len(scanned) > 1, "distance": len(scanned) > 1}
+        usable["uncertainty"] = usable["predicted"]
         wanted = self.options.surface
         shown = wanted if usable[wanted] else next(iter(scanned), None)
         for stage in STAGES:
@@ -300,6 +315,7 @@ class LayerBar(QWidget):
             widget.setVisible(bool(scanned) or mode == "side by side")
         if self._state.study.only_measures and subject.prediction is None:
             self.modes["predicted"].hide()
+            self.modes["uncertainty"].hide()
         self.curves_only.setChecked(shown != "side by side")
         self.curves_only.setVisible(not scanned)
 
@@ -331,7 +347,7 @@ class LayerBar(QWidget):
         trunk = partial(self.change, surface="before" if hidden else "none")
         add_action(menu, "Trunk", trunk, enabled=bool(subject.scanned), checked=not hidden)
         if not self._state.gate.presenting:
-            is_plain = options.surface not in ("none", "overlaid", "distance")
+            is_plain = options.surface not in ("none", "overlaid", "distance", "uncertainty")
             usable = options.scan_colours or (is_plain and subject.has_scan_colours)
             switch("scan_colours", "Scan's own colours", usable)
         for stage in STAGES:
@@ -343,6 +359,9 @@ class LayerBar(QWidget):
         menu.addSeparator()
         switch("actual_arrows", "Arrows: actual shift", "after" in subject.curves)
         switch("predicted_arrows", "Arrows: predicted shift", prediction is not None)
+        for name, stage in (("actual", "after"), ("predicted", "predicted")):
+            scanned = {"before", stage} <= set(subject.scanned)
+            switch(f"{name}_skin_arrows", f"Arrows over the skin: {name} shift", scanned)
         menu.addSeparator()
         for name, (title, wording, values) in _STEPS.items():
             submenu = menu.addMenu(title)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from scipy.spatial import KDTree
 
 from backvalley.core.demo.cohort import demo_cohort
 from backvalley.core.demo.trunk import DemoSurface
@@ -272,3 +273,40 @@ def test_a_lone_scan_among_many_bare_curves_is_framed_as_a_trunk():
     newcomer = replace(scanned.cases[0], id="new")
     (scene,) = subject_scenes(Subject(cohort.with_case(newcomer), newcomer, None), SceneOptions())
     assert scene.framing.width > np.ptp(scene.skins[0].mesh.surface.vertices[:, 0])
+
+
+def test_trunks_side_by_side_are_whole_however_far_they_lean(forecaster):
+    cohort = forecaster.study.cohort
+    case = cohort.cases[0]
+    upright = forecaster.predict(case)
+    points = upright.curve.points - upright.curve.l5
+    leaning = replace(upright, curve=Curve(points + np.outer(points[:, 2] ** 2 / 800, (1, 0, 0))))
+    scenes = subject_scenes(Subject(cohort, case, leaning), SceneOptions(surface="side by side"))
+    assert len({(scene.framing.width, scene.framing.height) for scene in scenes}) == 1
+    for scene in scenes:
+        vertices = scene.skins[0].mesh.surface.vertices
+        across = Projection(Camera(), scene.framing, 100, 400)(vertices[vertices[:, 2] > 0])[:, 0]
+        assert 0 <= across.min() < across.max() <= 100
+
+
+def test_the_uncertainty_view_colours_the_back_or_says_why_not(forecaster):
+    case = forecaster.study.cohort.cases[0]
+    options, reach = SceneOptions(surface="uncertainty"), forecaster.uncertainty(case)
+    (scene,) = subject_scenes(Subject.of(forecaster, case.id), options)
+    values = scene.skins[0].values
+    assert scene.bars[0].title == "90% range (mm)"
+    assert np.nanmin(reach) <= np.nanmin(values) + 1e-6 < np.nanmax(values) <= np.nanmax(reach)
+    (scene,) = subject_scenes(Subject.of(forecaster, case.id, "ridge"), options)
+    assert scene.skins
+    assert not scene.bars
+    assert "Train it under Surface in Compare" in scene.notes
+
+
+def test_arrows_on_the_skin_lead_from_one_trunk_to_the_other(forecaster):
+    subject = Subject.of(forecaster, None)
+    for stage, name in (("after", "actual"), ("predicted", "predicted")):
+        (scene,) = subject_scenes(subject, SceneOptions(**{f"{name}_skin_arrows": True}))
+        (arrows,) = scene.arrows
+        assert np.ptp(arrows.starts[:, 0]) > 200
+        for trunk, ends in (("before", arrows.starts), (stage, arrows.starts + arrows.vectors)):
+            assert np.median(KDTree(subject.mesh(trunk).surface.vertices).query(ends)[0]) < 3

@@ -163,6 +163,20 @@ def test_layers_reach_the_screen_and_the_figure(patients, user, qtbot, window):
     assert (options.turn, options.after, options.pair) == (12, False, "before and predicted")
 
 
+def test_uncertainty_and_arrows_over_the_skin(patients, user):
+    view = patients.view
+    assert "learned from past patients" in view.illustration.text()
+    view.bar.modes["uncertainty"].click()
+    user.wait()
+    (bar,) = patients.viewport.scenes[0].bars
+    assert bar.title == "90% range (mm)"
+    assert user.count(patients.viewport, bar.colours[2]) > 2000
+    assert view.bar.modes["uncertainty"].isChecked()
+    pick(view.bar.layers, "Arrows over the skin: predicted shift")
+    user.wait()
+    assert len(patients.viewport.scenes[0].arrows[0].starts) > 50
+
+
 def test_play_ends_on_the_predicted_trunk_which_can_be_saved(patients, user, qtbot, tmp_path):
     view, subject = patients.view, patients.summary.subject
     qtbot.mouseClick(view.player.play, LEFT)

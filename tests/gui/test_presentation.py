@@ -137,6 +137,13 @@ def tour(window, user, folder):
     for index in range(len(state.study.figures)):
         window.workspace().editor.open_figure(index)
         yield f"figure {index}"
+    window.show_workspace("compare")
+    compare = window.workspace()
+    compare.methods.switch.surface.click()
+    for view in ("side-by-side", "error-map"):
+        compare.errors_card.show_view(view)
+        yield f"surfaces: {view}"
+    compare.methods.switch.curve.click()
     window.show_workspace("patients")
     for case in state.study.cohort.cases[:3]:
         state.select(case.id)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pydantic import Field
 
 from ...evaluation.analyses.outside import OutsideTest
 from ...evaluation.evaluation import Evaluation, Units
@@ -188,12 +189,23 @@ class CasesOptions(Options):
     second: str | None = refers_to("method", "Against", "On the horizontal axis.")
     units: UnitsOption = "mm"
     case: str | None = optional(refers_to("case", "Ring", "A case to point out."), "None")
+    surface: bool = Field(
+        False, title="Errors of the surface", description="In place of the curve's. Always in mm."
+    )
 
 
 def draw_cases(figure: "FigureBase", context: Context, options: CasesOptions) -> Drawn:
     evaluation, look, units = context.study.evaluation, context.look, options.units
+    if options.surface:
+        skins, units = context.study.surface_evaluation, "mm"
+        evaluation = skins.curves.subset(np.array(skins.rows))
     first, second = _pair(evaluation, options)
-    x, y = (evaluation.case_errors(method.key, units) for method in (second, first))
+    x, y = (
+        skins.case_errors(method.key)
+        if options.surface
+        else evaluation.case_errors(method.key, units)
+        for method in (second, first)
+    )
     top = 1.08 * max(x.max(), y.max()) or 1.0
     axes = figure.add_subplot(xlim=(0, top), ylim=(0, top))
     axes.plot([0, top], [0, top], color=look.muted, linewidth=0.5 * look.line)
@@ -221,9 +233,10 @@ def draw_cases(figure: "FigureBase", context: Context, options: CasesOptions) ->
             ["case", f"{second.label} ({units})", f"{first.label} ({units})"],
             list(zip(case_numbers(evaluation), x.tolist(), y.tolist(), strict=True)),
         ),
-        f"RMS error of {first.label} against that of {second.label}, a dot for each of {len(x)} "
-        f"cases. {first.label} is better in {below} (below the diagonal), {second.label} in "
-        f"{above}, and they tie in {ties}. {held_out_note(evaluation)}",
+        f"RMS {'surface ' * options.surface}error of {first.label} against that of {second.label}, "
+        f"a dot for each of {len(x)} cases. {first.label} is better in {below} (below the "
+        f"diagonal), {second.label} in {above}, "
+        f"and they tie in {ties}. {held_out_note(evaluation)}",
     )
 
 

@@ -1,5 +1,6 @@
 """A patient's scenes, and the layers that can be switched on in them."""
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal, cast
@@ -7,29 +8,36 @@ from typing import Literal, cast
 import numpy as np
 from pydantic import Field
 
+from ...model.arrays import Floats
 from ...model.cohort import Cohort
 from ...model.curve import LEVEL_POSITIONS, Curve
+from ...model.errors import InputError
+from ...model.prediction import Prediction
 from ...model.stages import stage_words
+from ...outcomes.surface import SURFACE
 from ..base import refers_to
 from ..look import AFTER, BEFORE, EARLIER, PREDICTED
-from .camera import Camera
-from .scene import Arrows, ColourBar, Framing, Line, Scene, Skin, Tube, level_labels
+from .camera import Camera, with_whole_trunks
+from .scene import CLAY, Arrows, ColourBar, Framing, Line, Scene, Skin, Tube, level_labels
 from .subject import COLOURS, STAGES, STYLES, CurveRole, Subject, curves_of, stage_names
 
 SurfaceMode = Literal[
-    "before", "predicted", "after", "side by side", "overlaid", "distance", "none"
+    "before", "predicted", "after", "side by side", "overlaid", "distance", "uncertainty", "none"
 ]
 Pair = Literal["before and after", "before and predicted", "predicted and after"]
 
 ILLUSTRATION = "The predicted trunk is an illustration"
 GEOMETRY_ALONE = "It follows the curve by geometry alone"
 _MEAN_SKIN = "A method not trained on surfaces shows the skin's mean change"
+_LEARNED = "Its skin is learned from past patients"
 # Neither scale uses the colours that stand for the stages.
 # This one grows lighter from end to end, so that its sign survives in greyscale.
 _DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", "#FFF78F")
 SEQUENTIAL = ("#2D1160", "#721F81", "#B73779", "#F1605D", "#FEB078")
 _TINTS = {BEFORE: "#8FC1E3", PREDICTED: "#8FD6BE", AFTER: "#F2B48A", EARLIER: "#D2C2EC"}
 _CURVE_POINTS = 120
+# An arrow starts at every third row and column of the skin's grid.
+_SKIN_ARROWS = np.s_[::3, ::3]
 
 
 class SceneOptions(Camera):
@@ -71,6 +79,8 @@ class SceneOptions(Camera):
     )
     actual_arrows: bool = Field(False, title="Arrows, actual")
     predicted_arrows: bool = Field(False, title="Arrows, predicted")
+    actual_skin_arrows: bool = Field(False, title="Arrows on the skin, actual")
+    predicted_skin_arrows: bool = Field(False, title="Arrows on the skin, predicted")
     magnification: float = Field(1.0, ge=0.5, le=10, title="Arrow magnification")
     arrow_range: float = Field(
         50.0, ge=1, le=500, title="Arrow range (mm)", description="The top of the colour bar."
@@ -84,7 +94,8 @@ class SceneOptions(Camera):
     @property
     def shows_predicted_trunk(self) -> bool:
         compared = self.surface in ("overlaid", "distance") and "predicted" in self.pair
-        return compared or self.surface in ("predicted", "side by side")
+        shown = self.surface in ("predicted", "side by side", "uncertainty")
+        return compared or shown or self.predicted_skin_arrows
 
     def seen_from(self, camera: Camera) -> "SceneOptions":
         return self.model_copy(update={name: getattr(camera, name) for name in Camera.model_fields})
@@ -93,11 +104,19 @@ class SceneOptions(Camera):
 def subject_scenes(subject: Subject, options: SceneOptions) -> tuple[Scene, ...]:
     """One scene, or one for each stage if they stand side by side."""
     if options.surface == "side by side":
-        return tuple(_stage_pane(subject, options, stage) for stage in subject.curves)
+        return tuple(with_whole_trunks([_stage_pane(subject, options, s) for s in subject.curves]))
     scene = _curves_scene(subject, options, tuple(subject.curves))
     if options.surface == "none":
         return (scene,)
-    pair = compared_stages(subject, options) if options.surface not in STAGES else None
+    if options.surface == "uncertainty" and subject.mesh("predicted"):
+        try:
+            return (by_uncertainty(scene, subject),)
+        except InputError as error:
+            scene = _with_trunk(scene, subject, "predicted", 1.0)
+            why = (each.removesuffix(".") for each in (error.cause, error.cure) if each)
+            return (replace(scene, notes=(*why, *scene.notes)),)
+    compares = options.surface in ("overlaid", "distance")
+    pair = compared_stages(subject, options) if compares else None
     if pair and all(map(subject.mesh, pair)):
         compare = _overlaid if options.surface == "overlaid" else _by_distance
         return (compare(scene, subject, options, *pair),)
@@ -108,6 +127,46 @@ def subject_scenes(subject: Subject, options: SceneOptions) -> tuple[Scene, ...]
         if stage
         else scene,
     )
+
+
+def by_uncertainty(scene: Scene, subject: Subject, top: float | None = None) -> Scene:
+    """With the predicted trunk, coloured up to `top` mm by how far the true skin may lie."""
+    assert subject.prediction
+    values, share = subject.uncertainty, f"{subject.prediction.coverage:.0%}"
+    scene = _with_trunk(scene, subject, "predicted", 1.0)
+    bar = size_bar(f"{share} range (mm)", values, top)
+    skin = replace(scene.skins[0], label="", values=values, bar=bar)
+    meaning = f"At each point, {share} of other patients' predictions were off by less than this"
+    # The tube would tint the skin, and arrows coloured by length would vanish into it.
+    arrows = tuple(replace(each, bar=None) for each in scene.arrows)
+    return replace(scene, skins=(skin,), tube=None, arrows=arrows, notes=(meaning, *scene.notes))
+
+
+def size_bar(title: str, values: Floats | list[Floats], top: float | None) -> ColourBar:
+    """From 0 to `top` mm, or else to a round figure above nearly all of the values."""
+    top = top or rounded_up(float(np.nanquantile(values, 0.98)))
+    return ColourBar(title, 0.0, top, SEQUENTIAL, unknown=CLAY)
+
+
+def rounded_up(mm: float) -> int:
+    step = 5 if mm < 20 else 10
+    return max(math.ceil(mm / step), 1) * step
+
+
+def skin_shifts(subject: Subject, stage: CurveRole) -> tuple[Floats, Floats]:
+    """Where arrows start on the trunk before, and their ways to `stage`: (arrows, 3) in mm."""
+    starts, ends = (subject.grid(each)[_SKIN_ARROWS] for each in (STAGES[0], stage))
+    known = np.isfinite(starts + ends).all(axis=-1)
+    return starts[known], (ends - starts)[known]
+
+
+def skin_origin(prediction: Prediction) -> str:
+    """In words, whether the predicted skin was learned. Empty for a method that changes nothing."""
+    if not prediction.surface_method:
+        return GEOMETRY_ALONE
+    if SURFACE.key not in prediction.vectors:
+        return ""
+    return _LEARNED if prediction.surface_method == prediction.method else _MEAN_SKIN
 
 
 def compared_stages(subject: Subject, options: SceneOptions) -> tuple[CurveRole, CurveRole] | None:
@@ -187,25 +246,25 @@ def neighbour_lines(subject: Subject, case_id: str | None) -> list[Line]:
 def _arrows(
     subject: Subject, options: SceneOptions, stages: tuple[CurveRole, ...]
 ) -> tuple[Arrows, ...]:
-    wanted: dict[CurveRole, bool] = {
-        "after": options.actual_arrows,
-        "predicted": options.predicted_arrows,
+    wanted: dict[CurveRole, tuple[str, bool, bool]] = {
+        "after": ("Actual", options.actual_arrows, options.actual_skin_arrows),
+        "predicted": ("Predicted", options.predicted_arrows, options.predicted_skin_arrows),
     }
-    ends = [stage for stage, on in wanted.items() if on and stage in stages]
-    starts = subject.curves["before"].at(LEVEL_POSITIONS[1:])
+    levels, found = subject.curves["before"].at(LEVEL_POSITIONS[1:]), []
+    for stage, (name, of_curve, of_skin) in wanted.items():
+        if stage not in stages:
+            continue
+        ends: Floats = subject.curves[stage].at(LEVEL_POSITIONS[1:])
+        parts: list[tuple[Floats, Floats]] = [(levels, ends - levels)] * of_curve
+        if of_skin and subject.mesh("before") and subject.mesh(stage):
+            parts.append(skin_shifts(subject, stage))
+        if any(len(starts) for starts, _ in parts):
+            starts, shifts = map(np.concatenate, zip(*parts, strict=True))
+            label = f"{name} shift ×{options.magnification:g}"
+            found.append(Arrows(starts, shifts, COLOURS[stage], label, options.magnification))
     # Two sets in one pane are told apart by colour, so only a lone set is coloured by length.
     bar = ColourBar("Displacement (mm)", 0.0, options.arrow_range, SEQUENTIAL)
-    return tuple(
-        Arrows(
-            starts,
-            subject.curves[stage].at(LEVEL_POSITIONS[1:]) - starts,
-            COLOURS[stage],
-            f"{'Actual' if stage == 'after' else 'Predicted'} shift ×{options.magnification:g}",
-            options.magnification,
-            bar if len(ends) == 1 else None,
-        )
-        for stage in ends
-    )
+    return (replace(found[0], bar=bar),) if len(found) == 1 else tuple(found)
 
 
 def _stage_pane(subject: Subject, options: SceneOptions, stage: CurveRole) -> Scene:
@@ -241,11 +300,9 @@ def _with_trunk(
 
 
 def _illustration(subject: Subject) -> tuple[str, ...]:
-    prediction = subject.prediction
-    if not (prediction and prediction.surface_method):
-        return ILLUSTRATION, GEOMETRY_ALONE
-    is_own = prediction.surface_method == prediction.method
-    return (ILLUSTRATION,) if is_own else (ILLUSTRATION, _MEAN_SKIN)
+    assert subject.prediction
+    origin = skin_origin(subject.prediction)
+    return (ILLUSTRATION,) if origin in ("", _LEARNED) else (ILLUSTRATION, origin)
 
 
 def _trunk_label(subject: Subject, stage: CurveRole) -> str:

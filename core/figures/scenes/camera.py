@@ -36,6 +36,8 @@ _MARGIN = 1.04
 # Legs and outstretched arms are cut off sooner than let the back shrink by more than this.
 _MOST_WIDENING = 1.4
 _SAMPLED_VERTICES = 20_000
+# Skin farther than this from the curve is no part of the trunk, in spans.
+_TRUNK_REACH = 0.65
 
 _LEVEL_REACH_MM = 75.0
 
@@ -120,26 +122,56 @@ def panes(camera: Camera, framings: list[Framing], width: float, height: float) 
     ]
 
 
+def with_whole_trunks(scenes: Sequence[Scene]) -> list[Scene]:
+    """At one scale, with each framing moved and widened no more than a leaning trunk needs."""
+    boxes = [(points.min(axis=0), points.max(axis=0)) for points in map(_trunk, scenes)]
+    needed = max(float((high - low)[:2].max()) for low, high in boxes)
+    width, found = max(scenes[0].framing.width, _MARGIN * needed), []
+    for scene, (low, high) in zip(scenes, boxes, strict=True):
+        reach, centre = width / 2 / _MARGIN, scene.framing.centre
+        x, y, _ = np.clip(centre, high - reach, low + reach).tolist()
+        found.append(
+            replace(scene, framing=Framing((x, y, centre[2]), width, scene.framing.height))
+        )
+    return found
+
+
+def _trunk(scene: Scene) -> Floats:
+    """The scene's `outline`, less its legs and outstretched arms."""
+    if scene.spine is None:
+        return np.array([scene.framing.centre])
+    points, levels = outline(scene)[::5], scene.spine.at(LEVEL_POSITIONS)
+    gaps = np.linalg.norm(points[:, None] - levels[::2], axis=-1).min(axis=1)
+    kept = (gaps < _TRUNK_REACH * scene.spine.span) & (points[:, 2] >= scene.spine.l5[2])
+    return np.concatenate([points[kept], levels])
+
+
 def uncropped(scenes: Sequence[Scene], camera: Camera) -> list[Scene]:
-    """With one framing, widened if need be. A zoomed view is cropped on purpose."""
-    usual = scenes[0].framing
+    """At one scale, widened if need be. A zoomed view is cropped on purpose."""
     if camera.zoom > 1:
         return list(scenes)
+    scenes = with_whole_trunks(scenes)
+    usual = scenes[0].framing
     reach = 2 * _MARGIN * np.abs(_flat(scenes, camera)).max(axis=0)
     least = np.array([usual.width, usual.height])
     width, height = reach.clip(least, _MOST_WIDENING * least).tolist()
-    return [replace(scene, framing=Framing(usual.centre, width, height)) for scene in scenes]
+    return [
+        replace(scene, framing=Framing(scene.framing.centre, width, height)) for scene in scenes
+    ]
 
 
 def close_up(scenes: Sequence[Scene], camera: Camera) -> list[Scene]:
-    """With one framing that just holds them all."""
+    """At the one scale that just holds them all."""
+    scenes = with_whole_trunks(scenes)
     usual = scenes[0].framing
     limit = _MOST_WIDENING / 2 * np.array([usual.width, usual.height])
     flat = _flat(scenes, camera).clip(-limit, limit)
     low, high = flat.min(axis=0), flat.max(axis=0)
-    x, y, z = (usual.centre + (low + high) / 2 @ camera.axes[:2]).tolist()
-    framing = Framing((x, y, z), *(_MARGIN * (high - low)).tolist())
-    return [replace(scene, framing=framing) for scene in scenes]
+    shift, size = (low + high) / 2 @ camera.axes[:2], (_MARGIN * (high - low)).tolist()
+    return [
+        replace(scene, framing=Framing(tuple((scene.framing.centre + shift).tolist()), *size))
+        for scene in scenes
+    ]
 
 
 def outline(scene: Scene) -> Floats:
@@ -155,7 +187,7 @@ def outline(scene: Scene) -> Floats:
 
 
 def _flat(scenes: Sequence[Scene], camera: Camera) -> Floats:
-    points = np.concatenate([outline(scene) for scene in scenes]) - scenes[0].framing.centre
+    points = np.concatenate([outline(scene) - scene.framing.centre for scene in scenes])
     return np.asarray(points @ camera.axes[:2].T)
 
 

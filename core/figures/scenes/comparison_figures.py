@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from ...evaluation.methods import MethodEntry
+from ...evaluation.statistics import known
 from ...geometry.skin import carried
 from ...model.curve import Curve
 from ...model.errors import InputError
@@ -29,7 +30,7 @@ from ..plots.choices import (
     optional,
 )
 from .building import SceneOptions, cohort_framing, subject_scenes
-from .camera import TILE_ASPECT, Camera
+from .camera import TILE_ASPECT, Camera, with_whole_trunks
 from .meshes import Mesh, visit_mesh
 from .scene import Line, Scene, Skin
 from .subject import STYLES, Subject
@@ -57,8 +58,13 @@ class MethodScene:
 
 
 def method_scenes(
-    forecaster: Forecaster, case_id: str, methods: Sequence[MethodEntry], tube: bool
+    forecaster: Forecaster,
+    case_id: str,
+    methods: Sequence[MethodEntry],
+    tube: bool,
+    surface: bool = False,
 ) -> list[MethodScene]:
+    """With `surface`, the error is the skin's, and None for a case that lacks either scan."""
     cohort, found = forecaster.study.cohort, []
     case = cohort[case_id]
     layers = SceneOptions(surface="predicted", tube=tube, plumb_line=False, levels=False)
@@ -67,8 +73,12 @@ def method_scenes(
         subject = Subject(cohort, case, prediction)
         (scene,) = subject_scenes(subject, layers)
         problem = next(iter(subject.problems.values()), None)
-        found.append(MethodScene(method, scene, error_mm(case, prediction), problem))
-    return found
+        error = None if surface else error_mm(case, prediction)
+        if surface and subject.mesh("predicted") and subject.mesh("after"):
+            error = known(subject.surface_error())
+        found.append(MethodScene(method, scene, error, problem))
+    scenes = with_whole_trunks([each.scene for each in found])
+    return [replace(each, scene=scene) for each, scene in zip(found, scenes, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +138,9 @@ class SideBySideOptions(Camera):
     case: str | None = optional(refers_to("case", "Case", "The patient shown."), "The first")
     methods: tuple[str, ...] = methods_option()
     tube: bool = Field(False, title="Range", description="The tube around each predicted curve.")
+    surface: bool = Field(
+        False, title="Errors of the surface", description="In place of the curve's."
+    )
 
 
 class TrunkModeOptions(Camera, MetricOptions):
@@ -144,7 +157,7 @@ def draw_side_by_side(figure: "FigureBase", context: Context, options: SideBySid
     study = context.study
     methods = chosen_methods(study.evaluation, options.methods)
     case_id = options.case or study.dataset.ids[0]
-    found = method_scenes(context.forecaster, case_id, methods, options.tube)
+    found = method_scenes(context.forecaster, case_id, methods, options.tube, options.surface)
     for problem in filter(None, (each.problem for each in found)):
         raise problem
     scenes, number = [each.scene for each in found], study.cohort.number(case_id)
@@ -162,7 +175,8 @@ def draw_side_by_side(figure: "FigureBase", context: Context, options: SideBySid
     sentences = [f"Each method's prediction for case {number}, {seen(options)}."]
     sentences.append("None was fitted on this patient.")
     if study.cohort[case_id].after:
-        sentences.append("Under each name is the RMS distance to the true curve.")
+        truth = "skin" if options.surface else "curve"
+        sentences.append(f"Under each name is the RMS distance to the true {truth}.")
     return Drawn(
         Table(["method", "error_mm", *tables[0].header], rows),
         " ".join([*sentences, *explained(scenes)]),

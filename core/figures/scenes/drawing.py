@@ -63,15 +63,20 @@ def draw_tiles(
     titles: Sequence[Sequence[str]],
     camera: Camera,
     look: Look,
+    aspect: float | None = None,
 ) -> None:
-    """In the grid that makes them largest, at one scale, each under the lines of its title."""
+    """In the grid that makes them largest, at one scale, each under the lines of its title.
+
+    `aspect` is a tile's height over its width, for scenes that are not a whole upright trunk.
+    """
     (width, height), count = room(figure), len(scenes)
     width *= 1 - 0.2 * any(scene.bars for scene in scenes)
+    tall = aspect + 0.25 if aspect else TILE_ASPECT
     columns = max(
-        range(1, count + 1), key=lambda n: min(width / n, height / ceil(count / n) / TILE_ASPECT)
+        range(1, count + 1), key=lambda n: min(width / n, height / ceil(count / n) / tall)
     )
     grid = figure.add_gridspec(ceil(count / columns), columns, wspace=0, hspace=0)
-    tiles = [figure.add_subplot(grid[place]) for place in range(count)]
+    tiles = [figure.add_subplot(grid[place], box_aspect=aspect) for place in range(count)]
     for place, (scene, lines) in enumerate(zip(uncropped(scenes, camera), titles, strict=True)):
         axes = tiles[place]
         fitted = (wrapped(line, width / columns - 6, look.small_text) for line in lines)

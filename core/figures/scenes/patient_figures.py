@@ -14,7 +14,7 @@ from ...model.table import Cell, Table
 from ...study.forecaster import error_mm
 from ..base import Context, Drawn, Options, refers_to
 from ..plots.choices import listed, optional
-from .building import ILLUSTRATION, Pair, SceneOptions, compared_stages, subject_scenes
+from .building import ILLUSTRATION, Pair, SceneOptions, compared_stages, rounded_up, subject_scenes
 from .camera import TILE_ASPECT, Camera, uncropped
 from .scene import Scene
 from .subject import CurveRole, Subject, stage_names
@@ -267,11 +267,6 @@ def _with_thin_curves(scene: Scene) -> Scene:
 
 def _quoted(names: Sequence[str]) -> list[str]:
     return [f"“{name}”" for name in names]
-
-
-def rounded_up(mm: float) -> int:
-    step = 5 if mm < 20 else 10
-    return max(math.ceil(mm / step), 1) * step
 
 
 def draw_montage(figure: "FigureBase", context: Context, options: MontageOptions) -> Drawn:

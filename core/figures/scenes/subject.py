@@ -1,12 +1,13 @@
 """One patient's curves and trunks, each moved so that L5 is at the origin."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
+from ...geometry.skin import on_vertices
 from ...geometry.surface_distance import signed_distance
 from ...model.arrays import Floats
 from ...model.cohort import Case, Cohort, Visit
@@ -16,7 +17,13 @@ from ...model.prediction import Prediction
 from ...model.stages import Task, stage_key, stage_named, stage_title
 from ...model.surface import Surface
 from ...study.forecaster import Forecaster
-from ...study.predicted_surface import bent, predicted_surface, surface_error, visit_surface
+from ...study.predicted_surface import (
+    bent,
+    predicted_surface,
+    skin_of,
+    surface_error,
+    visit_surface,
+)
 from ..look import AFTER, BEFORE, EARLIER, PREDICTED
 from .meshes import Mesh, painted_mesh, visit_mesh
 from .scene import LineStyle
@@ -73,9 +80,12 @@ class Subject:
     visits: Task | None = None
     # Whether meshes are made fine enough to show the scans' own colours.
     is_painted: bool = False
+    # Gives `Forecaster.uncertainty` for the prediction. None where that is not a current one.
+    uncertainty_of: Callable[[], Floats] | None = None
     # Why a stage's surface could not be read.
     problems: dict[CurveRole, InputError] = field(default_factory=dict, init=False)
     _meshes: dict[CurveRole, Mesh | None] = field(default_factory=dict, init=False)
+    _grids: dict[CurveRole, Floats] = field(default_factory=dict, init=False)
     _distances: dict[tuple[CurveRole, CurveRole], Floats] = field(default_factory=dict, init=False)
 
     @staticmethod
@@ -87,7 +97,12 @@ class Subject:
         if not cohort.cases:
             raise InputError("The study has no cases.", "Import a cohort, or open the demo.")
         case = cohort.cases[0] if case_id is None else cohort[case_id]
-        return Subject(cohort, case, shown_prediction(forecaster, case, key), full)
+        prediction = shown_prediction(forecaster, case, key)
+        is_current = prediction and prediction is not forecaster.study.saved_predictions.get(
+            case.id
+        )
+        reach = partial(forecaster.uncertainty, case, key) if is_current else None
+        return Subject(cohort, case, prediction, full, uncertainty_of=reach)
 
     def between(self, stages: Sequence[str]) -> "Subject":
         """Any two of this patient's visits, earliest first. With no `stages`, the task's own."""
@@ -154,6 +169,31 @@ class Subject:
             assert mesh and other
             self._distances[reference, stage] = signed_distance(mesh.surface, other.surface)
         return self._distances[reference, stage]
+
+    def grid(self, stage: CurveRole) -> Floats:
+        """A trunk's `skin_points`: (rows, columns, 3) in mm, NaN where it has no skin."""
+        if stage not in self._grids:
+            visit = self.case.after if stage == "after" else self.case.before
+            assert visit
+            self._grids[stage] = skin_of(visit, self.prediction if stage == "predicted" else None)
+        return self._grids[stage]
+
+    @cached_property
+    def uncertainty(self) -> Floats:
+        """Mm at each vertex of the predicted trunk, or NaN. Raises InputError with no map."""
+        mesh, prediction = self.mesh("predicted"), self.prediction
+        assert mesh and prediction
+        if self.uncertainty_of is None:
+            raise InputError("A saved prediction has no uncertainty map.")
+        if prediction.surface_method not in ("", prediction.method):
+            raise InputError(
+                "No uncertainty map: this method is not trained on surfaces.",
+                "Train it under Surface in Compare.",
+            )
+        reach = self.uncertainty_of()
+        if np.isnan(reach).all():
+            raise InputError("Too few patients have scans for a map.", "Lower the coverage.")
+        return on_vertices(reach, mesh.surface, self.curves["predicted"])
 
     def whole_surface(self, stage: CurveRole) -> Surface:
         """Every triangle, with L5 where it was before surgery."""
