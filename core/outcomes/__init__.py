@@ -2,15 +2,15 @@
 
 from ..geometry.measures import Measure
 from .curve import CurveOutcome
-from .landmarks import CorrectedTopography
 from .outcome import Outcome
 from .rib_hump import RibHump
 from .surface import SURFACE
+from .topography import TopographyOutcome
 
 # By key. Every study learns each of them that its visits allow.
 OUTCOMES: dict[str, Outcome] = {
     RibHump.key: RibHump(),
-    CorrectedTopography.key: CorrectedTopography(),
+    TopographyOutcome.key: TopographyOutcome(),
     SURFACE.key: SURFACE,
 }
 

@@ -14,7 +14,7 @@ from backvalley.core.figures.plots.topography import Part, draw_sheet
 from backvalley.core.model.cohort import Point, Visit
 from backvalley.core.model.errors import InputError
 from backvalley.core.model.stages import stage_title, stage_words
-from backvalley.core.outcomes.landmarks import FIXED_LANDMARKS, corrected_topography, landmark_at
+from backvalley.core.outcomes.topography import FIXED_LANDMARKS, corrected_topography, landmark_at
 from backvalley.core.runtime.progress import Progress
 from backvalley.core.study import edits
 

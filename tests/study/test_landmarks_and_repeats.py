@@ -13,7 +13,7 @@ from backvalley.core.model.cohort import Cohort, Patient, RepeatScans, Visit
 from backvalley.core.model.curve import Curve
 from backvalley.core.model.errors import InputError
 from backvalley.core.outcomes import all_measures
-from backvalley.core.outcomes.landmarks import corrected_topography, landmark_at
+from backvalley.core.outcomes.topography import corrected_topography, landmark_at
 from backvalley.core.study import edits, repeat_scans
 from backvalley.core.study.file.saving import work_lost
 from backvalley.core.study.history import visit_sheet

@@ -11,7 +11,7 @@ from ...model.arrays import Floats
 from ...model.curve import LEVEL_POSITIONS, LEVELS
 from ...model.errors import InputError
 from ...model.table import Cell, Table
-from ...outcomes.topography import topography_of
+from ...outcomes.topography import corrected_topography
 from ..base import Context, Drawn, Options, refers_to
 from ..look import LIGHT, Look
 from ..text_layout import levels_that_fit
@@ -128,7 +128,7 @@ def draw_topography(figure: "FigureBase", context: Context, options: TopographyO
     cohort, later = context.study.cohort, options.stage == "after"
     for case in cohort.cases if options.case is None else [cohort[options.case]]:
         if (visit := case.after if later else case.before) and visit.surface:
-            drawn = draw_sheet(figure, topography_of(visit), context.look, options.part)
+            drawn = draw_sheet(figure, corrected_topography(visit), context.look, options.part)
             name = f"{context.case_name(case.id)}, {cohort.stages[later]}"
             return Drawn(drawn.table, f"{name}. {drawn.caption}")
     raise InputError("There is no surface at that visit.", "Choose a case that has a scan.")

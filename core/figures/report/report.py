@@ -13,7 +13,7 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.transforms import Affine2D
 
 from ...model.errors import InputError
-from ...outcomes.landmarks import corrected_topography
+from ...outcomes.topography import corrected_topography
 from ...study.forecaster import Forecaster
 from ...study.measure_sheet import SAME
 from ..export.drawing import Drawing, write_drawing
