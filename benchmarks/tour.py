@@ -30,6 +30,9 @@ def looking(window: MainWindow) -> Steps:
     for mode, widget in reversed(view.bar.modes.items()):
         yield f"show {mode}", widget.click
     yield "arrows", lambda: view.bar.change(actual_arrows=True, predicted_arrows=True)
+    for on in (True, False):
+        arrows = partial(view.bar.change, actual_skin_arrows=on, predicted_skin_arrows=on)
+        yield "arrows over the skin", arrows
     yield "view from the left", view.views["left"].click
     yield "point at a level", lambda: patients.viewport.level_pointed.emit("T8")
     yield "play", lambda: (view.player.play.click(), spin(1.7))
@@ -167,7 +170,13 @@ def comparing(window: MainWindow) -> Steps:
     yield "modes on the trunk", partial(compare.tab.view.setCurrentIndex, 1)
     yield "the first tab", partial(compare.tabs.setCurrentIndex, 0)
     yield "shared settings", partial(compare.methods.tabs.setCurrentIndex, 1)
-    for view in reversed(VIEWS):
+    if (switch := compare.methods.switch).isVisible():
+        yield "score surfaces", switch.surface.click
+        yield "the error map from the left", partial(compare.errors_card.side.setCurrentIndex, 1)
+        yield "train the rest on surfaces", compare.methods.train.click
+        yield "surfaces side by side", partial(compare.errors_card.show_view, "side-by-side")
+        yield "score curves", switch.curve.click
+    for view in (view for view in reversed(VIEWS) if view != "error-map"):
         yield f"view {view}", partial(compare.errors_card.show_view, view)
     for _ in range(2):
         yield "theme in Compare", window.commands["Dark theme"].trigger
