@@ -57,6 +57,25 @@ def looking(window: MainWindow) -> Steps:
     yield "the first method", results.method.recommended.click
 
 
+def mapping(window: MainWindow, folder: Path) -> Steps:
+    view, left = window.workspace("patients").view, Qt.MouseButton.LeftButton
+    plot = view.maps.plot
+
+    def drag() -> None:
+        start = plot.places["hip_right"].toPoint()
+        QTest.mousePress(plot, left, pos=start)
+        QTest.mouseRelease(plot, left, pos=start - QPoint(8, 8))
+
+    yield "show the maps", view.in_maps.click
+    for part, widget in reversed(view.maps.parts.items()):
+        yield f"map {part}", widget.click
+    yield "drag a landmark", drag
+    yield "report the measures", _saving(view.report.click, folder / "measures.pdf")
+    yield "save the map", _saving(view.maps.save, folder / "map.png")
+    yield "undo the landmark", window.state.undo
+    yield "back to 3D", view.in_3d.click
+
+
 def browsing(window: MainWindow) -> Steps:
     browser = window.workspace("patients").browser
     yield "search", lambda: browser.search.setText("demo-1 female")
@@ -89,6 +108,7 @@ def visiting(window: MainWindow, file: Path, folder: Path) -> Steps:
         yield from reviewing(window)
         yield "edit the curve", lambda: shell.importer.edit_curve(state.case_id, "before")
         yield from _editing(QApplication.activeModalWidget())
+        yield from mapping(window, folder)
         subject = window.workspace().summary.subject
         trunk = partial(workspace.save_predicted_trunk, shell, subject)
         for name in ("trunk.ply", "trunk.stl", "trunk.obj", "trunk.vtp"):
