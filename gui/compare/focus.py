@@ -107,6 +107,8 @@ class Focus(QObject):
             return str(error)
         if self.trained:
             return "" if self.shown else "Tick a trained method on the left to show it."
+        if study.only_measures:
+            return "Methods are compared once three patients have an outcome."
         return "No method has a current result yet. Results appear here as training finishes them."
 
     def show(self, key: str, shown: bool) -> None:

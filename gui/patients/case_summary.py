@@ -186,7 +186,8 @@ def _detail(row: MeasureRow, *, brief: bool = False) -> str:
         ends = dict.fromkeys(map(round, row.measure.clipped(*row.range or ())))
         reach = "–".join(map(str, ends))
         actual = MISSING if math.isnan(row.actual) else f"{row.actual:.0f}"
-    actual = "unchanged" if row.unchanged[3] else actual
+    if row.unchanged[3]:
+        actual = f"≈ {actual}" if brief else "change not detectable"
     parts = [NOT_PREDICTED] if row.usual else [f"range {reach}"] if row.range else []
     separator = ", " if brief else " · "
     return separator.join([*parts, *([] if actual == MISSING else [f"actual {actual}"])])

@@ -4,14 +4,14 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QSlider, QToolButton, QWidget
 
 from backvalley.core.figures.look import AFTER, BEFORE
 from backvalley.core.figures.scenes.building import (
-    Pair,
+    PAIRS,
     SceneOptions,
     SurfaceMode,
     compared_stages,
@@ -322,8 +322,7 @@ class LayerBar(QWidget):
     def offer_pairs(self, menu: QMenu) -> None:
         subject = self._subject
         assert subject
-        for pair in get_args(Pair):
-            stages = tuple(pair.split(" and "))
+        for pair, stages in PAIRS.items():
             add_action(
                 menu,
                 " and ".join(stage_names(subject)[stage] for stage in stages),

@@ -150,7 +150,7 @@ def test_the_answers_call_no_small_difference_a_change():
     }
     rows = [MeasureRow(all_measures()[key], a, b, None, c) for key, (a, b, c) in values.items()]
     assert [(a.main, a.detail) for a in answers(replace(summary, rows=rows), str)[:3]] == [
-        ("Right 24 → 9 mm,  left stays about 5 mm", "right: actual 10 · left: actual unchanged"),
+        ("Right 24 → 9 mm,  left stays about 5 mm", "right: actual 10 · left: actual ≈ 3"),
         ("Stays about 12 mm right", "actual 9 mm left"),
-        ("No detectable change (under 21 mm)", "actual unchanged"),
+        ("No detectable change (under 21 mm)", "actual change not detectable"),
     ]

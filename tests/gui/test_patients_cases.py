@@ -111,7 +111,7 @@ def test_the_headline_gives_sides_in_words_and_follows_the_method(patients, user
     assert mains[0].startswith("Right 90 → ? mm,  left 0 → ? mm")
     assert details[0] == "right: not predicted, actual 0 · left: not predicted, actual 6"
     assert mains[2] == "No detectable change (under 21 mm)"
-    assert [each.partition("actual ")[2] for each in details[1:3]] == ["unchanged", "unchanged"]
+    assert [each.partition("actual ")[2] for each in details[1:3]] == ["change not detectable"] * 2
     assert "No change is a baseline" in results.notices.cautions.text.text()
     assert mains[4] == "Nobody is close"
     assert "Unusual" in results.notices.cautions.text.text()

@@ -165,7 +165,7 @@ def test_layers_reach_the_screen_and_the_figure(patients, user, qtbot, window):
 
 def test_uncertainty_and_arrows_over_the_skin(patients, user):
     view = patients.view
-    assert "learned from past patients" in view.illustration.text()
+    assert "learned from the cohort" in view.illustration.text()
     view.bar.modes["uncertainty"].click()
     user.wait()
     (bar,) = patients.viewport.scenes[0].bars

@@ -1,7 +1,7 @@
 """What was really done, in words for a paper's methods section. It names no ID and no file."""
 
 from ...evaluation.evaluation import Evaluation
-from ...evaluation.methods import MethodEntry
+from ...evaluation.methods import MethodEntry, new_entry
 from ...evaluation.ranges import cases_needed
 from ...evaluation.statistics import CONFIDENCE
 from ...learn.method import split_text
@@ -87,7 +87,7 @@ def _method(entry: MethodEntry) -> str:
     settings = [f"{name} = {value}" for name, value in values.items()]
     settings += ["with the span as a further input"] * spec.reads_length
     # A method that the user has renamed must still be recognisable.
-    kind = [] if entry.label.startswith(spec.label) else [spec.label]
+    kind = [] if entry.label == new_entry(entry.text).label else [spec.label]
     details = ", ".join([*kind, *settings])
     return f"{entry.label} ({details}) {does}" if details else f"{entry.label} {does}"
 

@@ -25,11 +25,16 @@ SurfaceMode = Literal[
     "before", "predicted", "after", "side by side", "overlaid", "distance", "uncertainty", "none"
 ]
 Pair = Literal["before and after", "before and predicted", "predicted and after"]
+PAIRS: dict[Pair, tuple[CurveRole, CurveRole]] = {
+    "before and after": ("before", "after"),
+    "before and predicted": ("before", "predicted"),
+    "predicted and after": ("predicted", "after"),
+}
 
 ILLUSTRATION = "The predicted trunk is an illustration"
 GEOMETRY_ALONE = "It follows the curve by geometry alone"
 _MEAN_SKIN = "A method not trained on surfaces shows the skin's mean change"
-_LEARNED = "Its skin is learned from past patients"
+_LEARNED = "Its skin is learned from the cohort"
 # Neither scale uses the colours that stand for the stages.
 # This one grows lighter from end to end, so that its sign survives in greyscale.
 _DIVERGING = ("#32125E", "#64489E", "#968BBA", "#BDBAB7", "#DDCB8C", "#F7DE52", "#FFF78F")
@@ -171,7 +176,7 @@ def skin_origin(prediction: Prediction) -> str:
 
 def compared_stages(subject: Subject, options: SceneOptions) -> tuple[CurveRole, CurveRole] | None:
     """The pair asked for, or else the first two trunks that this patient has."""
-    for stages in (options.pair.split(" and "), subject.scanned[:2]):
+    for stages in (PAIRS[options.pair], subject.scanned[:2]):
         if len(stages) == 2 and set(stages) <= set(subject.scanned):
             return cast(tuple[CurveRole, CurveRole], tuple(stages))
     return None
