@@ -98,6 +98,17 @@ def test_a_pen_mark_shows_on_two_triangles(tmp_path, files, mirror):
     assert (whole.area, whole.euler_number) == (pytest.approx(10_000), 1)
 
 
+@pytest.mark.parametrize("padding", [0, 200_000], ids=["short", "read in parts"])
+def test_each_face_keeps_its_own_material(tmp_path, padding):
+    gap = f"#{' ' * padding}\n"
+    faces = f"f 1/1 2/2 3/3\nusemtl back\n{gap}f 1/1 2/2 3/3 4/4 # a quad\nf 1//1 2//1 3//1\n"
+    faces += f"{gap}f 1/1/2 2/2/2 3/3/2\nf 1 2 3\nusemtl other\nf 1/1 2/2 3/3\n"
+    path = saved(tmp_path, TEXTURED | {"a.obj": OBJ[: OBJ.index("usemtl")] + faces})
+    texture = read_mesh(path).texture
+    assert texture.owners.tolist() == [0, 0, 0, -1, 0, -1, -1]
+    assert texture.places[2].tolist() == [[0, 1], [1, 0], [0, 0]]
+
+
 def test_a_crop_holds_for_the_texture_too(tmp_path):
     wider = OBJ.replace("usemtl back", "v -100 0 0\nusemtl back\nf 5/1 1/2 4/3")
     path = saved(tmp_path, TEXTURED | {"a.obj": wider})

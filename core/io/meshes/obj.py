@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...model.arrays import Floats, Ints
 from ...model.errors import InputError
@@ -29,27 +30,33 @@ from .textures import Texture, texture_of
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_MARK = -1_987_654_321
 # An image's name follows any options, such as "-s 1 1 1" or "-clamp on".
 _IMAGE = re.compile(r"(?im)^\s*map_Kd\s+(?:-\w+(?:\s+(?:[-+.\d]+|on|off)(?=\s))+\s+)*(.*\S)")
 
 
 def read_obj(path: Path) -> RawMesh:
     vertices, faces, notes, colours, libraries = [], [], [], [], []
-    points = polygons = 0
+    places, on_images, materials = [], [], [(b"", 0)]
+    points = polygons = placed = 0
     with path.open("rb") as file:
         for block in blocks(file):
             text = _tidied(block)
-            libraries += re.findall(rb"\nmtllib +([^\n]*\S)", text)
-            notes += re.findall(rb"\n#([^\n]*)", text)
-            values, widths = _rows(text, b"v")
-            corners, counts = _rows(text, b"f")
+            lines = _by_keyword(text)
+            libraries += re.findall(rb"\nmtllib +([^\n]*\S)", lines[b""])
+            notes += re.findall(rb"\n#([^\n]*)", lines[b""])
+            values, widths = _rows(lines[b"v"].replace(b"\nv ", b"\n"))
+            corners, seconds, counts = _corners(lines[b"f"])
             if (widths < 3).any() or (counts < 3).any():
                 raise cut_short()
             vertices.append(_columns(values, widths, 0, 3))
             if (widths >= 6).all():
                 colours.append(_columns(values, widths, 3, 6))
             faces.append(triangles(_from_zero(corners, counts, text, b"v", points), counts))
+            seconds = _from_zero(seconds, counts, text, b"vt", placed)
+            on_images.append(triangles(seconds, counts))
+            materials += _materials(text, lines[b""], counts, materials[-1][0])
+            places.append(lines[b"vt"])
+            placed += places[-1].count(b"\n")
             points, polygons = points + len(widths), polygons + len(counts)
             refuse_too_many(polygons)
     comments = b"\n".join(notes).decode(errors="replace")
@@ -67,7 +74,7 @@ def read_obj(path: Path) -> RawMesh:
     # The shape needs no texture, so one that is missing or damaged is done without.
     try:
         images = _images(path, libraries) if polygons else {}
-        texture = _texture(path, images) if images else None
+        texture = _texture(path, images, places, on_images, materials) if images else None
     except InputError:
         return replace(mesh, lost_texture=True)
     return replace(mesh, texture=texture, lost_texture=bool(images) and not texture)
@@ -83,7 +90,7 @@ def read_off(path: Path) -> RawMesh:
         refuse_too_many(polygons)
         refuse_too_many(points, "points")
         file.seek(found.end())
-        parts = [_marked(b"\n" + re.sub(rb"#[^\n]*", b"", block), b"\n") for block in blocks(file)]
+        parts = [_rows(b"\n" + block) for block in blocks(file)]
     if not parts:
         raise cut_short()
     values, widths = map(np.concatenate, zip(*parts, strict=True))
@@ -123,35 +130,40 @@ def _images(path: Path, libraries: list[bytes]) -> dict[str, str]:
     return images
 
 
-def _texture(path: Path, images: dict[str, str]) -> Texture | None:
+def _texture(
+    path: Path,
+    images: dict[str, str],
+    lines: list[bytes],
+    corners: list[Ints],
+    materials: list[tuple[bytes, int]],
+) -> Texture | None:
+    """From each block's `vt` lines, its triangles' places among them, and runs of materials."""
     names = list(dict.fromkeys(images.values()))
-    places, corners, owners = [], [], []
-    owner, count = 0 if len(names) == 1 else -1, 0
-    with path.open("rb") as file:
-        for block in blocks(file):
-            for index, text in enumerate(re.split(rb"\nusemtl +([^\n]*)", _tidied(block))):
-                if index % 2:
-                    image = images.get(text.decode(errors="replace").strip())
-                    owner = names.index(image) if image else -1
-                    continue
-                values, widths = _rows(text, b"vt")
-                if (widths < 2).any():
-                    return None
-                places.append(_columns(values, widths, 0, 2))
-                # Each corner's second number, or 0 where it has none.
-                lines = re.sub(rb"#[^\n]*", b"", _lines(text, b"f"))
-                lines = re.sub(rb" [-\d]++(?!/[-\d])", b" 0/0", lines)
-                lines = re.sub(rb" [-\d]++/", b" ", lines)
-                used, counts = _rows(lines, b"f")
-                corners.append(triangles(_from_zero(used, counts, text, b"vt", count), counts))
-                owners.append(np.where((corners[-1] >= 0).all(axis=1), owner, -1))
-                count += len(widths)
-    used = np.concatenate(corners).clip(0)
-    if not (used < count).all():
+    owner_of = {material: names.index(image) for material, image in images.items()}
+    owner_of[""] = 0 if len(names) == 1 else -1
+    owners = np.repeat(
+        [owner_of.get(name.decode(errors="replace").strip(), -1) for name, _ in materials],
+        [count for _, count in materials],
+    )
+    rows = [_rows(text.replace(b"\nvt ", b"\n")) for text in lines]
+    if any((widths < 2).any() for _, widths in rows):
         return None
-    openers = [partial(_opened, path, name) for name in names]
-    on_images = np.concatenate(places, dtype=np.float32)[used.astype(int)]
-    return texture_of(on_images, np.concatenate(owners), openers)
+    places = np.concatenate([_columns(*each, 0, 2) for each in rows], dtype=np.float32)
+    used = np.concatenate(corners)
+    if not used.max(initial=0) < len(places):
+        return None
+    owners[(used < 0).any(axis=1)] = -1
+    on_images = places.take(used.astype(int), axis=0, mode="clip")
+    return texture_of(on_images, owners, [partial(_opened, path, name) for name in names])
+
+
+def _materials(text: bytes, others: bytes, counts: Ints, last: bytes) -> list[tuple[bytes, int]]:
+    """Each material's name, and how many triangles in a row have it."""
+    if b"usemtl" not in others:
+        return [(last, (counts - 2).sum())]
+    parts = [last, *re.split(rb"\nusemtl +([^\n]*)", text)]
+    runs = np.split(counts - 2, np.cumsum([part.count(b"\nf ") for part in parts[1:-1:2]]))
+    return [(name, run.sum()) for name, run in zip(parts[::2], runs, strict=True)]
 
 
 def _opened(scan: Path, name: str) -> "Image":
@@ -162,7 +174,8 @@ def _opened(scan: Path, name: str) -> "Image":
 
 def _tidied(block: bytes) -> bytes:
     text = b"\n" + block.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"")
-    return re.sub(rb"\n +", b"\n", text.replace(b"\\\n", b" ").replace(b"\t", b" "))
+    text = (text.replace(b"\\\n", b" ") if b"\\" in text else text).replace(b"\t", b" ")
+    return re.sub(rb"\n +", b"\n", text)
 
 
 def _from_zero(corners: Floats, counts: Ints, text: bytes, keyword: bytes, earlier: int) -> Floats:
@@ -178,20 +191,41 @@ def _columns(values: Floats, widths: Ints, start: int, stop: int) -> Floats:
     return np.asarray(values.take((widths.cumsum() - widths)[:, None] + np.arange(start, stop)))
 
 
-def _lines(text: bytes, keyword: bytes) -> bytes:
-    return b"".join(re.findall(rb"(?:\n%b [^\n]*+)++" % keyword, text))
+def _by_keyword(text: bytes) -> dict[bytes, bytes]:
+    """The lines of points, of places on an image and of faces; and under b"", all others."""
+    runs: dict[bytes, list[bytes]] = {b"v": [], b"vt": [], b"f": [], b"": []}
+    for run in re.finditer(rb"\n(vt?|f) .*+(?:\n\1 .*+)*+|\n.*+", text):
+        runs[run[1] or b""].append(run[0])
+    return {keyword: b"".join(each) for keyword, each in runs.items()}
 
 
-def _rows(text: bytes, keyword: bytes) -> tuple[Floats, Ints]:
-    """The numbers on the lines that start with `keyword`, and how many each line has."""
-    block = _lines(text, keyword)
-    if b"/" in block or b"#" in block:
-        block = re.sub(rb"/\S*|#[^\n]*", b"", block)
-    return _marked(block, b"\n" + keyword + b" ")
+def _rows(lines: bytes) -> tuple[Floats, Ints]:
+    """The numbers on lines that each follow a line feed, and how many each line has."""
+    values, starts, letters = _words(lines)
+    return values, _per_line(starts, letters)
 
 
-def _marked(block: bytes, start: bytes) -> tuple[Floats, Ints]:
-    # A number that no file holds marks each line's start, so that all are parsed in one call.
-    values = numbers(block.replace(start, b" %d " % _MARK))
-    is_mark = values == _MARK
-    return values[~is_mark], np.diff(np.flatnonzero(is_mark), append=len(values)) - 1
+def _corners(lines: bytes) -> tuple[Floats, Floats, Ints]:
+    """Each corner's first number, its second or else 0, and how many corners each face has."""
+    values, starts, letters = _words(lines.replace(b"\nf ", b"\n "))
+    is_later = letters[starts - 1] == ord("/")
+    is_second = np.append(is_later & (letters[starts - 2] != ord("/")), False)
+    firsts = np.flatnonzero(~is_later)
+    seconds = np.where(is_second[firsts + 1], values.take(firsts + 1, mode="clip"), 0)
+    return values[firsts], seconds, _per_line(starts[firsts], letters)
+
+
+def _words(lines: bytes) -> tuple[Floats, Ints, NDArray[np.uint8]]:
+    """All numbers, parsed in one call; where each starts; and the text without its comments."""
+    if b"#" in lines:
+        lines = re.sub(rb"#.*", b"", lines)
+    values, letters = numbers(lines.replace(b"/", b" ")), np.frombuffer(lines, np.uint8)
+    is_gap = (letters <= ord(" ")) | (letters == ord("/"))
+    starts = np.flatnonzero(is_gap[:-1] & ~is_gap[1:]) + 1
+    if len(starts) != len(values):
+        raise damaged("it has text where a number should be")
+    return values, starts, letters
+
+
+def _per_line(starts: Ints, letters: NDArray[np.uint8]) -> Ints:
+    return np.diff(starts.searchsorted(np.flatnonzero(letters == ord("\n"))), append=len(starts))
