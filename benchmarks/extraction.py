@@ -8,6 +8,7 @@
 import argparse
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -262,6 +263,25 @@ def steadiness(results, folder):
         row(f"Movement under {name}", results, values)
 
 
+def hard_cases(results, folder):
+    def found(points):
+        pyvista.PolyData(CAMERA.from_patient(points)).save(folder / "changed.ply")
+        with suppress(InputError):
+            return read_scan(folder / "changed.ply").visit
+
+    def count(flags):
+        return f"{flags.sum()} of {len(flags)}"
+
+    for name, end, side in (("C7", -1, 1), ("L5", 0, -1)):
+        cuts = [side * (each.truth[end, 2] - each.points[:, 2]) > 30 for each in results]
+        visits = [found(each.points[cut]) for each, cut in zip(results, cuts, strict=True)]
+        row(f"Cut 30 mm short of {name}: refused", results, [not it for it in visits], count)
+        row("  passed as sure", results, [bool(it) and not it.waits for it in visits], count)
+    visits = [found(each.points * 260 / span(each.truth)) for each in results]
+    is_found = [bool(it) and abs(it.curve.span - 260) < 40 for it in visits]
+    row("Shrunk to a trunk of 260 mm: found", results, is_found, count)
+
+
 def without_markers(results, folder):
     """Small bumps are levelled with the skin around them."""
     misses = []
@@ -362,7 +382,7 @@ def real_scans(data, folder, options):
     pairs(results)
     draw(results, options.draw, "standing")
     if "changed" in options.only:
-        for check in (bends, steadiness, without_markers):
+        for check in (bends, steadiness, hard_cases, without_markers):
             check(results, folder)
         surfaces = (Surface(each.points) for each in results)
         orientations("  Stood in other ways", surfaces, folder)

@@ -283,6 +283,15 @@ def test_a_chest_is_refused(read_cloud, patient, axes):
         read_cloud(body[body[:, 1] < -70] * (-1, -1, 1), axes=axes)
 
 
+@pytest.mark.parametrize(("length", "units"), [(260, "cm"), (500, "in")])
+def test_a_child_in_centimetres_is_told_from_an_adult_in_inches(
+    tmp_path, skin, patient, length, units
+):
+    points = Frame("LPS", units).from_patient(skin * length / patient.curve.span)
+    pyvista.PolyData(points).save(tmp_path / "cloud.ply")
+    assert read_scan(tmp_path / "cloud.ply").visit.curve.span == pytest.approx(length, rel=0.06)
+
+
 def test_a_ponytail_is_said_to_cover_c7(read_cloud, skin, patient):
     x, _, z = (skin - patient.curve.c7).T
     hair = 35 * np.sqrt((1 - (x / 25) ** 2).clip(0) * ((z + 130) / 20).clip(0, 1))

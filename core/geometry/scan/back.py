@@ -21,8 +21,13 @@ _CURVE_POINTS = 100
 _WIDEST_HOLE = 60.0
 # No trunk is shorter than this from L5 up to C7, mm.
 _SHORTEST_TRUNK = 100.0
-# An end may be found beyond the scan's edge by 2.5 times its own spread, kept within these, mm.
-_OVERHANG = (25.0, 55.0)
+# A scan stops short of L5, and of C7, if it lies this far beyond the edge, mm. L5 is the less sure.
+_OVERHANG = (45.0, 30.0)
+# This much of the sacrum should show below L5, mm.
+_SACRUM = 12.0
+# Just below C7 the body's breadth is at most this share of the trunk's height, and it widens by
+# this many mm for each mm down. That is asked of a scan that ends this near above C7, mm.
+_NECK, _SHOULDERS, _NAPE = 0.35, 5.0, 15.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +89,7 @@ class Back:
         _refuse_short(c7[2] - l5[2])
         valley = trace_valley(self.depth, l5[[0, 2]], c7[[0, 2]])
         curve = self.through(self._on_skin(*valley.path.T))
-        return Proposal(curve, Doubt.of(replace(valley, end_spread=end_spread), curve.points[:, 2]))
+        return Proposal(curve, Doubt.of(replace(valley, end_spread=end_spread), curve))
 
     def propose_ends(self) -> tuple[Floats, Floats]:
         return self._proposed_end("L5"), self._proposed_end("C7")
@@ -111,18 +116,27 @@ class Back:
 
     @cached_property
     def _overhangs(self) -> Floats:
-        """How far beyond the skin L5 and C7 were found, mm."""
-        return np.array(
-            [np.hypot(*(self.snap(*at)[[0, 2]] - at)) for at in self._found.path[[0, -1]]]
-        )
+        """How far beyond the skin the top of the sacrum and C7 lie, mm."""
+        ends, depth = self._found.path[[0, -1]], self._depth
+        overhangs = np.array([self._off_skin(*at) for at in ends - [(0, _SACRUM), (0, 0)]])
+        x, _, z = self.snap(*ends[1])
+        if self._off_skin(x, z + _NAPE):
+            # The network can take a cut edge for the nape, so the breadth there has an equal say.
+            breadth = _CELL * self._is_skin[np.abs(depth.z - z + 6).argmin()].sum()
+            missing = (breadth - _NECK * (ends[1, 1] - ends[0, 1])) / _SHOULDERS
+            overhangs[1] = (overhangs[1] + max(missing, 0)) / 2
+        return overhangs
 
     def _proposed_end(self, name: str) -> Floats:
         index, reach = {"L5": (0, "the top of the buttocks"), "C7": (-1, "the nape")}[name]
-        if self._overhangs[index] > np.clip(2.5 * self._found.end_spread[index], *_OVERHANG):
+        if self._overhangs[index] > _OVERHANG[index]:
             raise InputError(
                 f"The scan stops short of {name}.", f"Scan or crop it again, to take in {reach}."
             )
         return self.snap(*self._found.path[index])
+
+    def _off_skin(self, x: float, z: float) -> float:
+        return float(np.hypot(*(self.snap(x, z)[[0, 2]] - (x, z))))
 
     def _on_skin(self, x: Floats, z: Floats) -> Floats:
         return np.stack([x, self._depth.sample(self._skin, x, z), z], axis=1)

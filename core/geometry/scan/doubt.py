@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import Bools, Floats
+from ...model.curve import Curve
 from .valley import Valley
 
 # The doubts at which a proposal becomes unsure: of an end's height, and of the line, mm.
 END_LIMIT, LINE_LIMIT = 15.0, 4.0
 # And the share of the line whose skin may be hidden.
 _COVER_LIMIT = 0.05
+# And how far the small of the back may be rounded, degrees. Standing, it is hollow by about 20.
+_ROUNDING_LIMIT = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +26,20 @@ class Doubt:
     # At each of the curve's points: sideways, and whether the skin is hidden or missing.
     line: Floats
     covered: Bools
+    # How far the curve turns forward between L5 and the lowest ribs, degrees.
+    rounding: float
 
     @classmethod
-    def of(cls, valley: Valley, heights: Floats) -> "Doubt":
-        """For a curve along the valley whose points have these heights, (n,) mm."""
+    def of(cls, valley: Valley, curve: Curve) -> "Doubt":
+        """For a curve on the skin along the valley."""
+        heights = curve.points[:, 2]
         line, cover = (
             np.interp(heights, valley.path[:, 1], each) for each in (valley.spread, valley.cover)
         )
         l5, c7 = valley.end_spread.tolist()
-        return cls(l5, c7, line, cover > 0.5)
+        x, y, z = np.diff(curve.resampled(21)[[0, 2, 6, 9]], axis=0).T
+        low, _, high = np.degrees(np.arctan2(y, np.hypot(x, z)))
+        return cls(l5, c7, line, cover > 0.5, float(low - high))
 
     @property
     def overall(self) -> float:
@@ -58,5 +66,8 @@ class Doubt:
             f"the line may be {line:.0f} mm off sideways": line / LINE_LIMIT,
             f"{hidden} is covered by hair or clothing, or was not scanned": float(
                 self.covered.mean() / _COVER_LIMIT
+            ),
+            "the small of the back is rounded, as if the patient were bent forward": (
+                self.rounding / _ROUNDING_LIMIT
             ),
         }

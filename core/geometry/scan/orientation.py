@@ -1,18 +1,18 @@
 """Which way a scan stands, judged by which of its views looks most like a back."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...model.errors import InputError
 from ...model.frame import axes_matrix
 from ...model.surface import Surface
-from .depth import DepthMap, depth_map, no_back, thinned
-from .trunk import CELL, TrunkFit, fit_trunk
+from .depth import DepthMap, depth_map, no_back
+from .trunk import CELL, PLAIN, TrunkFit, fit_trunk, sizes
 
-# Shares of a whole back: the least for a back, for one beyond doubt, and for a guess.
-_BACK, _PLAIN, _TRACE = 0.4, 0.8, 0.15
+# Shares of a whole back: the least for a back, and for a guess.
+_BACK, _TRACE = 0.4, 0.15
 # The lead that decides between two views, and the one that overrules a user.
 _CLEAR, _FLAT = 0.2, 0.4
 
@@ -37,7 +37,7 @@ class Verdict:
     @property
     def is_beyond_doubt(self) -> bool:
         """So like a back that no other axes could rule these out."""
-        return self.likeness > _PLAIN
+        return self.likeness > PLAIN
 
     @property
     def likely(self) -> list[str]:
@@ -71,10 +71,23 @@ def judge(surface: Surface, candidates: Iterable[str], first: str | None = None)
 
     If the axes `first` make it one beyond doubt, no others are tried.
     """
-    surface = thinned(surface)
+    candidates = list(dict.fromkeys([first, *candidates] if first else candidates))
+    verdicts = []
+    for scale, sized in sizes(surface):
+        fits = _fits(sized, candidates, first)
+        if scale > 1:
+            # Never beyond doubt: an adult in inches has the numbers of a child in centimetres.
+            fits = {axes: replace(fit, back=min(fit.back, PLAIN)) for axes, fit in fits.items()}
+        verdicts.append(Verdict(fits))
+        if verdicts[0].is_beyond_doubt:
+            break
+    return max(verdicts, key=lambda it: max(max(fit.back, fit.chest) for fit in it.fits.values()))
+
+
+def _fits(surface: Surface, candidates: list[str], first: str | None) -> dict[str, TrunkFit]:
     views: dict[int, DepthMap] = {}
     fits = {}
-    for axes in dict.fromkeys([first, *candidates] if first else candidates):
+    for axes in candidates:
         matrix = axes_matrix(axes)
         # Up to four candidates look from the same side, and share one depth map.
         across, along = np.flatnonzero(matrix[1] == 0)
@@ -85,6 +98,6 @@ def judge(surface: Surface, candidates: Iterable[str], first: str | None = None)
         image = views[side].y if matrix[2, along] else views[side].y.T
         image = image[:: int(matrix[2].sum()), :: int(matrix[0].sum())]
         fits[axes] = fit_trunk(DepthMap(image, np.zeros(2), CELL))
-        if axes == first and Verdict(fits).is_beyond_doubt:
+        if axes == first and fits[axes].back > PLAIN:
             break
-    return Verdict(fits)
+    return fits

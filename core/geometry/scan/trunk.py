@@ -1,6 +1,7 @@
 """A first look at a view of the body: whether it is an upright back, and where its spine runs."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage, special
@@ -13,8 +14,13 @@ from .depth import DepthMap, depth_map, no_back, thinned
 CELL = network.CELLS["trunk"][0]
 # The fewest cells that make a trunk: a third of a small child's.
 _FEWEST = 80
-# A view of fewer cells than this may be of a child, and is also tried this much larger.
-_CHILD, _ENLARGED = 1800, 1.4
+# Hardly any trunk is longer than the standard one by this factor.
+_TALLEST = 1.35
+# The share of a whole back that puts a view beyond doubt.
+PLAIN = 0.8
+# A small child is beyond what the network knows. So a surface that measures less than this, mm, and
+# is not plainly a back, is also tried this much larger.
+_CHILD, _ENLARGED = 1300.0, 1.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,19 +35,6 @@ class TrunkFit:
 
 def fit_trunk(depth: DepthMap) -> TrunkFit:
     """Fit a depth map whose cells are `CELL` mm."""
-    fit = _fit(depth)
-    if fit.back > 0.8 or not 2 * _FEWEST < depth.known.sum() < _CHILD:
-        return fit
-    # A small child is at the edge of what the network knows, so is shown to it enlarged.
-    x, z = (np.arange(axis[0], axis[-1], CELL / _ENLARGED) for axis in (depth.x, depth.z))
-    image = _ENLARGED * depth.sample(depth.y, x, z[:, None])
-    large = _fit(DepthMap(image, _ENLARGED * depth.corner, CELL))
-    if large.spine is None or large.back < max(fit.back, fit.chest):
-        return fit
-    return replace(large, spine=large.spine / _ENLARGED)
-
-
-def _fit(depth: DepthMap) -> TrunkFit:
     if depth.known.sum() < 2 * _FEWEST:
         return TrunkFit()
     back, chest, u, v = network.run("trunk", np.pad(depth.y, 4, constant_values=np.nan))[
@@ -64,12 +57,28 @@ def _fit(depth: DepthMap) -> TrunkFit:
     along = np.linspace(-1, 1, 21)[:, None]
     size = np.clip(2 * np.hypot(*up) / network.LENGTH, 0.6, 1.5)
     spine = middle + along * up + along**2 * bow
-    return TrunkFit(weight.sum() / whole / size**2, chest.sum() / whole, spine)
+    share = weight.sum() / whole / size**2
+    # A giant is less likely than a child whose centimetres were taken for inches.
+    return TrunkFit(min(share, 0.7) if size > _TALLEST else share, chest.sum() / whole, spine)
 
 
 def rough_spine(surface: Surface) -> Floats:
     """`TrunkFit.spine` for a surface in the patient frame."""
-    spine = fit_trunk(depth_map(thinned(surface), CELL)).spine
+    best, spine = 0.0, None
+    for scale, sized in sizes(surface):
+        fit = fit_trunk(depth_map(sized, CELL))
+        if fit.spine is not None and fit.back > best:
+            best, spine = fit.back, fit.spine / scale
+        if best > PLAIN:
+            break
     if spine is None:
         raise no_back()
     return spine
+
+
+def sizes(surface: Surface) -> Iterator[tuple[float, Surface]]:
+    """The scales at which to try a surface in mm, each with a thinned copy at that scale."""
+    surface = thinned(surface)
+    yield 1.0, surface
+    if np.ptp(surface.vertices, axis=0).max() < _CHILD:
+        yield _ENLARGED, surface.transformed(_ENLARGED * np.eye(3))

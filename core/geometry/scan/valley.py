@@ -21,9 +21,11 @@ _REACH = 40.0
 # A line is vague once its mean spread is this, mm.
 _VAGUE = 4.0
 # The line is smoothed over about the first length, and a given end pulls it over the second, mm.
-_SMOOTHING, _PULL = 24.0, 50.0
+_SMOOTHING, _PULL = 24.0, 90.0
 # The waist is narrowest this far above L5, measured this far before the back, mm.
 _WAIST, _FLANK = 84.0, 60.0
+# The rough path's L5 goes by the whole trunk's proportions, and has this share of the say.
+_ROUGH_SHARE = 0.35
 # On real backs, the network's ends err about this many times more than it expects.
 _OVERCONFIDENCE = 2.0
 # The line's spread where it is plain to see, mm, and its shift for each mm of spread beyond that.
@@ -49,7 +51,7 @@ def find_valley(depth: DepthMap, guess: Floats) -> Valley:
     plumbs = [np.linspace(guess[-1] - (0, scale * length), guess[-1], 21) for scale in (1, 1.2)]
     valleys = []
     for path in (guess, *plumbs):
-        valleys.append(_Ribbon(depth, _Ribbon(depth, path).valley().path).valley(by_waist=True))
+        valleys.append(_Ribbon(depth, _Ribbon(depth, path).valley().path).valley(rough=guess[0]))
         if valleys[0].spread.mean() < _VAGUE:
             break
     return min(valleys, key=lambda valley: valley.spread.mean())
@@ -86,8 +88,11 @@ class _Ribbon:
         centre = self._centre(within) + (along - within)[..., None] * tangent
         return np.asarray(centre + self._scale * across[..., None] * normal)
 
-    def valley(self, *, pinned: bool = False, by_waist: bool = False) -> Valley:
-        """The valley that the image shows; if `pinned`, between the path's own ends."""
+    def valley(self, *, pinned: bool = False, rough: Floats | None = None) -> Valley:
+        """The valley that the image shows; if `pinned`, between the path's own ends.
+
+        With a `rough` place (x, z) for L5, that and the waist are weighed in.
+        """
         x, z = np.moveaxis(self.place(_ALONG[:, None], _ACROSS[None]), -1, 0)
         image = self._depth.sample(self._depth.y, x, z) / self._scale
         # With its mirror image too, so that neither side is favoured.
@@ -110,8 +115,13 @@ class _Ribbon:
         end_spread = _OVERCONFIDENCE * np.sqrt((end_spread**2 - network.END_BLUR**2).clip(4))
         if pinned:
             ends = _ENDS
-        if by_waist:
-            ends[0], end_spread[0] = _with_waist(image, ends[0], end_spread[0])
+        if rough is not None:
+            l5, doubt = _with_waist(image, ends[0], end_spread[0])
+            gap = (rough - self._centre(_ENDS[0])) @ self._centre(_ENDS[0], 1) / self._scale**2
+            gap += _ENDS[0] - l5
+            # One far out of place has strayed, as onto the trousers.
+            share = _ROUGH_SHARE / (1 + (gap / _END_REACH) ** 6)
+            ends[0], end_spread[0] = l5 + share * gap, np.hypot(doubt, share * gap)
         along = np.linspace(ends[0], max(ends[1], ends[0] + 100), 41)
         cover = np.where(np.isnan(image), 1, special.expit(outputs[:, 3]).mean(axis=0))
         cover = (cover * chances).sum(axis=1)

@@ -63,9 +63,31 @@ def test_proposed_ends_are_near_the_true_ones(severe):
 
 def test_a_small_child_is_found(severe):
     surface, truth = severe[2]
-    child = surface.transformed(0.62 * np.eye(3))
+    child = surface.transformed(0.55 * np.eye(3))
     assert judge(child, ROTATIONS).likely == ["LPS"]
-    assert np.linalg.norm(Back(child).propose().curve.c7 - 0.62 * truth.c7) < 10
+    assert np.linalg.norm(Back(child).propose().curve.c7 - 0.55 * truth.c7) < 10
+
+
+@pytest.mark.parametrize("end", [0, -1], ids=["L5", "C7"])
+def test_a_scan_cut_a_little_short_never_passes_as_sure(severe, end):
+    surface, truth = severe[1]
+    points = Back(surface).skin.vertices
+    above = points[:, 2] - truth.points[end, 2]
+    try:
+        doubt = Back(Surface(points[above < -20 if end else above > 20])).propose().doubt
+    except InputError as error:
+        assert "stops short" in error.cause
+    else:
+        assert f"height of {'C7' if end else 'L5'}" in " ".join(doubt.reasons)
+
+
+@pytest.mark.parametrize(("radius", "is_stooping"), [(400, True), (-400, False)])
+def test_a_back_with_no_lumbar_hollow_may_be_bent_forward(sheet, radius, is_stooping):
+    back = Back(sheet(lambda x, z: -((z - 200) ** 2) / (2 * radius) - 7 * bell(x, 14), 4))
+    doubt = back.propose(back.snap(0, 0), back.snap(0, 400)).doubt
+    # Between heights of about 20 and 150 mm, this arc turns through 17 degrees.
+    assert doubt.rounding == pytest.approx(17 * np.sign(radius), abs=2)
+    assert ("bent forward" in " ".join(doubt.reasons)) == is_stooping
 
 
 def test_an_added_bend_shows_at_its_true_size(severe):
