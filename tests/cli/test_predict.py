@@ -58,7 +58,7 @@ def test_a_members_curve_gets_the_held_out_prediction(cli, study_file, trained_s
 
 
 def test_a_scan_is_taken_directly_and_marked_unconfirmed(cli, study_file, tmp_path):
-    write_mesh(tmp_path / "scan.ply", NEW.before.surface.load())
+    write_mesh(tmp_path / "scan.ply", demo_cohort(1, seed=7).cases[0].before.surface.load())
     result = cli("predict", study_file, tmp_path / "scan.ply", "--out", tmp_path)
     text = (tmp_path / "scan_predicted.csv").read_text()
     assert "# unconfirmed landmarks" in text
@@ -120,7 +120,8 @@ def test_a_scans_predicted_back_lies_over_it_in_its_colours(
     scan = NEW.before.surface.load().transformed(turn(0.2)).shifted(np.array([40, -900, 300]))
     colours = np.random.default_rng(0).integers(256, size=scan.vertices.shape, dtype=np.uint8)
     write_mesh(tmp_path / "new.ply", replace(scan, colours=colours))
-    assert cli("predict", study_file, tmp_path / "new.ply", "--out", tmp_path).status == 0
+    command = "predict", study_file, tmp_path / "new.ply", "--out", tmp_path, "--accept-unsure"
+    assert cli(*command).status == 0
     mesh, curve = read_mesh(tmp_path / "new_predicted.ply"), read(tmp_path / "new_predicted.csv")
     back, hips = mesh.surface, scan.vertices[:, 2] < 240
     assert mesh.synthetic and np.array_equal(back.faces, scan.faces)
