@@ -126,7 +126,7 @@ def test_a_scans_predicted_back_lies_over_it_in_its_colours(
     back, hips = mesh.surface, scan.vertices[:, 2] < 240
     assert mesh.synthetic and np.array_equal(back.faces, scan.faces)
     assert np.array_equal(back.colours, colours)
-    case = load_case(tmp_path / "new.ply")
+    case = load_case(tmp_path / "new.ply", accept_unsure=True)
     shown = Subject(trained_study.cohort, case, Forecaster(trained_study).predict(case))
     assert shown.whole_surface("predicted").colours is None
     assert np.abs(signed_distance(Surface(curve[:, :3]), back)).max() < 1.5
