@@ -124,7 +124,7 @@ MEASURES = (
         "mm",
         "The farthest the curve strays to the patient's right of the straight line from L5 to C7.",
         nonlinear=True,
-        smallest_change=4,
+        smallest_change=7,
     ),
     Measure(
         "deviation_left",
@@ -132,7 +132,7 @@ MEASURES = (
         "mm",
         "The farthest the curve strays to the patient's left of the straight line from L5 to C7.",
         nonlinear=True,
-        smallest_change=4,
+        smallest_change=7,
     ),
     Measure(
         "deviation_rms",
@@ -140,7 +140,7 @@ MEASURES = (
         "mm",
         "The root mean square of the curve's sideways distance from the line from L5 to C7.",
         nonlinear=True,
-        smallest_change=3,
+        smallest_change=5,
     ),
     Measure(
         "apex",
@@ -148,7 +148,7 @@ MEASURES = (
         "level",
         "The approximate level at which the curve strays farthest to either side.",
         (0.0, 1.0),
-        smallest_change=0.25,
+        smallest_change=0.41,
         repeatable=False,
     ),
     Measure(

@@ -32,8 +32,8 @@ def test_too_few_pairs_leave_the_default(pairs):
 def test_every_measure_says_what_a_change_is():
     assert all(measure.smallest_change > 0 for measure in BY_KEY.values())
     shift = BY_KEY["waist_shift"]
-    assert [shift.is_change(-3, later) for later in (4, 6, np.nan)] == [False, True, False]
-    assert shift.describe_change() == "8 mm"
+    assert [shift.is_change(-3, later) for later in (6, 8, np.nan)] == [False, True, False]
+    assert shift.describe_change() == "10 mm"
 
 
 def test_what_surgeons_see_repeats_on_real_backs(real_data):

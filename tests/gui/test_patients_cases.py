@@ -109,7 +109,7 @@ def test_the_headline_gives_sides_in_words_and_follows_the_method(patients, user
     mains = [each.text() for each in results.headline.mains]
     details = [each.text() for each in results.headline.details]
     assert mains[0].startswith("Right 90 → ? mm,  left 0 → ? mm")
-    assert details[0] == "right: not predicted, actual 0 · left: not predicted, actual 6"
+    assert details[0] == "right: not predicted, actual 0 · left: not predicted, actual ≈ 6"
     assert mains[2] == "No detectable change (under 21 mm)"
     assert [each.partition("actual ")[2] for each in details[1:3]] == ["change not detectable"] * 2
     assert "No change is a baseline" in results.notices.cautions.text.text()
@@ -125,11 +125,11 @@ def test_how_straight_follows_each_curve_by_itself(patients):
     rows = [
         replace(row, before=before, predicted=predicted, range=(1, 20), usual=None, actual=np.nan)
         for row, before, predicted in zip(
-            patients.summary.rows[2:4], (28, 21), (9, 15), strict=True
+            patients.summary.rows[2:4], (28, 21), (9, 13), strict=True
         )
     ]
     reading = replace(patients.summary, rows=[*patients.summary.rows, *rows])
-    assert answers(reading, str)[0].main == "Right 28 → 9 mm,  left 21 → 15 mm"
+    assert answers(reading, str)[0].main == "Right 28 → 9 mm,  left 21 → 13 mm"
     for after, words in ((-17, "28 → 0 mm right"), (25, "stayed about 28 mm right")):
         case = Case("x", bowed(28, 0, 400), bowed(after, 0, 400))
         assert straightening(case, 51, all_measures()) == words

@@ -127,8 +127,8 @@ def test_too_few_repeats_or_one_file_twice_leave_the_defaults():
 
 
 def test_a_value_within_the_limit_is_marked():
-    row = MeasureRow(all_measures()["waist_shift"], -3, 4, None, 6)
-    assert row.marked == ("3 mm left", "≈ 4 mm right", "–", "6 mm right")
+    row = MeasureRow(all_measures()["waist_shift"], -3, 4, None, 8)
+    assert row.marked == ("3 mm left", "≈ 4 mm right", "–", "8 mm right")
 
 
 def test_a_baseline_says_that_it_is_one(trained_study):

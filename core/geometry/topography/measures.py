@@ -63,17 +63,17 @@ def _rotation(
 
 
 SURFACE_MEASURES = (
-    *_rotation("thoracic", "Rib hump", "T12 to T6", (6, 0.22, 13), level_repeats=False),
+    *_rotation("thoracic", "Rib hump", "T12 to T6", (6, 0.26, 13), level_repeats=False),
     *_rotation("lumbar", "Lumbar hump", "L4 to L1", (3, 0.06, 4), level_repeats=True),
-    *_height("shoulder", "shoulder", "shoulder", (16, 4)),
+    *_height("shoulder", "shoulder", "shoulder", (17, 4)),
     *_height("axilla", "axilla", "axillary fold", (66, 13), repeatable=False),
-    *_height("waist", "waist", "side of the waist", (19, 5)),
+    *_height("waist", "waist", "side of the waist", (25, 6)),
     _sided(
         "waist_shift",
         "Waist shift",
         "mm",
         "How far the middle of the waist stands to one side of a vertical line through L5.",
-        smallest_change=8,
+        smallest_change=10,
     ),
     _sided(
         "waist_angle",
