@@ -1,9 +1,9 @@
 """How long each action holds up the window, beyond one frame. It needs a display."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from statistics import median
@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from PySide6.QtWidgets import QApplication
 
-from backvalley import Study, Visit, demo_cohort
+from backvalley import Study, demo_cohort
 from backvalley.gui.app import dialogs
 from backvalley.gui.app.main_window import MainWindow
 from backvalley.gui.viewport.viewport import Viewport
@@ -38,12 +38,7 @@ def opening(window: MainWindow, study: Study) -> Steps:
 
 
 def large_study() -> Study:
-    cohort = demo_cohort(LARGE_COHORT, inputs.SEED)
-    bare = (
-        replace(case, before=Visit(case.before.curve), after=Visit(case.after.curve))
-        for case in cohort.cases
-    )
-    study = Study(replace(cohort, cases=tuple(bare)))
+    study = Study(demo_cohort(LARGE_COHORT, inputs.SEED, surfaces=False))
     return study.with_only(["ridge", "mean"]).with_settings(folds=3)
 
 
@@ -112,7 +107,8 @@ def report_stalls(window: MainWindow, name: str, steps: Steps) -> None:
     )
 
 
-def main() -> None:
+def main(wanted: list[str]) -> None:
+    """`wanted` has words of the tours' names, such as 20,000. Without any, all are taken."""
     agree = patch.object(dialogs, "choose", lambda *asked: asked[-1][-1])
     with tempfile.TemporaryDirectory() as folder, agree, patch.object(dialogs, "tell", print):
         os.environ["BACKVALLEY_HOME"] = folder
@@ -122,10 +118,11 @@ def main() -> None:
         start = Run(watch(window.start).stall, resident_mb(), None)
         report("Longest stall while the window starts", start, note="its first paint included")
         for name, steps in tours(window, Path(folder)):
-            report_stalls(window, name, steps)
+            if not wanted or any(word in name for word in wanted):
+                report_stalls(window, name, steps)
         window.close()
         application.processEvents()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -56,6 +56,8 @@ def _workspace_class(name: str) -> type[Workspace]:
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        # A repaint calls into Python many times, and waits this long for a busy thread at each.
+        sys.setswitchinterval(0.001)
         preferences = folders.preferences()
         self.shell = Shell(self)
         self.state = self.shell.state

@@ -52,14 +52,16 @@ def _write_ply(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
 
 
 def _write_stl(file: BinaryIO, surface: Surface, notes: list[str]) -> None:
-    corners = surface.vertices[surface.faces]
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    facets = np.zeros(len(corners), STL_FACET)
-    facets["corners"] = corners
-    facets["normal"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
     file.write(" ".join([_DECLARATION, *notes]).encode().ljust(STL_HEADER_BYTES)[:STL_HEADER_BYTES])
-    file.write(len(facets).to_bytes(4, "little"))
-    file.write(facets.tobytes())
+    file.write(len(surface.faces).to_bytes(4, "little"))
+    # In blocks, since one copy of all facets would hold up the window.
+    for faces in np.array_split(surface.faces, len(surface.faces) // 50_000 + 1):
+        corners = surface.vertices[faces]
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        facets = np.zeros(len(corners), STL_FACET)
+        facets["corners"] = corners
+        facets["normal"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+        file.write(facets.tobytes())
 
 
 def _write_obj(file: BinaryIO, surface: Surface, notes: list[str]) -> None:

@@ -11,6 +11,9 @@ from .cells import guarded, number
 
 Cell = str | float | int | None
 
+# A thread that writes every millisecond takes the interpreter back before the window can get it.
+_BUFFER_BYTES = 1 << 22
+
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {
@@ -42,7 +45,7 @@ def write_table(
             scratch.write_text(_latex(header, list(rows), notes), encoding="utf-8")
             return
         # Without the byte-order mark Excel garbles every accent.
-        with scratch.open("w", encoding="utf-8-sig", newline="") as file:
+        with scratch.open("w", _BUFFER_BYTES, "utf-8-sig", newline="") as file:
             file.write(comment_lines(notes))
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(map(_csv_cell, header))
