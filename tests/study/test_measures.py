@@ -140,7 +140,7 @@ def test_a_members_mistyped_input_is_refused_and_does_not_ruin_the_score():
 
 def test_a_change_within_a_second_scans_scatter_is_marked_as_none():
     (shift,) = (each for each in TopographyOutcome.measures if each.key == "waist_shift")
-    assert MeasureRow(shift, -3, 4, None, 6).unchanged == (False, True, False, False)
+    assert MeasureRow(shift, -3, 4, None, 8).unchanged == (False, True, False, False)
     assert not any(MeasureRow(shift, -3, np.nan, None, np.nan).unchanged)
 
 
