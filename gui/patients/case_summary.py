@@ -129,7 +129,8 @@ def straightening(case: Case, points: int, measures: Mapping[str, Measure]) -> s
 def _straightness(rows: Mapping[str, MeasureRow], stages: tuple[str, str]) -> Answer:
     """Each side's curve by itself, the larger first: one is never compared with the other."""
     mains, details = [], []
-    for key in sorted(_SIDES, key=lambda key: -rows[key].before):
+    keys = sorted(_SIDES, key=lambda key: -rows[key].before)
+    for key in keys:
         row, side = rows[key], _SIDES[key]
         after = (
             " → ?" if row.usual else "" if math.isnan(row.predicted) else f" → {row.predicted:.0f}"
@@ -138,6 +139,9 @@ def _straightness(rows: Mapping[str, MeasureRow], stages: tuple[str, str]) -> An
         mains.append(f"{side} {amount} mm")
         if detail := _detail(row, brief=True):
             details.append(f"{side}: {detail}")
+    if all(rows[key].unchanged[1] for key in keys):
+        # Said of each side in turn, it would not fit the pane.
+        mains = ["stays about " + ", ".join(f"{rows[k].before:.0f} mm {_SIDES[k]}" for k in keys)]
     limits = "\n".join(f"{s.title()}: {limit_note(rows[key].measure)}" for key, s in _SIDES.items())
     return Answer(
         _main(",  ".join(mains).capitalize(), [rows[key] for key in _SIDES], stages),

@@ -130,6 +130,8 @@ def test_how_straight_follows_each_curve_by_itself(patients):
     ]
     reading = replace(patients.summary, rows=[*patients.summary.rows, *rows])
     assert answers(reading, str)[0].main == "Right 28 → 9 mm,  left 21 → 13 mm"
+    still = replace(reading, rows=[*reading.rows, *(replace(r, predicted=r.before) for r in rows)])
+    assert answers(still, str)[0].main == "Stays about 28 mm right, 21 mm left"
     for after, words in ((-17, "28 → 0 mm right"), (25, "stayed about 28 mm right")):
         case = Case("x", bowed(28, 0, 400), bowed(after, 0, 400))
         assert straightening(case, 51, all_measures()) == words
